@@ -1,0 +1,1 @@
+"""Search and read the history that coding agents leave on disk."""

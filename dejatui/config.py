@@ -1,0 +1,58 @@
+"""Where our own files live."""
+
+import os
+from typing import NamedTuple
+
+NETWORK_FILESYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "lustre", "gpfs", "ceph")
+
+
+class Folders(NamedTuple):
+    settings: str
+    data: str
+    """The archive: the user's data."""
+    cache: str
+    """Derived files, safe to delete."""
+
+
+def home_path(*parts: str) -> str:
+    return os.path.join(os.path.expanduser("~"), *parts)
+
+
+def path_from_env(variable: str) -> str | None:
+    """The absolute path that a variable names. An empty variable counts as unset."""
+    value = os.environ.get(variable)
+    return os.path.abspath(os.path.expanduser(value)) if value else None
+
+
+def switched_on(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def folders() -> Folders:
+    if root := path_from_env("DEJATUI_HOME"):
+        settings, data, cache = root, os.path.join(root, "data"), os.path.join(root, "cache")
+    else:
+        settings = _xdg("XDG_CONFIG_HOME", ".config")
+        data = _xdg("XDG_DATA_HOME", ".local/share")
+        cache = _xdg("XDG_CACHE_HOME", ".cache")
+    # SQLite's WAL works only when all its users are on one host.
+    if _is_on_network(data):
+        host = os.path.join("hosts", os.uname().nodename)
+        data, cache = os.path.join(data, host), os.path.join(cache, host)
+    return Folders(settings, data, cache)
+
+
+def _xdg(variable: str, usual: str) -> str:
+    return os.path.join(path_from_env(variable) or home_path(usual), "dejatui")
+
+
+def _is_on_network(path: str, mount_table: str = "/proc/self/mounts") -> bool:
+    try:
+        with open(mount_table, errors="surrogateescape") as table:
+            mounts = [line.split()[1:3] for line in table]
+    except OSError:
+        return False
+    kinds = {point.replace("\\040", " ").rstrip("/") + "/": kind for point, kind in mounts}
+    real = os.path.realpath(path) + "/"
+    nearest = max((point for point in kinds if real.startswith(point)), key=len, default="")
+    return kinds.get(nearest) in NETWORK_FILESYSTEMS

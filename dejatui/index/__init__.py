@@ -1,0 +1,1 @@
+"""The shared core: the archive, the term index, and the one path that writes to them."""

@@ -1,0 +1,1 @@
+"""Sanitising, redacting and folding text."""

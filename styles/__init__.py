@@ -1,0 +1,1 @@
+"""A stylesheet per screen, shipped as `dejatui.styles`."""
