@@ -1,0 +1,268 @@
+"""Claude Code's records."""
+
+import os
+import re
+from typing import Any
+
+from dejatui.sources.base import Facts, StartOver
+from dejatui.sources.claude.prompts import split_prompt, unwrapped, without_reminders
+from dejatui.sources.claude.tools import record_call, record_result
+from dejatui.sources.claude.usage import Usage
+from dejatui.sources.files import open_regular, printable_path
+from dejatui.sources.recorder import Recorder
+from dejatui.sources.times import parse_time
+from dejatui.sources.values import Record, as_record, as_text, digest, render, text_parts
+
+MAX_SUMMARIES = 64
+MAX_QUEUED = 32
+MAX_META_BYTES = 1 << 20
+FORK_MARGIN = 250
+"""Milliseconds by which a copied conversation must predate the prompt that opened the file."""
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class ClaudeParser:
+    cwd: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    parent_id: str | None = None
+    lineage: str | None = None
+    custom_title: str | None = None
+    ai_title: str | None = None
+    summary: str | None = None
+    has_uuids = False
+    has_messages = False
+    past_replay = False
+    enqueued_at: int | None = None
+    opened_at: int | None = None
+    """When the prompt that opened the file was queued."""
+
+    REMEMBERED = (
+        *("cwd", "branch", "model", "parent_id", "lineage", "custom_title", "ai_title", "summary"),
+        *("has_uuids", "has_messages", "past_replay", "enqueued_at", "opened_at", "summaries", "queued"),
+    )
+
+    def __init__(self, path: str, state: dict[str, Any] | None) -> None:
+        self.summaries: dict[str, str] = {}
+        """By the uuid of the record that would make them this session's."""
+        self.queued: list[int] = []
+        self.recorder = Recorder(state and state["recorder"])
+        self.usage = Usage(state and state["usage"])
+        for name in self.REMEMBERED if state else ():
+            setattr(self, name, (state or {})[name])
+        self.missed_uuids = self.has_uuids
+        self.uuid_hashes: set[int] = set()
+
+        *folders, name = printable_path(path).split(os.sep)
+        stem = name.removesuffix(".jsonl") or name
+        self.subagent = stem.startswith("agent-") and stem != "agent-"
+        self.session_id = stem.removeprefix("agent-") if self.subagent else stem
+        self.description = _description(path) if self.subagent else None
+        nested = self.subagent and "subagents" in folders[1:]
+        self.enclosing_id = folders[-2 - folders[::-1].index("subagents")] if nested else None
+
+    def state(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in self.REMEMBERED}
+        return state | {"recorder": self.recorder.state(), "usage": self.usage.state()}
+
+    def facts(self) -> Facts:
+        return Facts(
+            session_id=self.session_id,
+            cwd=self.cwd,
+            title=self.description or self.custom_title or self.ai_title or self.summary,
+            branch=self.branch,
+            model=self.model,
+            subagent=self.subagent,
+            parent_id=self.parent_id or self.enclosing_id or None,
+            lineage=self.lineage,
+            usage=self.usage.by_model(),
+        )
+
+    def feed(self, record: Record) -> None:
+        kind, uuid = record.get("type"), record.get("uuid")
+        if type(uuid) is str:
+            self.has_uuids = True
+            self.uuid_hashes.add(hash(uuid))
+            if uuid in self.summaries:
+                self.summary = self.summaries.pop(uuid)
+        if self.cwd is None:
+            self.cwd = as_text(record.get("cwd")) or None
+        if kind != "assistant" and kind != "user":
+            self._feed_other(kind, record)
+            return
+        message = record.get("message")
+        if type(message) is not dict:
+            return
+        self.recorder.time = parse_time(record.get("timestamp"))
+        if not self.past_replay:
+            self._judge_replay(record)
+        branch = record.get("gitBranch")
+        if branch and type(branch) is str:
+            self.branch = branch
+        if kind == "assistant":
+            self._feed_reply(record, message)
+        else:
+            self._feed_user(record, message.get("content"))
+
+    def _feed_reply(self, record: Record, message: Record) -> None:
+        recorder = self.recorder
+        model, usage, content = message.get("model"), message.get("usage"), message.get("content")
+        synthetic = model == "<synthetic>"
+        if not synthetic:
+            if type(model) is not str or not model:
+                model = self.model or "unknown"
+            elif model != self.model and not self._is_inline_subagent(record):
+                self.model = model
+            if type(usage) is dict and not recorder.replayed:
+                self.usage.add(model, message.get("id"), usage)
+        if self.queued:
+            self.queued = []
+        for block in content if type(content) is list else [content]:
+            if type(block) is not dict:
+                block = {"type": "text", "text": block}
+            kind = block.get("type")
+            if kind == "tool_use" or kind == "server_tool_use" or kind == "mcp_tool_use":
+                record_call(recorder, block, self._folder(record))
+            elif kind == "text":
+                recorder.say("system" if synthetic else "assistant", as_text(block.get("text")))
+            elif kind == "thinking":
+                recorder.say("thinking", as_text(block.get("thinking")))
+            elif as_text(kind).endswith("_tool_result"):
+                position, _ = recorder.close(as_text(block.get("tool_use_id")))
+                recorder.result(position, render(block.get("content")), block.get("is_error") is not True)
+
+    def _feed_user(self, record: Record, content: object) -> None:
+        others: list[object] = []
+        details = record.get("toolUseResult")
+        for block in content if type(content) is list else [content]:
+            if type(block) is dict and block.get("type") == "tool_result":
+                record_result(self.recorder, block, details, self._folder(record))
+                # The details describe one result, and nothing says that it is a later one.
+                details = None
+            else:
+                others.append(block)
+        if others:
+            beside_result = type(content) is list and len(others) < len(content)
+            self._say_prompt(others, beside_result or self._is_injected(record))
+
+    def _folder(self, record: Record) -> str | None:
+        folder = record.get("cwd")
+        return folder if type(folder) is str and folder else self.cwd
+
+    def _is_inline_subagent(self, record: Record) -> bool:
+        return record.get("isSidechain") is True and not self.subagent
+
+    def _is_injected(self, record: Record) -> bool:
+        return (
+            record.get("isMeta") is True
+            or record.get("isCompactSummary") is True
+            or record.get("promptSource") == "system"
+            or as_record(record.get("origin")).get("kind") == "task-notification"
+            or self._is_inline_subagent(record)
+        )
+
+    def _say_prompt(self, content: object, injected: bool, queued: bool = False) -> None:
+        texts = [without_reminders(text) for text in text_parts(content)]
+        if queued or self.queued:
+            # A queued prompt may be written again as a user record, before the next reply.
+            copy = digest("\n".join(texts))
+            if queued:
+                self.queued = [*self.queued[-MAX_QUEUED:], copy]
+            elif copy in self.queued:
+                self.queued.remove(copy)
+                return
+        if injected:
+            self.recorder.say("system", unwrapped("\n".join(texts)))
+            return
+        typed = []
+        for text in texts:
+            for role, part in split_prompt(text):
+                if role == "user":
+                    typed.append(part)
+                else:
+                    self.recorder.say("user", "\n".join(typed).strip())
+                    self.recorder.say(role, part)
+                    typed = []
+        self.recorder.say("user", "\n".join(typed).strip())
+
+    def _feed_other(self, kind: object, record: Record) -> None:
+        if kind == "custom-title":
+            self.custom_title = as_text(record.get("customTitle")).strip() or self.custom_title
+        elif kind == "ai-title":
+            self.ai_title = as_text(record.get("aiTitle")).strip() or self.ai_title
+        elif kind == "summary":
+            self._feed_summary(as_text(record.get("leafUuid")), as_text(record.get("summary")).strip())
+        elif kind == "queue-operation" and not self.has_messages and self.opened_at is None:
+            if record.get("operation") == "dequeue":
+                self.opened_at = self.enqueued_at
+            elif self.enqueued_at is None:
+                self.enqueued_at = parse_time(record.get("timestamp"))
+        elif kind == "system" and (content := as_text(record.get("content"))):
+            self._stamp_aside(record)
+            self._say_prompt(content, injected=record.get("subtype") != "local_command")
+        elif kind == "attachment":
+            attachment = as_record(record.get("attachment"))
+            if attachment.get("type") == "queued_command":
+                self._stamp_aside(record)
+                typed = attachment.get("commandMode", "prompt") == "prompt"
+                injected = not typed or self._is_injected(attachment) or self._is_injected(record)
+                self._say_prompt(attachment.get("prompt"), injected, queued=True)
+
+    def _feed_summary(self, leaf: str, summary: str) -> None:
+        if not (leaf and summary) or self.custom_title or self.ai_title:
+            return
+        if hash(leaf) in self.uuid_hashes:
+            self.summary = summary
+        elif self.missed_uuids:
+            raise StartOver
+        else:
+            self.summaries[leaf] = summary
+            if len(self.summaries) > MAX_SUMMARIES:
+                del self.summaries[next(iter(self.summaries))]
+
+    def _stamp_aside(self, record: Record) -> None:
+        """Notices can be copied by a fork too, but are no evidence of where the copy ends."""
+        self.recorder.time = parse_time(record.get("timestamp"))
+        self.recorder.replayed = not self.past_replay and self._is_copy(record)
+
+    def _judge_replay(self, record: Record) -> None:
+        """A fork's copies all come first, so the first message of its own settles the matter."""
+        if self.subagent:
+            self.parent_id = as_text(record.get("sessionId")) or None
+        elif not self.has_messages:
+            self.lineage = as_text(record.get("uuid")) or None
+        self.recorder.replayed = self._is_copy(record)
+        if self.recorder.replayed:
+            self.parent_id = self._origin(record) or self.parent_id
+        self.past_replay = not self.recorder.replayed
+        self.has_messages = True
+
+    def _is_copy(self, record: Record) -> bool:
+        if self.subagent:
+            return False
+        if record.get("forkedFrom") or self._origin(record):
+            return True
+        time = self.recorder.time
+        if time is None or self.opened_at is None:
+            return False
+        return time < self.opened_at - (0 if self.has_messages else FORK_MARGIN)
+
+    def _origin(self, record: Record) -> str | None:
+        if forked_from := as_text(as_record(record.get("forkedFrom")).get("sessionId")):
+            return forked_from
+        # A file that someone renamed is not a fork, though all its records name another session.
+        named = as_text(record.get("sessionId"))
+        foreign = named != self.session_id and _UUID.fullmatch(named) and _UUID.fullmatch(self.session_id)
+        return named if foreign else None
+
+
+def _description(path: str) -> str | None:
+    from dejatui.sources.repair import decode
+
+    try:
+        with open_regular(path.removesuffix(".jsonl") + ".meta.json") as file:
+            meta = decode(file.read(MAX_META_BYTES))
+    except OSError:
+        return None
+    return as_text(as_record(meta).get("description")).strip() or None

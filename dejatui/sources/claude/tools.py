@@ -1,0 +1,98 @@
+"""Claude Code's tool calls and their results."""
+
+import re
+
+from dejatui.model import FileAction
+from dejatui.sources.claude.prompts import REMINDER_START, without_reminders
+from dejatui.sources.files import resolve
+from dejatui.sources.patches import Change, change, lay_out, marked, replacement, whole_file
+from dejatui.sources.recorder import Recorder
+from dejatui.sources.values import Record, as_count, as_list, as_record, as_text, text_parts
+
+EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?[0-9]{1,10})\b")
+
+
+def record_call(recorder: Recorder, block: Record, folder: str | None) -> None:
+    tool, call_id, arguments = block.get("name"), block.get("id"), block.get("input")
+    if type(tool) is not str or type(call_id) is not str:
+        tool, call_id = as_text(tool), as_text(call_id)
+    if type(arguments) is dict:
+        if tool == "Bash" or tool == "PowerShell":
+            line = arguments.get("command")
+            if type(line) is str and line.strip():
+                recorder.command(tool, call_id, line)
+                return
+        elif tool == "Read" or tool == "NotebookRead":
+            key = "file_path" if tool == "Read" else "notebook_path"
+            path = arguments.get(key)
+            if type(path) is str and path:
+                del arguments[key]
+                recorder.read(tool, call_id, resolve(path, folder), arguments)
+                return
+        elif tool in EDITORS and (edit := _requested(tool, arguments, folder)):
+            recorder.edit(tool, call_id, (edit,))
+            return
+    recorder.other(tool, call_id, arguments)
+
+
+def _requested(tool: str, arguments: Record, folder: str | None) -> Change | None:
+    path = as_text(arguments.get("file_path") or arguments.get("notebook_path"))
+    action: FileAction = "edit"
+    if tool == "Edit":
+        diff = _replaced(arguments)
+    elif tool == "Write":
+        action, diff = "write", marked("+", as_text(arguments.get("content")))
+    elif tool == "MultiEdit":
+        diff = "\n@@\n".join(_replaced(as_record(edit)) for edit in as_list(arguments.get("edits")))
+    else:
+        diff = marked("+", as_text(arguments.get("new_source")))
+    return change(action, resolve(path, folder), diff) if path else None
+
+
+def _replaced(edit: Record) -> str:
+    return replacement(as_text(edit.get("old_string")), as_text(edit.get("new_string")))
+
+
+def record_result(recorder: Recorder, block: Record, details: object, folder: str | None) -> None:
+    """`details` is the record's `toolUseResult`."""
+    text, call_id = block.get("content"), block.get("tool_use_id")
+    if type(text) is not str:
+        text = "\n".join(text_parts(text))
+    if REMINDER_START in text:
+        text = without_reminders(text)
+    position, kind = recorder.close(call_id if type(call_id) is str else "")
+    if block.get("is_error") is True:
+        status = _EXIT_CODE.match(text) if kind == "command" else None
+        recorder.result(position, text, False, int(status[1]) if status else None)
+    elif type(details) is not dict or kind == "tool":
+        recorder.result(position, text, True)
+    elif kind == "edit" and (applied := _applied(details, folder)):
+        patch, files = lay_out((applied,))
+        recorder.result(position, text, True, None, files, patch)
+    elif details.get("backgroundTaskId"):
+        recorder.result(position, text, None)
+    else:
+        recorder.result(position, text, details.get("interrupted") is not True)
+
+
+def _applied(details: Record, folder: str | None) -> Change | None:
+    path, kind = as_text(details.get("filePath")), details.get("type")
+    lines: list[str] = []
+    for hunk in as_list(details.get("structuredPatch")):
+        if type(hunk) is dict:
+            lines.append(
+                f"@@ -{as_count(hunk.get('oldStart'))},{as_count(hunk.get('oldLines'))}"
+                f" +{as_count(hunk.get('newStart'))},{as_count(hunk.get('newLines'))} @@"
+            )
+            lines += as_list(hunk.get("lines"))
+    try:
+        diff = "\n".join(lines)
+    except TypeError:
+        return None
+    if not diff and kind == "create":
+        diff = whole_file("+", as_text(details.get("content")))
+    if not (path and diff):
+        return None
+    return change("write" if kind in ("create", "update") else "edit", resolve(path, folder), diff)

@@ -1,0 +1,301 @@
+"""Codex's rollout records."""
+
+import os
+import re
+from typing import Any
+
+from dejatui.model import Tokens
+from dejatui.sources.base import Facts
+from dejatui.sources.codex.tools import Tools, parse_arguments
+from dejatui.sources.files import printable_path
+from dejatui.sources.recorder import Recorder
+from dejatui.sources.times import parse_time
+from dejatui.sources.values import Record, as_count, as_record, as_text, digest, render, text_parts
+
+BOILERPLATE = (
+    "<environment_context>",
+    "# AGENTS.md instructions",
+    "<user_instructions>",
+    "<recommended_plugins>",
+    "<permissions instructions>",
+)
+INJECTED = ("<skill>", "<turn_aborted>", "<subagent_notification>", "<user_action>", "<user_shell_command>")
+REQUEST_HEADING = "## My request for Codex:"
+
+MAX_TURNS = 500
+"""How far back a rollback can reach."""
+MAX_UNPAIRED = 16
+REPLAY_GAP = 500
+"""A fork writes its copy in one burst, so a pause of this many milliseconds ends it."""
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_IMAGE_LABEL = re.compile(r"</?image(?: name=[^\n]*)?>")
+_PROGRAM_TAG = re.compile(r"<([a-z]+(?:_[a-z]+)+)[ >].*</\1>", re.DOTALL)
+_STATED_FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: ([^\n]+)")
+
+
+class CodexParser:
+    has_header = False
+    thread_id: str | None = None
+    cwd: str | None = None
+    turn_cwd: str | None = None
+    title: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    subagent = False
+    parent_id: str | None = None
+    inherits = False
+    """It is a fork or a reverted thread, so its token totals do not start from nothing."""
+    has_replied = False
+    replaying = False
+    burst_time: int | None = None
+    """The last time in the replay, while there is no turn id to judge by."""
+    totals: list[int] | None = None
+
+    REMEMBERED = (
+        *("has_header", "thread_id", "cwd", "turn_cwd", "title", "branch", "model", "subagent", "parent_id"),
+        *("inherits", "has_replied", "replaying", "burst_time", "totals", "usage", "turns", "unpaired"),
+    )
+
+    def __init__(self, path: str, state: dict[str, Any] | None) -> None:
+        self.usage: dict[str, list[int]] = {}
+        self.turns: list[int] = []
+        """The positions at which the latest prompts start."""
+        self.unpaired: list[int] = []
+        """Digests of prompts seen in one form only, negated for events."""
+        self.recorder = Recorder(state and state["recorder"])
+        self.tools = Tools(self.recorder, state and state["tools"])
+        for name in self.REMEMBERED if state else ():
+            setattr(self, name, (state or {})[name])
+        self.recorder.replayed = self.replaying
+        name = printable_path(os.path.basename(path))
+        found = _UUID.search(name)
+        self.named_id = found[0] if found else name.removesuffix(".zst").removesuffix(".jsonl") or name
+
+    def state(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in self.REMEMBERED}
+        return state | {"recorder": self.recorder.state(), "tools": self.tools.state()}
+
+    def facts(self) -> Facts:
+        return Facts(
+            session_id=self.thread_id or self.named_id,
+            cwd=self.cwd,
+            title=self.title,
+            branch=self.branch,
+            model=self.model,
+            subagent=self.subagent,
+            parent_id=self.parent_id,
+            usage={model: Tokens(*counts) for model, counts in self.usage.items() if any(counts)},
+        )
+
+    def feed(self, record: Record) -> None:
+        kind, payload = record.get("type"), record.get("payload")
+        if type(payload) is not dict:
+            # The oldest rollouts have no envelope: a header, and then bare items.
+            if "payload" in record or (kind is None and "id" not in record):
+                return
+            kind, payload = "session_meta" if kind is None else "response_item", record
+        if self.burst_time is not None:
+            self._follow_burst(parse_time(record.get("timestamp")))
+        if kind == "response_item":
+            self.recorder.time = parse_time(record.get("timestamp"))
+            self._feed_item(payload)
+        elif kind == "event_msg":
+            self._feed_event(payload, record)
+        elif kind == "turn_context":
+            self._start_turn(payload)
+            self.model = as_text(payload.get("model")) or self.model
+            self.turn_cwd = as_text(payload.get("cwd")) or self.turn_cwd
+            self.cwd = self.cwd or self.turn_cwd
+        elif kind == "session_meta":
+            self._feed_header(payload, parse_time(record.get("timestamp")))
+        elif kind == "compacted":
+            self.recorder.time = parse_time(record.get("timestamp"))
+            self.recorder.say("system", f"Conversation compacted\n{as_text(payload.get('message'))}".strip())
+
+    def _feed_header(self, header: Record, time: int | None) -> None:
+        thread_id = as_text(header.get("id")) or as_text(header.get("session_id")) or None
+        if self.has_header:
+            # Another thread's header before any message opens a copy, whatever the first one said.
+            if thread_id and thread_id != self.thread_id and not self.recorder.position:
+                self.parent_id = self.parent_id or thread_id
+                self.inherits = True
+                self._set_replay(time is not None, time)
+            return
+        self.has_header, self.thread_id = True, thread_id
+        self.cwd = self.turn_cwd = as_text(header.get("cwd")) or self.cwd
+        self.branch = as_text(as_record(header.get("git")).get("branch")) or None
+        source = as_record(header.get("source"))
+        self.subagent = "subagent" in source or header.get("thread_source") == "subagent"
+        spawn = as_record(as_record(source.get("subagent")).get("thread_spawn"))
+        forked_from = as_text(header.get("forked_from_id"))
+        base = as_text(as_record(header.get("history_base")).get("thread_id"))
+        parents = as_text(spawn.get("parent_thread_id")), as_text(header.get("parent_thread_id"))
+        self.parent_id = next((p for p in (*parents, forked_from, base) if p and p != thread_id), None)
+        self.inherits = bool(forked_from or base)
+        if forked_from and not base and header.get("history_mode") != "paginated":
+            self._set_replay(time is not None, time)
+
+    def _set_replay(self, replaying: bool, burst_time: int | None = None) -> None:
+        self.replaying = self.recorder.replayed = replaying
+        self.burst_time = burst_time
+
+    def _follow_burst(self, time: int | None) -> None:
+        if time is not None and self.burst_time is not None:
+            if time - self.burst_time > REPLAY_GAP:
+                self._set_replay(False)
+            else:
+                self.burst_time = max(time, self.burst_time)
+
+    def _start_turn(self, payload: Record) -> None:
+        if not self.inherits:
+            return
+        turn, thread = _minted_at(as_text(payload.get("turn_id"))), _minted_at(self.thread_id or "")
+        if turn and thread:
+            self._set_replay(turn < thread)
+        elif self.replaying and self.burst_time is None:
+            self._set_replay(False)
+
+    def _feed_item(self, item: Record) -> None:
+        kind, recorder = item.get("type"), self.recorder
+        if kind == "function_call_output" or kind == "custom_tool_call_output":
+            self.tools.output(as_text(item.get("call_id")), item.get("output"))
+            return
+        if kind == "message" and item.get("role") != "assistant":
+            if item.get("role") == "user":
+                self._feed_user_item(item.get("content"))
+            return
+        self.has_replied = True
+        if kind == "function_call" or kind == "custom_tool_call":
+            arguments = (
+                parse_arguments(item.get("arguments")) if kind == "function_call" else item.get("input")
+            )
+            self.tools.call(as_text(item.get("name")), as_text(item.get("call_id")), arguments, self.turn_cwd)
+        elif kind == "message":
+            recorder.say("assistant", "\n".join(text_parts(item.get("content"))))
+        elif kind == "reasoning":
+            parts = text_parts(item.get("summary"))
+            if content := item.get("content"):
+                parts += text_parts(content)
+            recorder.say("thinking", "\n\n".join(parts))
+        elif kind == "agent_message":
+            recorder.say("system", "\n".join(text_parts(item.get("content") or item.get("message"))))
+        elif kind == "local_shell_call":
+            call_id = as_text(item.get("call_id") or item.get("id"))
+            self.tools.call("local_shell", call_id, item.get("action"), self.turn_cwd)
+        elif kind == "local_shell_call_output":
+            self.tools.output(as_text(item.get("call_id") or item.get("id")), item.get("output"))
+        elif kind == "web_search_call":
+            recorder.other("web_search", "", item.get("action"))
+        elif kind == "image_generation_call":
+            recorder.other("image_generation", "", item.get("revised_prompt"))
+        elif kind == "tool_search_call":
+            recorder.other(
+                "tool_search", as_text(item.get("call_id")), parse_arguments(item.get("arguments"))
+            )
+        elif kind == "tool_search_output":
+            recorder.result(recorder.close(as_text(item.get("call_id")))[0], render(item.get("tools")))
+
+    def _feed_event(self, event: Record, record: Record) -> None:
+        kind = event.get("type")
+        if kind == "token_count":
+            self._count_tokens(as_record(event.get("info")))
+            return
+        if kind == "agent_message":
+            return
+        self.recorder.time = parse_time(record.get("timestamp"))
+        if kind == "item_completed":
+            event = as_record(event.get("item"))
+            kind = event.get("type")
+        call_id = as_text(event.get("call_id") or event.get("id"))
+        if kind == "user_message":
+            self._say_prompt(as_text(event.get("message")), is_event=True)
+        elif kind == "UserMessage":
+            self._say_prompt("\n".join(text_parts(event.get("content"))), is_event=True)
+        elif kind == "exec_command_end" or kind == "CommandExecution":
+            self.tools.command_event(call_id, event, self.turn_cwd)
+        elif kind == "patch_apply_end" or kind == "FileChange":
+            self.tools.patch_event(call_id, event, self.turn_cwd)
+        elif kind == "task_started" or kind == "turn_started":
+            self._start_turn(event)
+        elif kind == "thread_name_updated":
+            # A fork copies its parent's naming too.
+            if event.get("thread_id", self.thread_id) == self.thread_id or not self.inherits:
+                self.title = as_text(event.get("thread_name")).strip() or self.title
+        elif kind == "thread_rolled_back":
+            self._roll_back(as_count(event.get("num_turns", 1)))
+        elif kind == "error":
+            self.recorder.say("system", as_text(event.get("message")))
+
+    def _feed_user_item(self, content: object) -> None:
+        typed = []
+        for part in text_parts(content):
+            text = part.strip()
+            if text.startswith(BOILERPLATE):
+                if text.startswith("<environment_context>") and (stated := _STATED_FOLDER.search(text)):
+                    self.turn_cwd = self.turn_cwd or stated[1] or stated[2]
+                    self.cwd = self.cwd or self.turn_cwd
+            elif text.startswith(INJECTED) or _PROGRAM_TAG.fullmatch(text):
+                self.recorder.say("system", text)
+            elif not _IMAGE_LABEL.fullmatch(text):
+                typed.append(part)
+        self._say_prompt("\n".join(typed), is_event=False)
+
+    def _say_prompt(self, text: str, is_event: bool) -> None:
+        """A prompt is written as an item and as an event. Either may be missing, so the first counts."""
+        context, heading, request = text.partition(REQUEST_HEADING)
+        if not (heading and context.lstrip().startswith("# ")):
+            context, request = "", text
+        if not (context or request.strip()):
+            return
+        mark = digest(request.replace("\n", "")) * (-1 if is_event else 1)
+        if -mark in self.unpaired:
+            self.unpaired.remove(-mark)
+            return
+        self.unpaired.append(mark)
+        self.turns.append(self.recorder.position)
+        del self.unpaired[:-MAX_UNPAIRED], self.turns[:-MAX_TURNS]
+        self.recorder.say("system", context.strip())
+        self.recorder.say("user", request.strip())
+
+    def _roll_back(self, count: int) -> None:
+        if count and self.turns:
+            position = self.turns[-count:][0]
+            del self.turns[-count:]
+            self.unpaired.clear()
+            self.recorder.withdraw(position)
+            self.tools.withdraw(position)
+
+    def _count_tokens(self, info: Record) -> None:
+        """Totals are cumulative, so each rise goes to the model of the turn in which it came."""
+        reported = info.get("total_token_usage")
+        if type(reported) is not dict or not reported:
+            return
+        before, totals = self.totals, _counts(reported)
+        self.totals = totals
+        if totals == before or self.replaying:
+            return
+        if before is None and self.inherits:
+            # A paginated fork copies no records, but its totals go on from its parent's.
+            spent = _counts(as_record(info.get("last_token_usage"))) if self.has_replied else [0, 0, 0, 0]
+        elif before is None or sum(totals) < sum(before):
+            spent = totals
+        else:
+            spent = [max(now - then, 0) for now, then in zip(totals, before, strict=True)]
+        usage = self.usage.setdefault(self.model or "unknown", [0, 0, 0, 0])
+        usage[:] = map(int.__add__, usage, spent)
+
+
+def _counts(usage: Record) -> list[int]:
+    """In the order of `Tokens`. Codex's input count includes the cached tokens."""
+    read, written = (
+        as_count(usage.get("cached_input_tokens")),
+        as_count(usage.get("cache_write_input_tokens")),
+    )
+    fresh = max(as_count(usage.get("input_tokens")) - read - written, 0)
+    return [fresh, as_count(usage.get("output_tokens")), read, written]
+
+
+def _minted_at(uuid: str) -> str | None:
+    """The time in a version 7 UUID, as digits that sort by it."""
+    return uuid[:13] if _UUID.fullmatch(uuid) and uuid[14] == "7" else None

@@ -1,0 +1,62 @@
+"""Finds the commands and patches inside the shell lines and scripts that Codex runs."""
+
+import re
+import shlex
+
+from dejatui.sources.repair import decode
+from dejatui.sources.values import as_list, as_text
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_STRINGS = re.compile(_STRING + '|"[^\n]*')
+_OPTION = rf'\s*"?\w+"?\s*:\s*(?:{_STRING}|\w+)\s*,?'
+_ONE_COMMAND = re.compile(
+    rf'\s*const (\w+) = await tools\.exec_command\(\{{\s*"?cmd"?\s*:\s*({_STRING})\s*,?(?:{_OPTION})*+\s*\}}\);'
+    r"\s*text\(\1(?:\.output)?\);?\s*"
+)
+_PATCH_COMMAND = re.compile(
+    r"""\s*(?:cd +(?P<folder>'[^']*'|"[^"]*"|\S+) *&& *)?apply_?patch\s+(?:<<-? *['"]?\w+['"]?\s+)?['"]?"""
+    r"(?P<patch>\*\*\* Begin Patch\r?\n.*\n\*\*\* End Patch)['\"]?\s*+\w*+\s*",
+    re.DOTALL,
+)
+_SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
+
+
+def command_line(command: object) -> str:
+    """A command as a person would type it, without the shell that was started to run it."""
+    if type(command) is str:
+        return command
+    words = [word for word in as_list(command) if type(word) is str]
+    if len(words) >= 3 and words[-2] in _SHELL_FLAGS and all(word[:1] in "-/" for word in words[1:-1]):
+        program = re.split(r"[/\\]", words[0])[-1].lower().removesuffix(".exe")
+        if program.endswith("sh") or program in ("powershell", "cmd"):
+            return words[-1]
+    if len(words) == 2 and words[0] in ("apply_patch", "applypatch"):
+        return " ".join(words)
+    # Quoting a quote would put characters into the text that nobody could search for.
+    return " ".join(f'"{word}"' if "'" in word else shlex.quote(word) for word in words)
+
+
+def patch_in_command(line: str) -> tuple[str, str] | None:
+    """The patch and the folder, if the command does nothing but apply one."""
+    found = _PATCH_COMMAND.fullmatch(line)
+    return (found["patch"], (found["folder"] or "").strip("'\"")) if found else None
+
+
+def command_in_script(script: str) -> str:
+    """The command, if the script does nothing but run one and print its output."""
+    found = _ONE_COMMAND.fullmatch(script)
+    return as_text(decode(found[2])) if found else ""
+
+
+def split_script(script: str) -> tuple[str, list[str]]:
+    """The script with its strings unescaped and its patches taken out, and those patches."""
+    patches = []
+
+    def readable(literal: re.Match[str]) -> str:
+        text = as_text(decode(literal[0])) if "\\" in literal[0] else ""
+        if text.startswith("*** Begin Patch") and " File: " in text and "\n*** End Patch" in text:
+            patches.append(text)
+            return "<patch>"
+        return f'"{text}"' if text else literal[0]
+
+    return _STRINGS.sub(readable, script), patches

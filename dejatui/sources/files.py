@@ -1,0 +1,42 @@
+"""Opening agents' files, and making sense of the paths recorded in them."""
+
+import errno
+import ntpath
+import os
+import posixpath
+import stat
+from io import BufferedReader, FileIO
+
+BUFFER_BYTES = 1 << 17
+
+
+def open_regular(path: str) -> BufferedReader:
+    """Raises `OSError` for anything but a regular file, and never waits for a FIFO's writer."""
+    raw = FileIO(path, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK | os.O_NOCTTY))
+    if not stat.S_ISREG(os.fstat(raw.fileno()).st_mode):
+        raw.close()
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    return BufferedReader(raw, BUFFER_BYTES)
+
+
+def printable_path(path: str) -> str:
+    """The path as text that can be encoded, whatever bytes it is made of."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def resolve(path: str, folder: str | None) -> str:
+    """Makes a recorded path absolute, by the rules of the system that recorded it."""
+    if path[:1] == "/" and "/." not in path and "//" not in path:
+        return path
+    if path.startswith("file://"):
+        from urllib.parse import unquote
+
+        path = unquote(path[7:])
+        path = path[1:] if _is_windows(path[1:]) else path
+    rules = ntpath if _is_windows(path) or (path[:1] != "/" and _is_windows(folder or "")) else posixpath
+    absolute: str = rules.normpath(rules.join(folder or "", path))
+    return absolute
+
+
+def _is_windows(path: str) -> bool:
+    return path[1:3] in (":\\", ":/") or path.startswith("\\\\")

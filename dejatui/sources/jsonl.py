@@ -1,0 +1,201 @@
+"""Streams a JSONL transcript through a parser, from its start or from a cursor."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BufferedReader
+from typing import Any, Protocol, cast
+
+import orjson
+from xxhash import xxh3_64
+
+from dejatui.sources.base import Batch, Cursor, Facts, StartOver
+from dejatui.sources.files import BUFFER_BYTES, open_regular
+from dejatui.sources.recorder import Recorder
+from dejatui.sources.values import Record
+
+BATCH_BYTES = 4 << 20
+MAX_LINE_BYTES = 256 << 20
+LONG_LINE_BYTES = 4 << 20
+"""A line that is longer is measured before it is loaded."""
+
+NEWLINE = ord("\n")
+
+
+class Parser(Protocol):
+    recorder: Recorder
+
+    def feed(self, record: Record) -> None:
+        """Takes any JSON object at all. May raise `StartOver`, if the parser was given a state."""
+
+    def facts(self) -> Facts: ...
+
+    def state(self) -> dict[str, Any]: ...
+
+
+def read_batches(
+    path: str, cursor: Cursor | None, make_parser: Callable[[str, dict[str, Any] | None], Parser]
+) -> Iterator[Batch]:
+    with _open(path) as stream:
+        lines = _Lines(stream, seekable=not path.endswith(".zst"))
+        if cursor:
+            lines.resume(cursor)
+        parser = make_parser(path, _copy(cursor.state) if cursor else None)
+        more = True
+        while more:
+            more = lines.feed(parser.feed)
+            facts = parser.facts()
+            *before_rewinds, (withdraw_from, messages) = parser.recorder.take()
+            for earlier_from, earlier in before_rewinds:
+                # The state is already past the rewind, so these get a cursor that matches no file.
+                yield Batch(facts, earlier, Cursor(lines.offset, "", lines.skipped, {}), earlier_from)
+            reached = Cursor(lines.offset, lines.checksum.hexdigest(), lines.skipped, _copy(parser.state()))
+            yield Batch(facts, messages, reached, withdraw_from)
+
+
+def read_records(path: str) -> Iterator[Record]:
+    """The records of a file that is not a transcript."""
+    with _open(path) as stream:
+        lines = _Lines(stream, seekable=not path.endswith(".zst"))
+        more = True
+        while more:
+            records: list[Record] = []
+            more = lines.feed(records.append)
+            yield from records
+
+
+def _copy(state: dict[str, Any]) -> dict[str, Any]:
+    """A parser goes on changing its state, and a cursor must not change with it."""
+    return cast(dict[str, Any], orjson.loads(orjson.dumps(state)))
+
+
+@contextmanager
+def _open(path: str) -> Iterator[BufferedReader]:
+    with open_regular(path) as file:
+        if not path.endswith(".zst"):
+            yield file
+            return
+        import zstandard
+
+        try:
+            unpacked: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            with BufferedReader(unpacked, BUFFER_BYTES) as stream:
+                yield stream
+        except zstandard.ZstdError as error:
+            raise OSError(f"cannot decompress {path}: {error}") from error
+
+
+class _Lines:
+    """Decodes lines, and accounts for exactly the bytes that it has consumed."""
+
+    def __init__(self, stream: BufferedReader, seekable: bool) -> None:
+        self.stream = stream
+        self.seekable = seekable
+        self.offset = 0
+        self.skipped = 0
+        self.checksum = xxh3_64()
+        self.at_end = False
+
+    def resume(self, cursor: Cursor) -> None:
+        if not self.seekable or not cursor.checksum:
+            raise StartOver
+        buffer = memoryview(bytearray(2 * BUFFER_BYTES))
+        last_byte = NEWLINE
+        while self.offset < cursor.offset:
+            size = self.stream.readinto(buffer[: cursor.offset - self.offset])
+            if not size:
+                raise StartOver
+            self.checksum.update(buffer[:size])
+            self.offset += size
+            last_byte = buffer[size - 1]
+        if self.checksum.hexdigest() != cursor.checksum:
+            raise StartOver
+        self.skipped = cursor.skipped
+        if last_byte != NEWLINE:
+            rest = self.stream.readline(LONG_LINE_BYTES)
+            if rest.strip(b" \t\r\n") or len(rest) == LONG_LINE_BYTES:
+                raise StartOver
+            self._consume(rest)
+            self.at_end = not rest.endswith(b"\n")
+
+    def feed(self, accept: Callable[[Record], None]) -> bool:
+        """Hands over a batch's worth of records, and says whether there may be more."""
+        if self.at_end:
+            return False
+        loads, add_to_checksum = orjson.loads, self.checksum.update
+        size = 0
+        for line in iter(partial(self.stream.readline, LONG_LINE_BYTES), b""):
+            if line[-1] != NEWLINE:
+                self.offset += size
+                return self._feed_unfinished(line, accept)
+            add_to_checksum(line)
+            try:
+                record = loads(line)
+            except orjson.JSONDecodeError:
+                record = None
+            if type(record) is dict:
+                accept(record)
+            else:
+                self._feed_damaged(line, accept)
+            size += len(line)
+            if size >= BATCH_BYTES:
+                break
+        self.offset += size
+        return size >= BATCH_BYTES
+
+    def _feed_damaged(self, line: bytes, accept: Callable[[Record], None]) -> None:
+        from dejatui.sources.repair import salvage
+
+        records, lost = salvage(line)
+        self.skipped += lost
+        for record in records:
+            accept(record)
+
+    def _feed_unfinished(self, line: bytes, accept: Callable[[Record], None]) -> bool:
+        """Handles the start of a long line, or a last line with no newline."""
+        from dejatui.sources.repair import decode
+
+        if len(line) == LONG_LINE_BYTES:
+            before = self.offset
+            line = self._load_long(line)
+            if not line:
+                return self.offset > before
+        ended = line[-1] == NEWLINE
+        record = decode(line)
+        if type(record) is dict:
+            self._consume(line)
+            accept(record)
+        elif ended:
+            self._consume(line)
+            self._feed_damaged(line, accept)
+        return ended
+
+    def _load_long(self, piece: bytes) -> bytes:
+        """The whole line. An oversized one gives nothing, and is consumed if it has ended."""
+        checksum = self.checksum.copy()
+        held: list[bytes] = []
+        size = 0
+        while piece:
+            checksum.update(piece)
+            size += len(piece)
+            if size > MAX_LINE_BYTES:
+                held.clear()
+            elif not self.seekable:
+                held.append(piece)
+            if piece[-1] == NEWLINE:
+                break
+            piece = self.stream.readline(LONG_LINE_BYTES)
+        if size > MAX_LINE_BYTES:
+            if piece:
+                self.checksum = checksum
+                self.offset += size
+                self.skipped += 1
+            return b""
+        if not self.seekable:
+            return b"".join(held)
+        self.stream.seek(self.offset)
+        return self.stream.read(size)
+
+    def _consume(self, line: bytes) -> None:
+        self.checksum.update(line)
+        self.offset += len(line)
