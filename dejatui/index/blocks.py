@@ -1,0 +1,73 @@
+"""How messages are packed in the archive.
+
+A block is zstd over NUL-separated parts. The first is a JSON list of each message's other fields.
+Then comes a part for each message: one byte for its role, and its text, which holds no NUL once
+sanitised. Search and indexing read the texts alone, and so need no JSON parser.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import zstandard
+
+from dejatui.model import ROLES, FileEvent, Message, Role
+
+BLOCK_CHARACTERS = 32_000
+"""Larger blocks pack better, and make each hit slower to check."""
+
+_OWN_MARKS = {role: chr(ord("a") + place) for place, role in enumerate(ROLES)}
+_MESSAGES_PER_BLOCK = 200
+
+
+def role_of(part: bytes) -> Role:
+    return ROLES[(part[0] & 0x1F) - 1]
+
+
+def is_replayed(part: bytes) -> bool:
+    """A replayed message has its role's letter in upper case."""
+    return part[0] < ord("a")
+
+
+def text_of(part: bytes) -> str:
+    return part[1:].decode()
+
+
+def parts_of(block: bytes) -> list[bytes]:
+    return zstandard.decompress(block).split(b"\0")[1:]
+
+
+def unpack(block: bytes) -> list[Message]:
+    import orjson
+
+    details, *parts = zstandard.decompress(block).split(b"\0")
+    messages = []
+    for part, (time, tool, call_id, files, *result) in zip(parts, orjson.loads(details), strict=True):
+        events = tuple(FileEvent(*event) for event in files)
+        messages.append(
+            Message(role_of(part), text_of(part), time, is_replayed(part), tool, call_id, events, *result)
+        )
+    return messages
+
+
+def pack(messages: Sequence[Message], first: int) -> Iterator[tuple[int, bytes]]:
+    """Blocks, each with the position of its first message."""
+    import orjson
+
+    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    start = size = 0
+    for end, message in enumerate(messages, 1):
+        size += len(message.text)
+        if size >= BLOCK_CHARACTERS or end - start == _MESSAGES_PER_BLOCK or end == len(messages):
+            group = messages[start:end]
+            details = orjson.dumps([(one.time, *one[4:]) for one in group], default=tuple)
+            texts = [f"\0{_mark(one)}{one.text}".encode() for one in group]
+            yield first + start, compressor.compress(b"".join([details, *texts]))
+            start, size = end, 0
+
+
+def has_room(block: bytes) -> bool:
+    return zstandard.frame_content_size(block) < BLOCK_CHARACTERS // 2
+
+
+def _mark(message: Message) -> str:
+    mark = _OWN_MARKS[message.role]
+    return mark.upper() if message.replayed else mark

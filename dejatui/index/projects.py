@@ -1,0 +1,46 @@
+"""Which project a folder belongs to."""
+
+import os
+import re
+
+from dejatui.config import home_path
+
+_WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
+
+
+def project_path(folder: str) -> str:
+    """The root of the folder's repository, the main one for a worktree, or else the folder itself."""
+    if re.match(r"[A-Za-z]:[\\/]|\\\\", folder):
+        folder = folder.replace("\\", "/")
+    folder = folder.rstrip("/") or "/"
+    for worktrees in _WORKTREE_FOLDERS:
+        folder = folder.partition(worktrees)[0] or folder
+    # Dotfiles kept in a repository at home do not make everything under home one project.
+    stops = ("/", "", home_path())
+    candidate = folder if folder.startswith("/") else ""
+    while candidate not in stops:
+        marker = os.path.join(candidate, ".git")
+        if os.path.exists(marker):
+            return _main_checkout(marker) or candidate
+        candidate = os.path.dirname(candidate) if candidate.strip("/") else ""
+    return folder
+
+
+def project_label(path: str) -> str:
+    return path.rpartition("/")[2] or path
+
+
+def _main_checkout(marker: str) -> str | None:
+    """In a worktree, `.git` is a file that points into the main checkout's own."""
+    if not os.path.isfile(marker):
+        return None
+    try:
+        with open(marker, errors="replace") as pointer:
+            target = pointer.readline(4096).removeprefix("gitdir:").strip()
+    except OSError:
+        return None
+    repository, found, _ = target.rpartition("/worktrees/")
+    if not found:
+        return None
+    repository = os.path.normpath(os.path.join(os.path.dirname(marker), repository))
+    return repository.removesuffix(".git").removesuffix(".bare").rstrip("/")

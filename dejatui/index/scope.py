@@ -1,0 +1,29 @@
+"""Which sessions and messages a read may return."""
+
+from typing import Literal, NamedTuple
+
+from dejatui.model import Role
+
+Field = Literal["agent", "project", "file", "session", "among", "since", "before", "flag"]
+Flag = Literal["secret", "pinned", "archived", "junk", "subagent", "withdrawn"]
+
+
+class Condition(NamedTuple):
+    """`since` and `before` take a time, `session` and `among` session numbers, and `flag` a `Flag`."""
+
+    field: Field
+    value: str | int | tuple[int, ...]
+    negated: bool = False
+
+
+class Scope(NamedTuple):
+    """All conditions must hold, except that several agents, or several projects, mean any of them."""
+
+    conditions: tuple[Condition, ...] = ()
+    roles: frozenset[Role] | None = None
+
+    def asks_for(self, flag: Flag) -> bool:
+        return Condition("flag", flag) in self.conditions
+
+    def narrowed(self, *conditions: Condition) -> "Scope":
+        return self._replace(conditions=self.conditions + conditions)

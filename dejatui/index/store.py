@@ -1,0 +1,232 @@
+"""Writing one session's rows to the archive."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from dejatui.index import blocks
+from dejatui.index.clean import clean_label
+from dejatui.index.prepare import Prepared
+from dejatui.index.projects import project_label, project_path
+from dejatui.index.tally import Tally, tally_of
+from dejatui.index.transcript import stored_blocks, transcript
+from dejatui.model import WITHDRAWN, Message
+from dejatui.sources.base import Facts
+from dejatui.sources.scan import Source
+
+_TALLY_COLUMNS = ", ".join(Tally._fields)
+
+
+def record_change(
+    db: sqlite3.Connection, session: int, first: int, *, replaced: bool = False, retitled: bool = False
+) -> None:
+    """Tell the term index what to follow: messages from `first` on, or all when `replaced`."""
+    db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?)", (session, first, replaced, retitled))
+
+
+class SessionWriter:
+    """Takes a session's batches in order, inside the caller's transaction."""
+
+    def __init__(self, db: sqlite3.Connection, session: int, *, from_start: bool) -> None:
+        self._db, self.session = db, session
+        row = db.execute(
+            f"SELECT withdrawn, given_title, subagent, cwd, project_path, {_TALLY_COLUMNS} "
+            "FROM sessions WHERE number = ?",
+            (session,),
+        ).fetchone()
+        self._withdrawn, self._title, self._subagent, self._cwd, self._project_path = row[:5]
+        self._tally = Tally(*row[5:])
+        self._count = self._first_new = self._tally.messages
+        self._rewound = False
+        self._rewriting = from_start and bool(self._count or self._withdrawn)
+        self._files: dict[str, int] = {}
+        if self._rewriting:
+            self._set_aside()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._count and not self._withdrawn
+
+    def add(self, batch: Prepared) -> None:
+        if batch.first < self._count:
+            self._rewind(batch.first)
+        self._add_blocks(batch.blocks)
+        self._add_calls(batch)
+        self._db.executemany(
+            "INSERT INTO secrets VALUES (?, ?, ?, ?, ?)", [(self.session, *row) for row in batch.masked]
+        )
+        self._count += batch.tally.messages
+        self._tally = self._tally.followed_by(batch.tally)
+
+    def finish(self, facts: Facts, source: Source, *, source_changed: bool) -> None:
+        if self._rewriting:
+            self._withdraw(-self.session, self._dropped(source_changed))
+            for table in ("blocks", "secrets"):
+                self._db.execute(f"DELETE FROM {table} WHERE session = ?", (-self.session,))
+        if self._rewound:
+            self._tally = tally_of(one for _, one in transcript(self._db, self.session).between(0, WITHDRAWN))
+        self._describe(facts, source)
+        replaced = (
+            self._rewriting or self._rewound or (self._first_new > 0 and facts.subagent != self._subagent)
+        )
+        retitled = facts.title != self._title
+        if replaced or retitled or self._count > self._first_new:
+            record_change(self._db, self.session, self._first_new, replaced=replaced, retitled=retitled)
+
+    def _add_blocks(self, new: list[tuple[int, bytes]]) -> None:
+        # A live session arrives a line at a time, and one-line blocks would hardly compress.
+        if new and self._count and blocks.has_room(new[0][1]):
+            [(first, last)] = stored_blocks(self._db, self.session, self._count - 1, self._count)
+            if blocks.has_room(last):
+                new = [*blocks.pack(blocks.unpack(last) + blocks.unpack(new[0][1]), first), *new[1:]]
+        self._put_blocks(new)
+
+    def _put_blocks(self, new: Iterable[tuple[int, bytes]]) -> None:
+        self._db.executemany(
+            "INSERT OR REPLACE INTO blocks VALUES (?, ?, ?)", [(self.session, *block) for block in new]
+        )
+
+    def _add_calls(self, batch: Prepared) -> None:
+        db, session = self._db, self.session
+        db.executemany(
+            "INSERT INTO commands (session, message, text, time, replayed) VALUES (?, ?, ?, ?, ?)",
+            [(session, *command) for command in batch.commands],
+        )
+        # A result's account of the files replaces its call's.
+        touches = {touch.message: touch for touch in batch.touches}
+        db.executemany(
+            "DELETE FROM file_events WHERE session = ? AND message = ?",
+            [(session, call) for call in touches if call < batch.first],
+        )
+        db.executemany(
+            "INSERT INTO file_events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+            [
+                (
+                    session,
+                    call,
+                    ordinal,
+                    self._file(path),
+                    action,
+                    added,
+                    removed,
+                    self._file(to),
+                    time,
+                    replayed,
+                )
+                for call, files, time, replayed in touches.values()
+                for ordinal, (action, path, added, removed, to) in enumerate(files)
+            ],
+        )
+        outcome = "SET result = ?2, ok = coalesce(?3, ok)"
+        place = "WHERE session = ?5 AND message = ?1"
+        outcomes = [(*row, session) for row in batch.outcomes]
+        db.executemany(f"UPDATE commands {outcome}, exit_code = coalesce(?4, exit_code) {place}", outcomes)
+        db.executemany(f"UPDATE file_events {outcome} {place}", outcomes)
+
+    def _file(self, path: str | None) -> int | None:
+        if path is None:
+            return None
+        if path not in self._files:
+            self._db.execute("INSERT OR IGNORE INTO files (path) VALUES (?)", (path,))
+            [self._files[path]] = self._db.execute(
+                "SELECT number FROM files WHERE path = ?", (path,)
+            ).fetchone()
+        return self._files[path]
+
+    def _set_aside(self) -> None:
+        """Keep the old messages under the negated number until the new ones can be compared with them."""
+        for table in ("blocks", "secrets"):
+            self._db.execute(f"UPDATE {table} SET session = -session WHERE session = ?", (self.session,))
+        self._drop_calls(0)
+        self._count = self._withdrawn = 0
+        self._tally = Tally()
+
+    def _dropped(self, source_changed: bool) -> Iterator[tuple[int, Message]]:
+        """The old messages that the new reading lacks.
+
+        When only the parser changed, the live ones differ in form alone and nothing was dropped.
+        """
+        kept = Counter(hash(message[:2]) for _, message in transcript(self._db, self.session).between())
+        for position, message in transcript(self._db, -self.session).between():
+            identity = hash(message[:2])
+            if kept[identity] > 0:
+                kept[identity] -= 1
+            elif source_changed or position >= WITHDRAWN:
+                yield position, message
+
+    def _rewind(self, position: int) -> None:
+        stored = transcript(self._db, self.session)
+        self._withdraw(self.session, stored.between(position, WITHDRAWN))
+        first, block = next(stored_blocks(self._db, self.session, position, position + 1))
+        self._db.execute(
+            "DELETE FROM blocks WHERE session = ? AND first >= ? AND first < ?",
+            (self.session, first, WITHDRAWN),
+        )
+        self._put_blocks(blocks.pack(blocks.unpack(block)[: position - first], first))
+        self._drop_calls(position)
+        self._count, self._rewound = position, True
+
+    def _withdraw(self, holder: int, messages: Iterable[tuple[int, Message]]) -> None:
+        """File messages, now stored under the number `holder`, as withdrawn."""
+        group: list[Message] = []
+        size = 0
+
+        def flush() -> None:
+            self._put_blocks(blocks.pack(group, WITHDRAWN + self._withdrawn - len(group)))
+            group.clear()
+
+        for position, message in messages:
+            self._db.execute(
+                "UPDATE secrets SET session = ?, message = ? WHERE session = ? AND message = ?",
+                (self.session, WITHDRAWN + self._withdrawn, holder, position),
+            )
+            group.append(message._replace(answers=None))
+            self._withdrawn += 1
+            size += len(message.text)
+            if size > 32 * blocks.BLOCK_CHARACTERS:
+                flush()
+                size = 0
+        flush()
+
+    def _drop_calls(self, position: int) -> None:
+        for table in ("commands", "file_events"):
+            self._db.execute(
+                f"DELETE FROM {table} WHERE session = ? AND message >= ?", (self.session, position)
+            )
+
+    def _describe(self, facts: Facts, source: Source) -> None:
+        db, tally = self._db, self._tally
+        if not tally.dated:
+            tally = tally._replace(started=source.modified, updated=source.modified)
+        project = self._project_path
+        # Looked up once: a worktree that has since been removed no longer says whose it was.
+        if facts.cwd != self._cwd:
+            project = clean_label(project_path(facts.cwd)) if facts.cwd else ""
+        columns = {
+            **tally._asdict(),
+            "junk": tally.junk,
+            "withdrawn": self._withdrawn,
+            "secrets": db.execute(
+                "SELECT count(*) FROM secrets WHERE session = ?", (self.session,)
+            ).fetchone()[0],
+            "path": clean_label(source.path),
+            "archived": False,
+            "cwd": facts.cwd,
+            "project": project_label(project),
+            "project_path": project,
+            "given_title": facts.title,
+            "branch": facts.branch,
+            "model": facts.model,
+            "subagent": facts.subagent,
+            "parent_id": facts.parent_id,
+            "lineage": facts.lineage,
+        }
+        assignments = ", ".join(f"{name} = :{name}" for name in columns)
+        db.execute(
+            f"UPDATE sessions SET {assignments} WHERE number = :number", {**columns, "number": self.session}
+        )
+        db.execute("DELETE FROM tokens WHERE session = ?", (self.session,))
+        db.executemany(
+            "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)",
+            [(self.session, model, *tokens) for model, tokens in facts.usage.items()],
+        )

@@ -1,0 +1,81 @@
+"""What a session's messages add up to. Tallies of stretches combine into the tally of the whole."""
+
+from collections.abc import Iterable
+from time import time as now
+from typing import NamedTuple
+
+from dejatui.index.clean import shorten
+from dejatui.model import Message
+
+_DAY = 86_400_000
+_PROBES = ("warmup",)
+_NO_PROMPT, _PROBE, _BARE_COMMAND, _REPLAYED_PROMPT, _PROMPT = range(5)
+"""How well a message would serve as the title."""
+
+
+class Tally(NamedTuple):
+    """Its fields are columns of `sessions`."""
+
+    messages: int = 0
+    replayed: int = 0
+    replies: int = 0
+    characters: int = 0
+    dated: bool = False
+    started: int = 0
+    updated: int = 0
+    opening: str = ""
+    opening_rank: int = _NO_PROMPT
+
+    @property
+    def junk(self) -> bool:
+        """Nobody asked for anything, or only ran a command of the agent's own, such as `/clear`."""
+        return self.opening_rank <= _PROBE or (self.opening_rank == _BARE_COMMAND and not self.replies)
+
+    def followed_by(self, later: "Tally") -> "Tally":
+        dated = [tally for tally in (self, later) if tally.dated]
+        opener = later if later.opening_rank > self.opening_rank else self
+        return Tally(
+            self.messages + later.messages,
+            self.replayed + later.replayed,
+            self.replies + later.replies,
+            self.characters + later.characters,
+            bool(dated),
+            min((tally.started for tally in dated), default=0),
+            max((tally.updated for tally in dated), default=0),
+            opener.opening,
+            opener.opening_rank,
+        )
+
+
+def tally_of(messages: Iterable[Message]) -> Tally:
+    # A wrong clock must not hold a session at the top of the list for years.
+    latest = now() * 1000 + _DAY
+    count = replayed = replies = characters = 0
+    opening, opening_rank = "", _NO_PROMPT
+    times = []
+    for message in messages:
+        count += 1
+        characters += len(message.text)
+        if message.replayed:
+            replayed += 1
+        elif message.time is not None and message.time <= latest:
+            times.append(message.time)
+        if message.role == "assistant":
+            replies += 1
+        elif message.role == "user" and opening_rank < _PROMPT:
+            line = shorten(message.text)
+            rank = _rank(line, message.replayed)
+            if rank > opening_rank:
+                opening, opening_rank = line, rank
+    started, updated = min(times, default=0), max(times, default=0)
+    return Tally(count, replayed, replies, characters, bool(times), started, updated, opening, opening_rank)
+
+
+def _rank(line: str, replayed: bool) -> int:
+    if not line:
+        return _NO_PROMPT
+    if line.lower() in _PROBES:
+        return _PROBE
+    if line.startswith("/") and " " not in line and "/" not in line[1:]:
+        return _BARE_COMMAND
+    return _REPLAYED_PROMPT if replayed else _PROMPT

@@ -1,0 +1,180 @@
+"""Searching one snapshot of the term index. Callers compose `Match` objects and never look inside."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+import tantivy
+from tantivy import Occur, Query
+
+from dejatui.config import Folders
+from dejatui.index import term_schema
+from dejatui.index.term_schema import is_library_fault, of_session, schema, tagged
+from dejatui.index.vocabulary import Vocabulary
+from dejatui.model import Role
+
+Match: TypeAlias = Query
+
+_ALL_SESSIONS = 10_000_000
+
+
+class Passage(NamedTuple):
+    score: float
+    session: int
+    position: int
+
+
+def word(text: str, boost: float = 1.0) -> Match:
+    query = Query.term_query(schema(), "text", text, "freq")
+    return query if boost == 1 else Query.boost_query(query, boost)
+
+
+def phrase(words: Sequence[str]) -> Match:
+    return word(words[0]) if len(words) == 1 else Query.phrase_query(schema(), "text", list(words))
+
+
+def any_word(words: Sequence[str]) -> Match:
+    """Quick for thousands of words, but every match scores the same."""
+    return Query.term_set_query(schema(), "text", words)
+
+
+def starting_with(start: str) -> Match:
+    return Query.regex_query(schema(), "text", f"{start}.*")
+
+
+def loose_phrase(places: Sequence[Sequence[str]]) -> Match:
+    """A phrase with a choice of words at each place. Check it with `Terms.can_run`."""
+    return Query.regex_phrase_query(schema(), "text", ["|".join(choices) for choices in places])
+
+
+def overlong() -> Match:
+    """Messages that hold a word too long to have been indexed."""
+    return unscored(tagged(term_schema.OVERLONG_TAG))
+
+
+def every_message() -> Match:
+    return Query.exists_query("session")
+
+
+def all_of(matches: Sequence[Match]) -> Match:
+    return matches[0] if len(matches) == 1 else Query.boolean_query([(Occur.Must, one) for one in matches])
+
+
+def any_of(matches: Sequence[Match]) -> Match:
+    return matches[0] if len(matches) == 1 else Query.boolean_query([(Occur.Should, one) for one in matches])
+
+
+def best_of(matches: Sequence[Match]) -> Match:
+    """Like `any_of`, but scored by the best one alone."""
+    return matches[0] if len(matches) == 1 else Query.disjunction_max_query(matches)
+
+
+def unscored(match: Match) -> Match:
+    return Query.const_score_query(match, 0.0)
+
+
+def in_sessions(sessions: Collection[int]) -> Match:
+    if len(sessions) == 1:
+        return of_session(*sessions)
+    return Query.term_set_query(schema(), "session", list(sessions))
+
+
+def in_roles(roles: Collection[Role]) -> Match:
+    return any_of([tagged(role) for role in roles])
+
+
+def of_subagents() -> Match:
+    return tagged(term_schema.SUBAGENT_TAG)
+
+
+def withdrawn() -> Match:
+    return tagged(term_schema.WITHDRAWN_TAG)
+
+
+def restricted(match: Match, within: Sequence[Match] = (), without: Sequence[Match] = ()) -> Match:
+    if not within and not without:
+        return match
+    required = [(Occur.Must, unscored(one)) for one in within]
+    return Query.boolean_query([(Occur.Must, match), *required, *((Occur.MustNot, one) for one in without)])
+
+
+def stems(words: Sequence[str]) -> list[str]:
+    return _stemmer().analyze(" ".join(words))
+
+
+@cache
+def _stemmer() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    return builder.filter(tantivy.Filter.stemmer("english")).build()
+
+
+class Terms:
+    """Safe to share between threads. It is empty while there is no usable index."""
+
+    def __init__(self, folders: Folders, archive_id: str) -> None:
+        folder = term_schema.terms_folder(folders)
+        read_only = os.path.isdir(folder) and not os.access(folder, os.W_OK)
+        index = _open_read_only(folder) if read_only else term_schema.open_index(folder)
+        self._searcher = (index or tantivy.Index(schema())).searcher()
+        self.revision = term_schema.committed_revision(self._searcher, archive_id)
+        self.vocabulary = Vocabulary(folder)
+        self.messages = self._searcher.num_docs
+
+    def frequency(self, text: str) -> int:
+        """How many messages hold the word."""
+        return self._searcher.doc_freq("text", text)
+
+    def words_holding(self, part: str, *, at_end: bool = False) -> Iterator[str]:
+        yield from self.vocabulary.words_with(part, at_end=at_end)
+        if self.vocabulary.revision != self.revision:
+            # The vocabulary is written last. Until then, new words are found by their starts.
+            yield from (word for word, _ in self.completions(part) if not at_end or word.endswith(part))
+
+    def completions(self, start: str, limit: int | None = None) -> list[tuple[str, int]]:
+        """Words that begin so, with their frequencies, the commonest first."""
+        return self._searcher.terms_with_prefix("text", start, limit=limit)
+
+    def can_run(self, match: Match) -> bool:
+        """tantivy refuses a loose phrase with too many choices, but only once it is run."""
+        try:
+            self._searcher.search(restricted(match, [of_session(0)]), 1, count=False)
+        except BaseException as error:
+            if is_library_fault(error):
+                return False
+            raise
+        return True
+
+    def count(self, match: Match) -> int:
+        return sum(self.counts(match).values())
+
+    def counts(self, match: Match) -> dict[int, int]:
+        """How many messages match in each session that has any."""
+        request = {"terms": {"field": "session", "size": _ALL_SESSIONS, "segment_size": _ALL_SESSIONS}}
+        buckets = self._searcher.aggregate(match, {"sessions": request})["sessions"]["buckets"]
+        return {int(bucket["key"]): bucket["doc_count"] for bucket in buckets}
+
+    def best(self, match: Match, limit: int) -> list[Passage]:
+        """By BM25, weighted by role."""
+        hits = self._searcher.search(match, max(limit, 1), count=False, weight_by_field="weight").hits
+        addresses = [address for _, address in hits]
+        sessions = self._searcher.fast_field_values("session", addresses)
+        positions = self._searcher.fast_field_values("position", addresses)
+        return list(map(Passage._make, zip((score for score, _ in hits), sessions, positions, strict=True)))
+
+    def positions(self, match: Match, session: int, limit: int) -> list[int]:
+        """The first matching messages of one session, in order."""
+        own = restricted(match, [of_session(session)])
+        found = self._searcher.search(own, max(limit, 1), False, "position", order=tantivy.Order.Asc)
+        return [position for position, _ in found.hits]
+
+
+def _open_read_only(folder: str) -> tantivy.Index | None:
+    """tantivy takes a lock file even to read, so it is shown links to the files in a folder of our own."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as mirror:
+        for name in os.listdir(folder):
+            if not name.endswith(".lock"):
+                os.symlink(os.path.join(folder, name), os.path.join(mirror, name))
+        return term_schema.open_index(mirror)

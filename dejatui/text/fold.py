@@ -1,0 +1,77 @@
+"""Folding: the form in which text and queries are compared, without case, accents or width."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
+
+from dejatui.text.sanitise import unusual_characters
+
+Span = tuple[int, int]
+
+_ACCENTS = "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]"
+_CJK_RANGES = (
+    ("\u3005", "\u3007"),
+    ("\u3040", "\u30ff"),
+    ("\u3400", "\u9fff"),
+    ("\uac00", "\ud7a3"),
+    ("\uf900", "\ufaff"),
+    ("\U00020000", "\U000323af"),
+)
+
+
+def fold(text: str) -> str:
+    """A stretch of a text folds to a stretch of the folded text, which substring search relies on."""
+    if text.isascii():
+        return text.lower()
+    unusual = unusual_characters(text)
+    # Arrows and box lines are common in tool output, and fold to themselves.
+    if len(unusual) * 4 < len(text) and _fold_unicode(unusual) == unusual:
+        return text.encode().lower().decode()
+    return _fold_unicode(text)
+
+
+def unfold(text: str, spans: Sequence[Span]) -> list[Span]:
+    """Turn spans of `fold(text)` into spans of `text`."""
+    if text.isascii() or all(_folded_length(character) == 1 for character in set(unusual_characters(text))):
+        return list(spans)
+    ends = list(accumulate(map(_folded_length, text)))
+    # The second search takes in the accents that follow a span's last letter.
+    return [
+        (bisect_right(ends, start), max(bisect_right(ends, end), bisect_right(ends, end - 1) + 1))
+        for start, end in spans
+    ]
+
+
+def is_cjk(character: str) -> bool:
+    return character >= "\u3005" and any(low <= character <= high for low, high in _CJK_RANGES)
+
+
+def space_out_cjk(folded: str) -> str:
+    """Make each Chinese, Japanese or Korean character a word, as these are written without spaces."""
+    if folded.isascii() or max(unusual_characters(folded)) < "\u3005":
+        return folded
+    return _cjk_runs().sub(lambda run: f" {' '.join(run[0])} ", folded)
+
+
+def _fold_unicode(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", _accents().sub("", decomposed))
+
+
+@cache
+def _folded_length(character: str) -> int:
+    joins_the_last = "\u1160" <= character <= "\u11ff" or character in "\u3099\u309a\uff9e\uff9f"
+    return 0 if joins_the_last else len(_fold_unicode(character))
+
+
+@cache
+def _accents() -> re.Pattern[str]:
+    return re.compile(_ACCENTS)
+
+
+@cache
+def _cjk_runs() -> re.Pattern[str]:
+    return re.compile("[" + "".join(f"{low}-{high}" for low, high in _CJK_RANGES) + "]+")
