@@ -2,12 +2,13 @@
 
 from typing import Literal, NamedTuple
 
+from dejatui.index.terms import Match
 from dejatui.model import Role, Session
+from dejatui.search.matchers import Matcher
+from dejatui.text.fold import Span
 
 Tier = Literal["exact", "close"]
-TIER_MARKS: dict[Tier, str] = {"exact": "=", "close": "~"}
-
-Span = tuple[int, int]
+_MARKS: dict[Tier | None, str] = {"exact": "=", "close": "~", None: ""}
 
 
 class Snippet(NamedTuple):
@@ -34,6 +35,14 @@ class Hit(NamedTuple):
     """Typed words that the session does not hold."""
     spread: bool = False
     """Its words were found in different messages."""
+    matcher: Matcher = Matcher()
+    """Gives the highlights for any text of the session."""
+    match: Match | None = None
+    """What found it, for `matching_messages`."""
+
+    @property
+    def mark(self) -> str:
+        return _MARKS[self.tier]
 
     @property
     def reason(self) -> str:
@@ -57,3 +66,7 @@ class Page(NamedTuple):
     """Junk sessions left out of a list of recent ones."""
     notes: tuple[str, ...] = ()
     """Sentences for the user, such as why nothing was found."""
+
+    @property
+    def total_label(self) -> str:
+        return f"{self.total:,}{'' if self.total_exact else '+'}"

@@ -1,0 +1,43 @@
+"""Chooses between the TUI and a command."""
+
+import os
+import sys
+from typing import NoReturn
+
+from dejatui.cli import arguments, output
+
+
+def main() -> NoReturn:
+    code = output.guarded(lambda: _run(sys.argv[1:]))
+    # Everything is committed and flushed, and tearing the interpreter down would add a fifth to a search.
+    os._exit(code)
+
+
+def _run(words: list[str]) -> int:
+    options = arguments.parse(words)
+    if options.demo:
+        from dejatui.demo.home import demo_home
+
+        with demo_home():
+            return _dispatch(options)
+    return _dispatch(options)
+
+
+def _dispatch(options: arguments.Options) -> int:
+    if options.command is not None:
+        return arguments.run_command(options)
+
+    from dejatui.index.background import BackgroundUpdate
+
+    # Started first, so that it has sessions to show by the time Textual has loaded.
+    update = BackgroundUpdate()
+    try:
+        from dejatui.app import run_app
+
+        return run_app(" ".join(options.query), update)
+    finally:
+        update.stop()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""The command line's grammar. Only the parser of the command in use is built."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from typing import NamedTuple, NoReturn, TypeAlias
+
+from dejatui.errors import UsageError
+
+Options: TypeAlias = argparse.Namespace
+Parser: TypeAlias = argparse.ArgumentParser
+
+
+class Command(NamedTuple):
+    """Its module has `declare_<name>(parser)` and `run_<name>(options)`."""
+
+    module: str
+    summary: str
+    example: str
+
+
+COMMANDS = {
+    "search": Command("finding", "find sessions", 'dejatui search "connection refused" --since 30d'),
+    "last": Command("finding", "list recent sessions", "dejatui last 5 --project ."),
+    "show": Command("showing", "print a session", "dejatui show 3f9c --offset 40 --limit 10"),
+    "index": Command("indexing", "bring the index up to date", "dejatui index --rebuild"),
+}
+
+_OPENING = """\
+Search and read the history that coding agents leave on disk.
+With no command, opens the TUI on a terminal, and otherwise prints the search."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, name: str, description: str, epilog: str) -> None:
+        super().__init__(name, None, description, epilog, formatter_class=_formatter, allow_abbrev=False)
+        self.add_argument("--json", action="store_true", help="print JSON")
+        self.add_argument("--demo", action="store_true", help="use a small made-up history instead of yours")
+
+    def error(self, message: str) -> NoReturn:
+        hint = " Put -- before text that starts with a dash." if "unrecognized" in message else ""
+        raise UsageError(f"{message}.{hint} See `{self.prog} --help`.")
+
+
+def parse(words: list[str]) -> Options:
+    """`command` is None when the TUI is wanted."""
+    place = next((place for place, word in enumerate(words) if word not in ("--json", "--demo")), 0)
+    name = words[place] if words and words[place] in COMMANDS else None
+    if name:
+        words = words[:place] + words[place + 1 :]
+        parser = _Parser(f"dejatui {name}", COMMANDS[name].summary, f"example:\n  {COMMANDS[name].example}")
+        _function("declare", name)(parser)
+    else:
+        listing = "".join(f"\n  {known:8}{command.summary}" for known, command in COMMANDS.items())
+        parser = _Parser("dejatui", _OPENING, f"commands:{listing}")
+        parser.add_argument("--version", action="store_true", help="print the version")
+        _function("declare", "search")(parser)
+
+    literal = words[words.index("--") + 1 :] if "--" in words else []
+    words = words[: words.index("--")] if "--" in words else words
+    if parser.get_default("query") is None:
+        options = parser.parse_args([*words, "--", *literal] if literal else words)
+    else:
+        # Flags may stand between the words of a query. Only what looks like a flag has to be one.
+        options, rest = parser.parse_known_args(words)
+        if flags := [word for word in rest if word.startswith("-") and " " not in word and word != "-"]:
+            parser.error(f"unrecognized arguments: {' '.join(flags)}")
+        options.query = [*options.query, *rest, *literal]
+    if getattr(options, "version", False):
+        from importlib.metadata import version
+
+        print(f"dejatui {version('dejatui')}")
+        parser.exit()
+    only_a_query = all(
+        value == parser.get_default(key)
+        for key, value in vars(options).items()
+        if key not in ("query", "demo")
+    )
+    options.command = name or (None if only_a_query and _on_a_terminal() else "search")
+    return options
+
+
+def run_command(options: Options) -> int:
+    _function("run", options.command)(options)
+    return 0
+
+
+def count(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return min(int(text[:19]), 2**40)
+
+
+def _function(verb: str, name: str) -> Callable[[object], None]:
+    function: Callable[[object], None] = getattr(
+        import_module(f"dejatui.cli.{COMMANDS[name].module}"), f"{verb}_{name}"
+    )
+    return function
+
+
+def _on_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    # Without a width, argparse imports shutil on every run to ask the terminal for one.
+    return argparse.RawDescriptionHelpFormatter(prog, width=80)

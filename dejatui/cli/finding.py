@@ -1,0 +1,136 @@
+"""`search` and `last`."""
+
+from typing import TYPE_CHECKING, Any
+
+from dejatui.cli.arguments import Options, Parser, count
+from dejatui.cli.indexing import updated_library
+from dejatui.cli.output import Ink, print_json, session_json, tell
+from dejatui.errors import UsageError
+from dejatui.model import ROLES
+from dejatui.text.labels import counted, day_label, marks_of, speaker
+from dejatui.text.sanitise import sanitise
+
+if TYPE_CHECKING:
+    from dejatui.search.query import Query
+    from dejatui.search.results import Hit, Page
+
+PAGE = 20
+
+
+def declare_search(parser: Parser) -> None:
+    parser.add_argument("query", nargs="*", default=[], metavar="QUERY", help='words, "a phrase" and filters')
+    parser.add_argument(
+        "--limit", type=count, default=PAGE, metavar="N", help=f"hits to print (default {PAGE})"
+    )
+    parser.add_argument("--offset", type=count, default=0, metavar="N", help="hits to skip")
+    parser.add_argument("--all", action="store_true", help="print every hit")
+    _declare_filters(parser)
+    parser.add_argument(
+        "--re", action="store_true", help="take QUERY as a regular expression (RE2), ignoring case"
+    )
+    parser.add_argument("--no-embed", action="store_true", help="match by words alone")
+
+
+def declare_last(parser: Parser) -> None:
+    parser.add_argument(
+        "limit", nargs="?", type=count, metavar="N", help=f"sessions to print (default {PAGE})"
+    )
+    parser.add_argument("--all", action="store_true", help="include junk, and without N print every session")
+    _declare_filters(parser)
+
+
+def run_search(options: Options) -> None:
+    from dejatui.search.query import Query, parse
+
+    text = sanitise(" ".join(options.query))
+    query = Query(pattern=text) if options.re else parse(text)
+    page, stale = _find(options, query, None if options.all else options.limit, options.offset)
+    if options.json:
+        print_json(
+            {
+                "query": text,
+                "total": page.total,
+                "total_exact": page.total_exact,
+                "stemmed": any(hit.variants for hit in page.hits),
+                "stale": stale,
+                "hits": list(map(_hit_json, page.hits)),
+            }
+        )
+    else:
+        _print_page(page, options.offset, f"--offset {options.offset + len(page.hits)} or --all")
+
+
+def run_last(options: Options) -> None:
+    from dejatui.search.query import Query
+
+    limit = PAGE if options.limit is None and not options.all else options.limit
+    page, stale = _find(options, Query(), limit, 0)
+    if options.json:
+        sessions = [session_json(hit.session) for hit in page.hits]
+        print_json({"sessions": sessions, "total": page.total, "stale": stale})
+    else:
+        _print_page(page, 0, "--all")
+
+
+def _declare_filters(parser: Parser) -> None:
+    parser.add_argument("--harness", metavar="H", help="one agent, such as claude or codex")
+    parser.add_argument("--project", metavar="P", help="a project's name or path; . is the one you are in")
+    parser.add_argument("--since", metavar="AGE", help="active since an age (12h, 30d, 6mo) or a date")
+    parser.add_argument("--role", metavar="R", help=f"messages of one role: {', '.join(ROLES)}")
+    parser.add_argument("--session", metavar="ID", help="one session")
+
+
+def _find(options: Options, query: "Query", limit: int | None, offset: int) -> "tuple[Page, bool]":
+    from dejatui.search.engine import search
+    from dejatui.search.query import AGENTS
+
+    for flag, name, expected in (
+        ("harness", "agent", "one of " + ", ".join(AGENTS)),
+        ("project", "project", "a name or a path"),
+        ("since", "since", "an age such as 12h, 30d, 2w, 6mo or 1y, or a date such as 2026-07-08"),
+        ("role", "in", "one of " + ", ".join(ROLES)),
+    ):
+        if (value := getattr(options, flag)) is not None:
+            narrowed = query.filtered(name, sanitise(value))
+            if narrowed is None:
+                raise UsageError(f"--{flag} takes {expected}, not {value!r}.")
+            query = narrowed
+    library, update = updated_library()
+    if options.session is not None:
+        query = query.in_session(library.catalog.find(options.session))
+    page = search(library, query, limit, offset, with_junk=options.all)
+    tell(page.notes)
+    return page, update.stale
+
+
+def _hit_json(hit: "Hit") -> dict[str, Any]:
+    return {
+        **session_json(hit.session),
+        "tier": hit.tier,
+        "score": float(f"{hit.score:.4g}"),
+        "matches": hit.matches,
+        "variants": {typed: [used] for typed, used in hit.variants},
+        "missing": hit.missing,
+        "cosine": None,
+        "snippets": [snippet._asdict() for snippet in hit.snippets],
+    }
+
+
+def _print_page(page: "Page", offset: int, how_to_go_on: str) -> None:
+    ink = Ink()
+    projects = max((len(hit.session.project) for hit in page.hits), default=0)
+    for hit in page.hits:
+        session = hit.session
+        facts = f"{session.harness:6}  {session.project:{projects}}  {day_label(session.updated):11}"
+        matches = f"({counted(hit.matches, 'match', 'matches')})" if hit.tier else ""
+        columns = (hit.mark, ink.dim(session.id), facts, ink.bold(session.title), matches, marks_of(session))
+        print("  ".join(filter(None, columns)))
+        if hit.reason:
+            print("    " + ink.dim(f"close: {hit.reason}"))
+        for snippet in hit.snippets:
+            label = ink.dim(f"{speaker(snippet.role, session):7}")
+            print(f"    {label} {ink.highlighted(snippet.text, snippet.highlights)}")
+    if page.more and page.hits:
+        tell([f"{offset + 1} to {offset + len(page.hits)} of {page.total_label}. For more: {how_to_go_on}"])
+    if page.junk and page.hits:
+        tell([f"{counted(page.junk, 'junk session')} left out."])

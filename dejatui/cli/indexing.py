@@ -1,0 +1,74 @@
+"""`index`, and the update that every other command starts with."""
+
+import os
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from dejatui.cli.arguments import Options, Parser
+from dejatui.cli.output import print_json, tell
+from dejatui.text.labels import counted, progress_label
+
+if TYPE_CHECKING:
+    from dejatui.index.library import Library
+    from dejatui.index.status import Progress, Update
+
+_QUIET_SECONDS = 0.4
+_BAR_CELLS = 30
+
+
+def declare_index(parser: Parser) -> None:
+    parser.add_argument(
+        "--rebuild", action="store_true", help="read every transcript again and remake the term index"
+    )
+
+
+def run_index(options: Options) -> None:
+    library, update = updated_library(wait=True, rebuild=options.rebuild)
+    sessions, messages = library.catalog.totals()
+    if not sessions:
+        from dejatui.search.no_results import no_history
+
+        tell(no_history())
+    if options.json:
+        print_json({"sessions": sessions, "messages": messages, "changed": update.changed})
+    else:
+        print(f"{counted(sessions, 'session')}, {counted(messages, 'message')}, {update.changed:,} changed")
+
+
+def updated_library(*, wait: bool = False, rebuild: bool = False) -> "tuple[Library, Update]":
+    # Imported here because the TUI parses its arguments too, and must start its writer first.
+    from dejatui.index.freshen import freshen
+    from dejatui.index.library import Library
+
+    library, bar = Library(), _ProgressBar()
+    try:
+        update = freshen(library, bar.show, wait=wait, rebuild=rebuild)
+    finally:
+        bar.clear()
+    tell(update.notes)
+    return library, update
+
+
+class _ProgressBar:
+    """Appears only once the work has proved long. A log gets a line for each stage instead."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._stage = ""
+        self._redraws = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+
+    def show(self, progress: "Progress") -> None:
+        if progress.stage != "waiting" and time.monotonic() - self._start < _QUIET_SECONDS:
+            return
+        label = progress_label(progress.stage)
+        if self._redraws:
+            bar = ("#" * round(progress.fraction * _BAR_CELLS)).ljust(_BAR_CELLS, "-")
+            print(f"\r\x1b[K{label} [{bar}] {progress.fraction:.0%}", end="", file=sys.stderr, flush=True)
+        elif progress.stage != self._stage:
+            tell([f"{label}..."])
+        self._stage = progress.stage
+
+    def clear(self) -> None:
+        if self._stage and self._redraws:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

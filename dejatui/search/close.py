@@ -1,0 +1,130 @@
+"""The close tier: other word forms, spelling fixes, words spread over a session, or a word left out."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from dejatui.index import terms
+from dejatui.index.term_schema import words_of
+from dejatui.index.terms import Match
+from dejatui.search.english import STOP_WORDS
+from dejatui.search.hunt import Found, Hunt
+from dejatui.search.matchers import Words
+from dejatui.search.query import Term
+from dejatui.search.ranking import Evidence, Ranked, ranked, rarity
+from dejatui.search.results import Hit
+from dejatui.search.variants import variants_of
+from dejatui.text.fold import fold, is_cjk
+
+SESSION_SHARE = 0.5
+
+_MOST_IDEAS = 16
+_MOST_WORDS_WEIGHED = 200
+
+
+class Idea(NamedTuple):
+    """One thing that the query asks for, in whichever form the index has it."""
+
+    typed: str
+    forms: dict[str, Match]
+    match: Match
+    weight: float
+    counts: dict[int, int]
+
+
+def close_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
+    ideas = []
+    for words in _most_telling(hunt, _sought(query_terms)):
+        hunt.check_in()
+        ideas.append(_idea(hunt, words))
+    present = [idea for idea in ideas if idea.counts]
+    holders = [set(idea.counts) for idea in ideas]
+    # After exact hits, sessions that lack a word would only be noise.
+    sessions = set() if not ideas else set.intersection(*holders) if hunt.taken else set.union(*holders)
+    sessions -= hunt.taken
+    hunt.all_candidates_known = True
+    if not sessions:
+        return
+    anything = hunt.in_scope(terms.any_of([idea.match for idea in present]))
+    match = terms.restricted(anything, within=[terms.in_sessions(sessions)]) if hunt.taken else anything
+    counts = hunt.terms.counts(match)
+    evidence = [Evidence(idea.weight, idea.counts) for idea in present]
+    for entry in ranked(hunt, match, sessions, evidence, SESSION_SHARE):
+        yield partial(_hit, hunt, entry, ideas, anything, counts[entry.session.number])
+
+
+def _sought(query_terms: Sequence[Term]) -> list[tuple[str, ...]]:
+    """Single words, but a quoted phrase whole, and Chinese, Japanese or Korean in overlapping pairs."""
+    sought: list[tuple[str, ...]] = []
+    for term in query_terms:
+        words = words_of(term.text)
+        if term.quoted and len(words) > 1:
+            sought.append(tuple(words))
+            continue
+        for cjk, group in groupby(words, lambda word: is_cjk(word[0])):
+            run = list(group)
+            sought += pairwise(run) if cjk and len(run) > 1 else [(word,) for word in run]
+    telling = [words for words in sought if len(words) > 1 or words[0] not in STOP_WORDS]
+    return list(dict.fromkeys(telling or sought))[:_MOST_WORDS_WEIGHED]
+
+
+def _most_telling(hunt: Hunt, sought: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Of a long paste, the rarest words. Absent ones come last, being mostly ids and times."""
+    if len(sought) <= _MOST_IDEAS:
+        return sought
+    kept = sorted(sought, key=lambda words: min(map(hunt.terms.frequency, words)) or hunt.terms.messages)
+    return [words for words in sought if words in kept[:_MOST_IDEAS]]
+
+
+def _idea(hunt: Hunt, words: tuple[str, ...]) -> Idea:
+    index = hunt.terms
+    if len(words) > 1:
+        typed = ("" if all(is_cjk(word[0]) for word in words) else " ").join(words)
+        match = terms.phrase(words)
+        counts = index.counts(hunt.in_scope(match))
+        return Idea(typed, {typed: match}, match, rarity(sum(counts.values()), index.messages), counts)
+    worths = variants_of(index, words[0])
+    frequencies = {form: index.frequency(form) for form in worths}
+    weight = rarity(sum(frequencies.values()), index.messages)
+    # A rare form of a common word is no more telling than the word, so each is scaled to the family's rarity.
+    forms = {
+        form: terms.word(form, worth * weight / rarity(frequencies[form], index.messages))
+        for form, worth in worths.items()
+    }
+    match = terms.best_of(list(forms.values()))
+    return Idea(words[0], forms, match, weight, index.counts(hunt.in_scope(match)) if forms else {})
+
+
+def _hit(hunt: Hunt, entry: Ranked, ideas: list[Idea], match: Match, count: int) -> Hit:
+    session = entry.session.number
+    held = [idea for idea in ideas if session in idea.counts]
+    best = hunt.message(session, entry.positions[0])
+    passage = fold(best[1]) if best else ""
+    used, spread = {}, False
+    for idea in held:
+        form = next((form for form in idea.forms if Words([form]).holds_folded(passage)), None)
+        if form is None:
+            spread = spread or len(held) > 1
+            form = _form_in_session(hunt, idea, session)
+        used[idea.typed] = form
+    matcher = Words([word for idea in held for form in idea.forms for word in form.split()])
+    return Hit(
+        entry.session,
+        "close",
+        entry.score,
+        count,
+        hunt.snippets(session, entry.positions, matcher),
+        variants=tuple((typed, form) for typed, form in used.items() if form != typed),
+        missing=tuple(idea.typed for idea in ideas if session not in idea.counts),
+        spread=spread,
+        matcher=matcher,
+        match=match,
+    )
+
+
+def _form_in_session(hunt: Hunt, idea: Idea, session: int) -> str:
+    *others, last = idea.forms
+    return next(
+        (form for form in others if hunt.terms.positions(hunt.in_scope(idea.forms[form]), session, 1)), last
+    )

@@ -1,0 +1,83 @@
+"""Search, as every front end calls it."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from dejatui.index import terms
+from dejatui.index.library import Library
+from dejatui.index.scope import Condition, Scope
+from dejatui.index.term_schema import TITLE
+from dejatui.search.hunt import Found, Hunt
+from dejatui.search.query import Query
+from dejatui.search.results import Hit, Page
+
+
+def search(
+    library: Library,
+    query: Query,
+    limit: int | None = 20,
+    offset: int = 0,
+    *,
+    with_junk: bool = False,
+    is_cancelled: Callable[[], bool] = lambda: False,
+) -> Page:
+    """A page of hits, or of recent sessions when there is nothing to search for.
+
+    `with_junk` is about the latter: a search always looks in junk. Raises `Cancelled`.
+    """
+    if query.terms or query.pattern:
+        page = _page_of_hits(Hunt(library, query.scope, is_cancelled), query, limit, offset)
+    else:
+        page = _page_of_recent(library, query.scope, limit, offset, with_junk)
+    if page.total == 0 and page.total_exact:
+        from dejatui.search.no_results import why_nothing
+
+        page = page._replace(notes=why_nothing(library, query, page.junk))
+    return page
+
+
+def matching_messages(library: Library, hit: Hit) -> list[int]:
+    """The positions of the messages that `hit.matches` counts, in order."""
+    if hit.match is None:
+        return []
+    hunt = Hunt(library, Scope(), lambda: False)
+    session = hit.session
+    positions = hunt.terms.positions(hit.match, session.number, session.messages + session.withdrawn + 1)
+    positions = [position for position in positions if position != TITLE]
+    return list(hunt.holding(session.number, positions, hit.matcher)) if hit.tier == "exact" else positions
+
+
+def _page_of_hits(hunt: Hunt, query: Query, limit: int | None, offset: int) -> Page:
+    stream = _tiers(hunt, query)
+    hits = [found() for found in islice(stream, offset, None if limit is None else offset + limit)]
+    total, exact = len(hunt.candidates), hunt.all_candidates_known
+    return Page(hits, total, exact, more=not exact or offset + len(hits) < total)
+
+
+def _tiers(hunt: Hunt, query: Query) -> Iterator[Found]:
+    if query.pattern:
+        from dejatui.search.pattern import pattern_hits
+
+        yield from pattern_hits(hunt, query.pattern)
+    else:
+        from dejatui.search.exact import exact_hits
+
+        yield from exact_hits(hunt, query.terms)
+
+        from dejatui.search.close import close_hits
+
+        yield from close_hits(hunt, query.terms)
+    hunt.all_candidates_known = True
+
+
+def _page_of_recent(library: Library, scope: Scope, limit: int | None, offset: int, with_junk: bool) -> Page:
+    catalog, junk = library.catalog, 0
+    if scope.roles is not None:
+        holders = library.terms.counts(terms.in_roles(scope.roles))
+        scope = scope.narrowed(Condition("among", tuple(holders)))
+    if not (with_junk or scope.asks_for("junk")):
+        junk = catalog.count(scope.narrowed(Condition("flag", "junk")))
+        scope = scope.narrowed(Condition("flag", "junk", negated=True))
+    hits = [Hit(session, None) for session in catalog.recent(scope, limit, offset)]
+    total = catalog.count(scope)
+    return Page(hits, total, True, more=offset + len(hits) < total, junk=junk)

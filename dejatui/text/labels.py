@@ -1,0 +1,48 @@
+"""The words for things, shared by the TUI and the commands. Times are shown in the local zone."""
+
+from datetime import datetime
+
+from dejatui.model import Message, Role, Session
+
+_SPEAKERS: dict[Role, str] = {"user": "you", "assistant": "agent", "thinking": "think", "command": "run"}
+_STAGES = {
+    "waiting": "Waiting for another writer",
+    "indexing": "Indexing",
+    "rebuilding": "Rebuilding the index",
+}
+
+
+def speaker(role: Role, session: Session) -> str:
+    """Six letters at most."""
+    return "parent" if role == "user" and session.subagent else _SPEAKERS.get(role, role)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def day_label(time: int) -> str:
+    """`14:02` today, `Jul 8` within the last half year or so, and otherwise `Jul 8 2025`."""
+    when, now = datetime.fromtimestamp(time / 1000), datetime.now()
+    if when.date() == now.date():
+        return f"{when:%H:%M}"
+    return f"{when:%b} {when.day}" + ("" if 0 <= (now - when).days < 200 else f" {when.year}")
+
+
+def minute_label(time: int | None) -> str:
+    return "" if time is None else f"{datetime.fromtimestamp(time / 1000):%Y-%m-%d %H:%M}"
+
+
+def marks_of(session: Session) -> str:
+    """`!` held a secret, `†` has no source left."""
+    return "!" * bool(session.secrets) + "†" * session.archived
+
+
+def outcome_label(result: Message) -> str:
+    if result.exit_code:
+        return f"exit {result.exit_code}"
+    return "failed" if result.ok is False else ""
+
+
+def progress_label(stage: str) -> str:
+    return _STAGES[stage]
