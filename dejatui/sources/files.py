@@ -7,8 +7,6 @@ import posixpath
 import stat
 from io import BufferedReader, FileIO
 
-BUFFER_BYTES = 1 << 17
-
 
 def open_regular(path: str) -> BufferedReader:
     """Raises `OSError` for anything but a regular file, and never waits for a FIFO's writer."""
@@ -16,7 +14,7 @@ def open_regular(path: str) -> BufferedReader:
     if not stat.S_ISREG(os.fstat(raw.fileno()).st_mode):
         raw.close()
         raise OSError(errno.EINVAL, "Not a regular file", path)
-    return BufferedReader(raw, BUFFER_BYTES)
+    return BufferedReader(raw)
 
 
 def printable_path(path: str) -> str:
@@ -26,8 +24,12 @@ def printable_path(path: str) -> str:
 
 def resolve(path: str, folder: str | None) -> str:
     """Makes a recorded path absolute, by the rules of the system that recorded it."""
-    if path[:1] == "/" and "/." not in path and "//" not in path:
-        return path
+    # Most paths need no tidying, and `normpath` would cost as much as the rest of their call.
+    if path[:1] == "/":
+        if "/." not in path and "//" not in path:
+            return path
+    elif path and folder and folder[0] == "/" and ":" not in path and "\\" not in path:
+        return resolve(f"{folder.rstrip('/')}/{path}", None)
     if path.startswith("file://"):
         from urllib.parse import unquote
 

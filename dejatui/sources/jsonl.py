@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from typing import Any, Protocol, cast
 
 import orjson
 from xxhash import xxh3_64
 
 from dejatui.sources.base import Batch, Cursor, Facts, StartOver
-from dejatui.sources.files import BUFFER_BYTES, open_regular
+from dejatui.sources.files import open_regular
 from dejatui.sources.recorder import Recorder
+from dejatui.sources.repair import decode, salvage
 from dejatui.sources.values import Record
 
+BLOCK_BYTES = 1 << 17
 BATCH_BYTES = 4 << 20
 MAX_LINE_BYTES = 256 << 20
 LONG_LINE_BYTES = 4 << 20
@@ -79,7 +80,7 @@ def _open(path: str) -> Iterator[BufferedReader]:
 
         try:
             unpacked: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            with BufferedReader(unpacked, BUFFER_BYTES) as stream:
+            with BufferedReader(unpacked) as stream:
                 yield stream
         except zstandard.ZstdError as error:
             raise OSError(f"cannot decompress {path}: {error}") from error
@@ -99,7 +100,7 @@ class _Lines:
     def resume(self, cursor: Cursor) -> None:
         if not self.seekable or not cursor.checksum:
             raise StartOver
-        buffer = memoryview(bytearray(2 * BUFFER_BYTES))
+        buffer = memoryview(bytearray(BLOCK_BYTES))
         last_byte = NEWLINE
         while self.offset < cursor.offset:
             size = self.stream.readinto(buffer[: cursor.offset - self.offset])
@@ -120,15 +121,20 @@ class _Lines:
 
     def feed(self, accept: Callable[[Record], None]) -> bool:
         """Hands over a batch's worth of records, and says whether there may be more."""
-        if self.at_end:
-            return False
-        loads, add_to_checksum = orjson.loads, self.checksum.update
-        size = 0
-        for line in iter(partial(self.stream.readline, LONG_LINE_BYTES), b""):
-            if line[-1] != NEWLINE:
-                self.offset += size
-                return self._feed_unfinished(line, accept)
-            add_to_checksum(line)
+        limit = self.offset + BATCH_BYTES
+        while not self.at_end and self.offset < limit:
+            self.at_end = not self._feed_block(accept)
+        return not self.at_end
+
+    def _feed_block(self, accept: Callable[[Record], None]) -> bool:
+        """Reading and hashing by the block costs less than by the line."""
+        block = self.stream.read(BLOCK_BYTES)
+        whole = block.rfind(b"\n") + 1
+        lines = BytesIO(block).readlines()
+        rest = lines.pop() if whole < len(block) else b""
+        self._consume(memoryview(block)[:whole])
+        loads = orjson.loads
+        for line in lines:
             try:
                 record = loads(line)
             except orjson.JSONDecodeError:
@@ -137,25 +143,18 @@ class _Lines:
                 accept(record)
             else:
                 self._feed_damaged(line, accept)
-            size += len(line)
-            if size >= BATCH_BYTES:
-                break
-        self.offset += size
-        return size >= BATCH_BYTES
+        return self._finish_line(rest, accept) if rest else bool(block)
 
     def _feed_damaged(self, line: bytes, accept: Callable[[Record], None]) -> None:
-        from dejatui.sources.repair import salvage
-
         records, lost = salvage(line)
         self.skipped += lost
         for record in records:
             accept(record)
 
-    def _feed_unfinished(self, line: bytes, accept: Callable[[Record], None]) -> bool:
-        """Handles the start of a long line, or a last line with no newline."""
-        from dejatui.sources.repair import decode
-
-        if len(line) == LONG_LINE_BYTES:
+    def _finish_line(self, start: bytes, accept: Callable[[Record], None]) -> bool:
+        """Reads the line that a block cut through, and says whether it has ended."""
+        line = start + self.stream.readline(LONG_LINE_BYTES)
+        if line[-1] != NEWLINE and len(line) >= LONG_LINE_BYTES:
             before = self.offset
             line = self._load_long(line)
             if not line:
@@ -196,6 +195,6 @@ class _Lines:
         self.stream.seek(self.offset)
         return self.stream.read(size)
 
-    def _consume(self, line: bytes) -> None:
+    def _consume(self, line: bytes | memoryview) -> None:
         self.checksum.update(line)
         self.offset += len(line)

@@ -15,21 +15,20 @@ _MOVE = "\n*** Move to: "
 
 
 def change(action: FileAction, path: str, diff: str, moved_to: str | None = None) -> Change:
-    added = diff.count("\n+") + diff.startswith("+")
-    removed = diff.count("\n-") + diff.startswith("-")
-    return FileEvent(action, path, added, removed, moved_to), diff
+    first = diff[:1]
+    added, removed = diff.count("\n+") + (first == "+"), diff.count("\n-") + (first == "-")
+    return tuple.__new__(FileEvent, (action, path, added, removed, moved_to)), diff
 
 
 def lay_out(changes: Iterable[Change]) -> tuple[str, tuple[FileEvent, ...]]:
     """The text of an edit, and the files that it names."""
     lines, files = [], []
     for event, diff in changes:
-        lines.append("*** " + event.path)
-        if event.moved_to:
-            lines.append("@@ moved to " + event.moved_to)
+        _, path, _, _, moved_to = event
+        lines.append(f"*** {path}\n@@ moved to {moved_to}" if moved_to else "*** " + path)
         if diff:
             lines.append(diff)
-        if event.path:
+        if path:
             files.append(event)
     return "\n".join(lines), tuple(files)
 
@@ -74,7 +73,9 @@ def unified_hunks(diff: str) -> str:
 
 def parse_patch(patch: str, folder: str | None) -> list[Change]:
     """Reads the `*** Begin Patch` format. Text in another format gives no changes."""
-    body = "\n" + patch.replace("\r\n", "\n").rstrip("\n ").removesuffix("\n*** End Patch")
+    if "\r" in patch:
+        patch = patch.replace("\r\n", "\n")
+    body = "\n" + patch.rstrip("\n ").removesuffix("\n*** End Patch")
     pieces = _SECTION.split(body)
     changes = []
     for at in range(1, len(pieces), 3):
@@ -83,7 +84,7 @@ def parse_patch(patch: str, folder: str | None) -> list[Change]:
         if diff.startswith(_MOVE):
             target, newline, rest = diff[len(_MOVE) :].partition("\n")
             moved_to, diff = resolve(target.strip(), folder), newline + rest
-        if "\n***" in diff:
+        if "*" in diff and "\n***" in diff:
             for marker in ("End of File", "End Patch", "Begin Patch"):
                 diff = diff.replace("\n*** " + marker, "")
         path = path.strip()

@@ -16,7 +16,7 @@ Call = tuple[int, Role]
 Stretch = tuple[int | None, list[Message]]
 """Messages, after the position of the rewind that came before them, if one did."""
 
-# A third of the cost of calling `Message`, which shows at a message per microsecond of decoding.
+# Calling a named tuple goes through a Python function, which shows at this rate of messages.
 _new = tuple.__new__
 
 

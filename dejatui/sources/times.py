@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 
 EARLIEST = 946_684_800_000
 """The year 2000. Anything older is a placeholder or a clock that was never set."""
-CLOCK_SKEW = 24 * 3600 * 1000
+DAY = 24 * 3600 * 1000
+CLOCK_SKEW = DAY
 
 _from_iso = datetime.fromisoformat
-_loaded_at = time.time() * 1000
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_loaded_at = int(time.time() * 1000)
 
 
 def parse_time(value: object) -> int | None:
@@ -21,17 +23,20 @@ def parse_time(value: object) -> int | None:
             moment = _from_iso(value)
         except ValueError:
             return _from_digits(value)
-        milliseconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
+        try:
+            since = moment - _EPOCH
+        except TypeError:
+            since = moment.replace(tzinfo=UTC) - _EPOCH
+        milliseconds = since.days * DAY + since.seconds * 1000 + since.microseconds // 1000
     elif (type(value) is int or type(value) is float) and 0 < value < 1e20:
-        milliseconds = value * 1000
-        while milliseconds >= EARLIEST * 100:
-            milliseconds /= 1000
+        scaled = value * 1000
+        while scaled >= EARLIEST * 100:
+            scaled /= 1000
+        milliseconds = round(scaled)
     else:
         return None
-    if milliseconds >= EARLIEST and (
-        milliseconds < _loaded_at or milliseconds < time.time() * 1000 + CLOCK_SKEW
-    ):
-        return int(milliseconds + 0.5)
+    if EARLIEST <= milliseconds < _loaded_at or EARLIEST <= milliseconds < time.time() * 1000 + CLOCK_SKEW:
+        return milliseconds
     return None
 
 

@@ -34,9 +34,12 @@ def text_parts(content: object) -> list[str]:
     """The texts in a string, or in a list of strings and blocks. Images have none."""
     if type(content) is str:
         return [content]
-    blocks = content if type(content) is list else [content]
-    texts = [block.get("text") if type(block) is dict else block for block in blocks]
-    return [text for text in texts if type(text) is str and text]
+    texts = []
+    for block in content if type(content) is list else (content,):
+        text = block.get("text") if type(block) is dict else block
+        if text and type(text) is str:
+            texts.append(text)
+    return texts
 
 
 def digest(text: str) -> int:

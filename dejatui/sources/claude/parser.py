@@ -2,6 +2,7 @@
 
 import os
 import re
+from array import array
 from typing import Any
 
 from dejatui.sources.base import Facts, StartOver
@@ -23,36 +24,37 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class ClaudeParser:
-    cwd: str | None = None
-    branch: str | None = None
-    model: str | None = None
-    parent_id: str | None = None
-    lineage: str | None = None
-    custom_title: str | None = None
-    ai_title: str | None = None
-    summary: str | None = None
-    has_uuids = False
-    has_messages = False
-    past_replay = False
-    enqueued_at: int | None = None
-    opened_at: int | None = None
-    """When the prompt that opened the file was queued."""
-
     REMEMBERED = (
         *("cwd", "branch", "model", "parent_id", "lineage", "custom_title", "ai_title", "summary"),
-        *("has_uuids", "has_messages", "past_replay", "enqueued_at", "opened_at", "summaries", "queued"),
+        *("has_messages", "past_replay", "enqueued_at", "opened_at", "summaries", "queued"),
     )
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
+        self.cwd: str | None = None
+        self.branch: str | None = None
+        self.model: str | None = None
+        self.parent_id: str | None = None
+        self.lineage: str | None = None
+        self.custom_title: str | None = None
+        self.ai_title: str | None = None
+        self.summary: str | None = None
+        self.has_messages = False
+        self.past_replay = False
+        self.enqueued_at: int | None = None
+        self.opened_at: int | None = None
+        """When the prompt that opened the file was queued."""
         self.summaries: dict[str, str] = {}
         """By the uuid of the record that would make them this session's."""
         self.queued: list[int] = []
+        """Digests of the queued prompts since the last reply."""
         self.recorder = Recorder(state and state["recorder"])
         self.usage = Usage(state and state["usage"])
-        for name in self.REMEMBERED if state else ():
-            setattr(self, name, (state or {})[name])
-        self.missed_uuids = self.has_uuids
-        self.uuid_hashes: set[int] = set()
+        if state:
+            for name in self.REMEMBERED:
+                setattr(self, name, state[name])
+        self.missed_uuids = bool(state and state["has_uuids"])
+        """Whether there are records that only a read from the start would see."""
+        self.uuid_hashes = array("q")
 
         *folders, name = printable_path(path).split(os.sep)
         stem = name.removesuffix(".jsonl") or name
@@ -64,6 +66,7 @@ class ClaudeParser:
 
     def state(self) -> dict[str, Any]:
         state = {name: getattr(self, name) for name in self.REMEMBERED}
+        state["has_uuids"] = self.missed_uuids or bool(self.uuid_hashes)
         return state | {"recorder": self.recorder.state(), "usage": self.usage.state()}
 
     def facts(self) -> Facts:
@@ -82,12 +85,14 @@ class ClaudeParser:
     def feed(self, record: Record) -> None:
         kind, uuid = record.get("type"), record.get("uuid")
         if type(uuid) is str:
-            self.has_uuids = True
-            self.uuid_hashes.add(hash(uuid))
+            self.uuid_hashes.append(hash(uuid))
             if uuid in self.summaries:
                 self.summary = self.summaries.pop(uuid)
-        if self.cwd is None:
-            self.cwd = as_text(record.get("cwd")) or None
+        folder = record.get("cwd")
+        if not folder or type(folder) is not str:
+            folder = self.cwd
+        elif self.cwd is None:
+            self.cwd = folder
         if kind != "assistant" and kind != "user":
             self._feed_other(kind, record)
             return
@@ -101,11 +106,11 @@ class ClaudeParser:
         if branch and type(branch) is str:
             self.branch = branch
         if kind == "assistant":
-            self._feed_reply(record, message)
+            self._feed_reply(record, message, folder)
         else:
-            self._feed_user(record, message.get("content"))
+            self._feed_user(record, message.get("content"), folder)
 
-    def _feed_reply(self, record: Record, message: Record) -> None:
+    def _feed_reply(self, record: Record, message: Record, folder: str | None) -> None:
         recorder = self.recorder
         model, usage, content = message.get("model"), message.get("usage"), message.get("content")
         synthetic = model == "<synthetic>"
@@ -123,7 +128,7 @@ class ClaudeParser:
                 block = {"type": "text", "text": block}
             kind = block.get("type")
             if kind == "tool_use" or kind == "server_tool_use" or kind == "mcp_tool_use":
-                record_call(recorder, block, self._folder(record))
+                record_call(recorder, block, folder)
             elif kind == "text":
                 recorder.say("system" if synthetic else "assistant", as_text(block.get("text")))
             elif kind == "thinking":
@@ -132,12 +137,12 @@ class ClaudeParser:
                 position, _ = recorder.close(as_text(block.get("tool_use_id")))
                 recorder.result(position, render(block.get("content")), block.get("is_error") is not True)
 
-    def _feed_user(self, record: Record, content: object) -> None:
+    def _feed_user(self, record: Record, content: object, folder: str | None) -> None:
         others: list[object] = []
         details = record.get("toolUseResult")
         for block in content if type(content) is list else [content]:
             if type(block) is dict and block.get("type") == "tool_result":
-                record_result(self.recorder, block, details, self._folder(record))
+                record_result(self.recorder, block, details, folder)
                 # The details describe one result, and nothing says that it is a later one.
                 details = None
             else:
@@ -145,10 +150,6 @@ class ClaudeParser:
         if others:
             beside_result = type(content) is list and len(others) < len(content)
             self._say_prompt(others, beside_result or self._is_injected(record))
-
-    def _folder(self, record: Record) -> str | None:
-        folder = record.get("cwd")
-        return folder if type(folder) is str and folder else self.cwd
 
     def _is_inline_subagent(self, record: Record) -> bool:
         return record.get("isSidechain") is True and not self.subagent
@@ -212,7 +213,7 @@ class ClaudeParser:
     def _feed_summary(self, leaf: str, summary: str) -> None:
         if not (leaf and summary) or self.custom_title or self.ai_title:
             return
-        if hash(leaf) in self.uuid_hashes:
+        if hash(leaf) in reversed(self.uuid_hashes):
             self.summary = summary
         elif self.missed_uuids:
             raise StartOver

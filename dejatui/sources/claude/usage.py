@@ -1,5 +1,6 @@
 """Claude Code's token counts, which each line of a reply repeats."""
 
+from operator import sub
 from typing import Any
 
 from dejatui.model import Tokens
@@ -12,7 +13,7 @@ RECENT_REPLIES = 16
 class Usage:
     def __init__(self, state: dict[str, Any] | None = None) -> None:
         self._totals: dict[str, list[int]] = state["totals"] if state else {}
-        self._recent: dict[str, tuple[int, int, int, int]] = state["recent"] if state else {}
+        self._recent: dict[str, tuple[int, ...]] = state["recent"] if state else {}
 
     def state(self) -> dict[str, Any]:
         return {"totals": self._totals, "recent": self._recent}
@@ -32,10 +33,10 @@ class Usage:
             fresh, output, read, written = map(as_count, (fresh, output, read, written))
         if type(reply_id) is str:
             recent = self._recent
-            counts = (fresh, output, read, written)
+            counts: tuple[int, ...] = (fresh, output, read, written)
             if (counted := recent.get(reply_id)) is not None:
-                counts = tuple(map(max, counts, counted))  # type: ignore[assignment]
-                fresh, output, read, written = (now - then for now, then in zip(counts, counted, strict=True))
+                counts = tuple(map(max, counts, counted))
+                fresh, output, read, written = map(sub, counts, counted)
             elif len(recent) >= 2 * RECENT_REPLIES:
                 recent = self._recent = dict(list(recent.items())[RECENT_REPLIES:])
             recent[reply_id] = counts

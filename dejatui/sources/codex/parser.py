@@ -4,13 +4,13 @@ import os
 import re
 from typing import Any
 
-from dejatui.model import Tokens
 from dejatui.sources.base import Facts
 from dejatui.sources.codex.tools import Tools, parse_arguments
+from dejatui.sources.codex.usage import Usage
 from dejatui.sources.files import printable_path
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.times import parse_time
-from dejatui.sources.values import Record, as_count, as_record, as_text, digest, render, text_parts
+from dejatui.sources.values import Record, as_count, as_list, as_record, as_text, digest, render, text_parts
 
 BOILERPLATE = (
     "<environment_context>",
@@ -20,6 +20,7 @@ BOILERPLATE = (
     "<permissions instructions>",
 )
 INJECTED = ("<skill>", "<turn_aborted>", "<subagent_notification>", "<user_action>", "<user_shell_command>")
+TURN_OPENERS = ("task_started", "turn_started")
 REQUEST_HEADING = "## My request for Codex:"
 
 MAX_TURNS = 500
@@ -35,38 +36,43 @@ _STATED_FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: ([
 
 
 class CodexParser:
-    has_header = False
-    thread_id: str | None = None
-    cwd: str | None = None
-    turn_cwd: str | None = None
-    title: str | None = None
-    branch: str | None = None
-    model: str | None = None
-    subagent = False
-    parent_id: str | None = None
-    inherits = False
-    """It is a fork or a reverted thread, so its token totals do not start from nothing."""
-    has_replied = False
-    replaying = False
-    burst_time: int | None = None
-    """The last time in the replay, while there is no turn id to judge by."""
-    totals: list[int] | None = None
-
     REMEMBERED = (
         *("has_header", "thread_id", "cwd", "turn_cwd", "title", "branch", "model", "subagent", "parent_id"),
-        *("inherits", "has_replied", "replaying", "burst_time", "totals", "usage", "turns", "unpaired"),
+        *("inherits", "has_replied", "replaying", "burst_time", "turn_is_dated", "turns", "unpaired"),
+        "opened_at",
     )
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
-        self.usage: dict[str, list[int]] = {}
+        self.stamp: object = None
+        self.has_header = False
+        self.opened_at: int | None = None
+        """The header's time, which is the only one in the oldest rollouts."""
+        self.thread_id: str | None = None
+        self.cwd: str | None = None
+        self.turn_cwd: str | None = None
+        self.title: str | None = None
+        self.branch: str | None = None
+        self.model: str | None = None
+        self.subagent = False
+        self.parent_id: str | None = None
+        self.inherits = False
+        """It is a fork or a reverted thread, so its token totals do not start from nothing."""
+        self.has_replied = False
+        self.replaying = False
+        self.burst_time: int | None = None
+        """The last time in the replay."""
+        self.turn_is_dated = False
+        """The turn's id showed whether it is replayed, so times need not."""
         self.turns: list[int] = []
         """The positions at which the latest prompts start."""
         self.unpaired: list[int] = []
         """Digests of prompts seen in one form only, negated for events."""
         self.recorder = Recorder(state and state["recorder"])
         self.tools = Tools(self.recorder, state and state["tools"])
-        for name in self.REMEMBERED if state else ():
-            setattr(self, name, (state or {})[name])
+        self.usage = Usage(state and state["usage"])
+        if state:
+            for name in self.REMEMBERED:
+                setattr(self, name, state[name])
         self.recorder.replayed = self.replaying
         name = printable_path(os.path.basename(path))
         found = _UUID.search(name)
@@ -74,7 +80,7 @@ class CodexParser:
 
     def state(self) -> dict[str, Any]:
         state = {name: getattr(self, name) for name in self.REMEMBERED}
-        return state | {"recorder": self.recorder.state(), "tools": self.tools.state()}
+        return state | {name: getattr(self, name).state() for name in ("recorder", "tools", "usage")}
 
     def facts(self) -> Facts:
         return Facts(
@@ -85,7 +91,7 @@ class CodexParser:
             model=self.model,
             subagent=self.subagent,
             parent_id=self.parent_id,
-            usage={model: Tokens(*counts) for model, counts in self.usage.items() if any(counts)},
+            usage=self.usage.by_model(),
         )
 
     def feed(self, record: Record) -> None:
@@ -95,22 +101,28 @@ class CodexParser:
             if "payload" in record or (kind is None and "id" not in record):
                 return
             kind, payload = "session_meta" if kind is None else "response_item", record
-        if self.burst_time is not None:
-            self._follow_burst(parse_time(record.get("timestamp")))
+        stamp = record.get("timestamp", self.opened_at)
+        # Records are written in bursts that share a time.
+        if type(stamp) is not str or stamp != self.stamp:
+            self.stamp, self.recorder.time = stamp, parse_time(stamp)
+        if self.replaying:
+            self._follow_burst(kind, payload, self.recorder.time)
         if kind == "response_item":
-            self.recorder.time = parse_time(record.get("timestamp"))
             self._feed_item(payload)
         elif kind == "event_msg":
-            self._feed_event(payload, record)
+            kind = payload.get("type")
+            if kind == "token_count":
+                self._count_tokens(payload.get("info"))
+            elif kind != "agent_message":
+                self._feed_event(kind, payload)
         elif kind == "turn_context":
             self._start_turn(payload)
             self.model = as_text(payload.get("model")) or self.model
             self.turn_cwd = as_text(payload.get("cwd")) or self.turn_cwd
             self.cwd = self.cwd or self.turn_cwd
         elif kind == "session_meta":
-            self._feed_header(payload, parse_time(record.get("timestamp")))
+            self._feed_header(payload, self.recorder.time)
         elif kind == "compacted":
-            self.recorder.time = parse_time(record.get("timestamp"))
             self.recorder.say("system", f"Conversation compacted\n{as_text(payload.get('message'))}".strip())
 
     def _feed_header(self, header: Record, time: int | None) -> None:
@@ -122,7 +134,7 @@ class CodexParser:
                 self.inherits = True
                 self._set_replay(time is not None, time)
             return
-        self.has_header, self.thread_id = True, thread_id
+        self.has_header, self.thread_id, self.opened_at = True, thread_id, time
         self.cwd = self.turn_cwd = as_text(header.get("cwd")) or self.cwd
         self.branch = as_text(as_record(header.get("git")).get("branch")) or None
         source = as_record(header.get("source"))
@@ -136,41 +148,42 @@ class CodexParser:
         if forked_from and not base and header.get("history_mode") != "paginated":
             self._set_replay(time is not None, time)
 
-    def _set_replay(self, replaying: bool, burst_time: int | None = None) -> None:
+    def _set_replay(self, replaying: bool, burst_time: int | None) -> None:
         self.replaying = self.recorder.replayed = replaying
         self.burst_time = burst_time
 
-    def _follow_burst(self, time: int | None) -> None:
-        if time is not None and self.burst_time is not None:
-            if time - self.burst_time > REPLAY_GAP:
-                self._set_replay(False)
-            else:
-                self.burst_time = max(time, self.burst_time)
+    def _follow_burst(self, kind: object, payload: Record, time: int | None) -> None:
+        if kind == "turn_context" or payload.get("type") in TURN_OPENERS:
+            self.turn_is_dated = False
+        if time is not None:
+            paused = self.burst_time is not None and time - self.burst_time > REPLAY_GAP
+            self._set_replay(self.turn_is_dated or not paused, time)
 
     def _start_turn(self, payload: Record) -> None:
-        if not self.inherits:
-            return
-        turn, thread = _minted_at(as_text(payload.get("turn_id"))), _minted_at(self.thread_id or "")
-        if turn and thread:
-            self._set_replay(turn < thread)
-        elif self.replaying and self.burst_time is None:
-            self._set_replay(False)
+        if self.inherits:
+            turn, thread = _minted_at(as_text(payload.get("turn_id"))), _minted_at(self.thread_id or "")
+            if turn and thread:
+                self.turn_is_dated = True
+                self._set_replay(turn < thread, self.burst_time)
 
     def _feed_item(self, item: Record) -> None:
         kind, recorder = item.get("type"), self.recorder
+        call_id = item.get("call_id")
+        if type(call_id) is not str:
+            call_id = ""
         if kind == "function_call_output" or kind == "custom_tool_call_output":
-            self.tools.output(as_text(item.get("call_id")), item.get("output"))
+            self.tools.output(call_id, item.get("output"))
             return
         if kind == "message" and item.get("role") != "assistant":
             if item.get("role") == "user":
                 self._feed_user_item(item.get("content"))
             return
         self.has_replied = True
-        if kind == "function_call" or kind == "custom_tool_call":
-            arguments = (
-                parse_arguments(item.get("arguments")) if kind == "function_call" else item.get("input")
-            )
-            self.tools.call(as_text(item.get("name")), as_text(item.get("call_id")), arguments, self.turn_cwd)
+        if kind == "function_call":
+            arguments = parse_arguments(item.get("arguments"))
+            self.tools.call(as_text(item.get("name")), call_id, arguments, self.turn_cwd)
+        elif kind == "custom_tool_call":
+            self.tools.call(as_text(item.get("name")), call_id, item.get("input"), self.turn_cwd)
         elif kind == "message":
             recorder.say("assistant", "\n".join(text_parts(item.get("content"))))
         elif kind == "reasoning":
@@ -181,29 +194,20 @@ class CodexParser:
         elif kind == "agent_message":
             recorder.say("system", "\n".join(text_parts(item.get("content") or item.get("message"))))
         elif kind == "local_shell_call":
-            call_id = as_text(item.get("call_id") or item.get("id"))
+            call_id = call_id or as_text(item.get("id"))
             self.tools.call("local_shell", call_id, item.get("action"), self.turn_cwd)
         elif kind == "local_shell_call_output":
-            self.tools.output(as_text(item.get("call_id") or item.get("id")), item.get("output"))
+            self.tools.output(call_id or as_text(item.get("id")), item.get("output"))
         elif kind == "web_search_call":
             recorder.other("web_search", "", item.get("action"))
         elif kind == "image_generation_call":
             recorder.other("image_generation", "", item.get("revised_prompt"))
         elif kind == "tool_search_call":
-            recorder.other(
-                "tool_search", as_text(item.get("call_id")), parse_arguments(item.get("arguments"))
-            )
+            recorder.other("tool_search", call_id, parse_arguments(item.get("arguments")))
         elif kind == "tool_search_output":
-            recorder.result(recorder.close(as_text(item.get("call_id")))[0], render(item.get("tools")))
+            recorder.result(recorder.close(call_id)[0], render(item.get("tools")))
 
-    def _feed_event(self, event: Record, record: Record) -> None:
-        kind = event.get("type")
-        if kind == "token_count":
-            self._count_tokens(as_record(event.get("info")))
-            return
-        if kind == "agent_message":
-            return
-        self.recorder.time = parse_time(record.get("timestamp"))
+    def _feed_event(self, kind: object, event: Record) -> None:
         if kind == "item_completed":
             event = as_record(event.get("item"))
             kind = event.get("type")
@@ -216,7 +220,7 @@ class CodexParser:
             self.tools.command_event(call_id, event, self.turn_cwd)
         elif kind == "patch_apply_end" or kind == "FileChange":
             self.tools.patch_event(call_id, event, self.turn_cwd)
-        elif kind == "task_started" or kind == "turn_started":
+        elif kind in TURN_OPENERS:
             self._start_turn(event)
         elif kind == "thread_name_updated":
             # A fork copies its parent's naming too.
@@ -229,6 +233,7 @@ class CodexParser:
 
     def _feed_user_item(self, content: object) -> None:
         typed = []
+        has_image = any(as_record(part).get("type") == "input_image" for part in as_list(content))
         for part in text_parts(content):
             text = part.strip()
             if text.startswith(BOILERPLATE):
@@ -239,15 +244,14 @@ class CodexParser:
                 self.recorder.say("system", text)
             elif not _IMAGE_LABEL.fullmatch(text):
                 typed.append(part)
-        self._say_prompt("\n".join(typed), is_event=False)
+        if typed or has_image:
+            self._say_prompt("\n".join(typed), is_event=False)
 
     def _say_prompt(self, text: str, is_event: bool) -> None:
         """A prompt is written as an item and as an event. Either may be missing, so the first counts."""
         context, heading, request = text.partition(REQUEST_HEADING)
         if not (heading and context.lstrip().startswith("# ")):
             context, request = "", text
-        if not (context or request.strip()):
-            return
         mark = digest(request.replace("\n", "")) * (-1 if is_event else 1)
         if -mark in self.unpaired:
             self.unpaired.remove(-mark)
@@ -266,34 +270,16 @@ class CodexParser:
             self.recorder.withdraw(position)
             self.tools.withdraw(position)
 
-    def _count_tokens(self, info: Record) -> None:
-        """Totals are cumulative, so each rise goes to the model of the turn in which it came."""
-        reported = info.get("total_token_usage")
-        if type(reported) is not dict or not reported:
+    def _count_tokens(self, info: object) -> None:
+        if type(info) is not dict or type(totals := info.get("total_token_usage")) is not dict or not totals:
             return
-        before, totals = self.totals, _counts(reported)
-        self.totals = totals
-        if totals == before or self.replaying:
+        if self.replaying:
+            self.usage.inherit(totals)
             return
-        if before is None and self.inherits:
+        if self.inherits and not self.usage.started:
             # A paginated fork copies no records, but its totals go on from its parent's.
-            spent = _counts(as_record(info.get("last_token_usage"))) if self.has_replied else [0, 0, 0, 0]
-        elif before is None or sum(totals) < sum(before):
-            spent = totals
-        else:
-            spent = [max(now - then, 0) for now, then in zip(totals, before, strict=True)]
-        usage = self.usage.setdefault(self.model or "unknown", [0, 0, 0, 0])
-        usage[:] = map(int.__add__, usage, spent)
-
-
-def _counts(usage: Record) -> list[int]:
-    """In the order of `Tokens`. Codex's input count includes the cached tokens."""
-    read, written = (
-        as_count(usage.get("cached_input_tokens")),
-        as_count(usage.get("cache_write_input_tokens")),
-    )
-    fresh = max(as_count(usage.get("input_tokens")) - read - written, 0)
-    return [fresh, as_count(usage.get("output_tokens")), read, written]
+            self.usage.inherit(totals, info.get("last_token_usage") if self.has_replied else None)
+        self.usage.report(totals, self.model or "unknown")
 
 
 def _minted_at(uuid: str) -> str | None:

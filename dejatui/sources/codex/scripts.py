@@ -8,13 +8,14 @@ from dejatui.sources.values import as_list, as_text
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _STRINGS = re.compile(_STRING + '|"[^\n]*')
-_OPTION = rf'\s*"?\w+"?\s*:\s*(?:{_STRING}|\w+)\s*,?'
+_OPTION = rf'\s*+"?\w+"?\s*+:\s*+(?:{_STRING}|\w+)\s*+,?'
 _ONE_COMMAND = re.compile(
-    rf'\s*const (\w+) = await tools\.exec_command\(\{{\s*"?cmd"?\s*:\s*({_STRING})\s*,?(?:{_OPTION})*+\s*\}}\);'
-    r"\s*text\(\1(?:\.output)?\);?\s*"
+    r"\s*+const (\w+) = await tools\.exec_command\(\{"
+    rf'\s*+"?cmd"?\s*+:\s*+({_STRING})\s*+,?(?:{_OPTION})*+\s*+\}}\);'
+    r"\s*+text\(\1(?:\.output)?\);?\s*+"
 )
 _PATCH_COMMAND = re.compile(
-    r"""\s*(?:cd +(?P<folder>'[^']*'|"[^"]*"|\S+) *&& *)?apply_?patch\s+(?:<<-? *['"]?\w+['"]?\s+)?['"]?"""
+    r"""\s*(?:cd +(?P<folder>'[^']*'|"[^"]*"|\S+) *&& *)?apply_?patch\s++(?:<<-? *['"]?\w+['"]?\s+)?['"]?"""
     r"(?P<patch>\*\*\* Begin Patch\r?\n.*\n\*\*\* End Patch)['\"]?\s*+\w*+\s*",
     re.DOTALL,
 )

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from dejatui.model import FileEvent
-from dejatui.sources.codex.outputs import Output, parse_output
+from dejatui.sources.codex.outputs import parse_output
 from dejatui.sources.codex.scripts import command_in_script, command_line, patch_in_command, split_script
 from dejatui.sources.files import resolve
 from dejatui.sources.patches import Change, change, lay_out, parse_patch, unified_hunks, whole_file
@@ -26,9 +26,9 @@ class Tools:
         self.recorder = recorder
         state = state or {}
         self.answered: dict[str, Any] = state.get("answered", {})
-        """Calls whose output has come, in case their event follows it."""
+        """Calls whose output has come, and their outcome, in case their event follows."""
         self.reported: dict[str, Any] = state.get("reported", {})
-        """Calls whose event has come: the digest of the text it gave, and the outcome."""
+        """Calls whose event has come: a digest of the text recorded, if any was, and the outcome."""
         self.running: dict[str, Any] = state.get("running", {})
         """Unfinished calls: the id to poll with, the kind, and how much output has been shown."""
         self.polls: dict[str, Any] = state.get("polls", {})
@@ -96,6 +96,7 @@ class Tools:
             return False
         for original, (position, running_as, _, _) in reversed(self.running.items()):
             if running_as == str(handle) and (original in self.scripts) == (tool == "wait"):
+                # The id is held as a key, since the index may redact strings that are values.
                 _remember(self.polls, call_id, [position, {original: None}])
                 if as_text(fields.get("chars")):
                     self.recorder.other(tool, call_id, fields["chars"])
@@ -104,30 +105,31 @@ class Tools:
         return False
 
     def output(self, call_id: str, content: object) -> None:
-        output = parse_output(content)
+        text, exit_code, running_as, ok = parse_output(content)
         position, kind = self.recorder.close(call_id)
         shown = 0
-        if position is None and call_id in self.polls:
-            position, (call_id,) = self.polls.pop(call_id)
-            _, _, kind, shown = self.running.get(call_id) or (None, None, "command", 0)
-        text, exit_code, running_as, ok = output
         if position is None:
-            self.recorder.result(None, text, ok, exit_code)
-            return
+            if call_id not in self.polls:
+                self.recorder.result(None, text, ok, exit_code)
+                return
+            position, (call_id,) = self.polls.pop(call_id)
+            _, _, kind, shown = self.running.pop(call_id, (None, None, "command", 0))
         if running_as:
             _remember(self.running, call_id, [position, running_as, kind, shown + len(text)])
         else:
-            self.running.pop(call_id, None)
-            _remember(self.answered, call_id, (position,))
             if call_id in self.scripts:
                 ok = self._end_script(call_id, ok)
-        if ok is None and not running_as and kind == "edit":
-            ok = "Success. Updated the following files:" in text
+            elif ok is None and kind == "edit":
+                ok = "Success. Updated the following files:" in text
+            _remember(self.answered, call_id, (position, ok))
         if call_id in self.reported:
             _, told, event_ok, event_code = self.reported.pop(call_id)
-            if told is not None and _repeats_event(output, told):
+            if told is not None and _repeats_event(text, told):
                 return
-            ok, exit_code = event_ok, exit_code if event_code is None else event_code
+            ok, exit_code = (
+                ok if event_ok is None else event_ok,
+                exit_code if event_code is None else event_code,
+            )
         self.recorder.result(position, text, ok, exit_code)
 
     def _end_script(self, call_id: str, ok: bool | None) -> bool | None:
@@ -154,6 +156,7 @@ class Tools:
             if step.get("type") == "read" and (path := as_text(step.get("path")))
         )
         if call_id in self.running:
+            # The event repeats all the output so far. An open poll is about to give the rest.
             position, _, _, shown = self.running[call_id]
             polled = any(poll[0] == position for poll in self.polls.values())
             self._report(call_id, position, "" if polled else text[shown:], ok, code, files)
@@ -162,7 +165,9 @@ class Tools:
             whole = "" if _TRUNCATED.search(text) else text
             self._report(call_id, call[0], whole, ok, code, files if call[1] == "command" else ())
         elif call_id in self.answered:
-            self.recorder.result(self.answered[call_id][0], "", ok, code, files)
+            position, known = self.answered[call_id]
+            if files or ok != known:
+                self.recorder.result(position, "", ok, code, files)
         elif self.scripts:
             script_id, (position, kind, _) = next(reversed(self.scripts.items()))
             if kind == "command":
@@ -200,9 +205,11 @@ class Tools:
         patch: str = "",
     ) -> None:
         """Records what an event says at once, since the state may not hold text until the output."""
+        told = None
         if text or files or call_id in self.running:
             self.recorder.result(position, text, ok, code, files, patch)
-        _remember(self.reported, call_id, [position, digest(text) if text else None, ok, code])
+            told = digest(text)
+        _remember(self.reported, call_id, [position, told, ok, code])
 
 
 def parse_arguments(arguments: object) -> object:
@@ -211,8 +218,9 @@ def parse_arguments(arguments: object) -> object:
     return arguments if decoded is None else decoded
 
 
-def _repeats_event(output: Output, told: int) -> bool:
-    return digest(output.text) == told or not output.text.strip() or bool(_TRUNCATED.search(output.text))
+def _repeats_event(text: str, told: int) -> bool:
+    shortened = told != digest("") and _TRUNCATED.search(text) is not None
+    return shortened or digest(text) == told or not text.strip()
 
 
 def _remember(calls: dict[str, Any], call_id: str, value: object) -> None:

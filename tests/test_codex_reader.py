@@ -1,0 +1,397 @@
+import json
+
+import pytest
+import zstandard
+
+from dejatui.model import FileEvent, Tokens
+from dejatui.sources.base import StartOver
+from dejatui.sources.codex import READER
+from tests import reading
+from tests.reading import encode, read
+
+
+def uuid7(millisecond):
+    return f"01940000-{millisecond:04x}-7000-8000-000000000000"
+
+
+PARENT, THREAD = uuid7(1), uuid7(500)
+PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-old\n+private code\n*** End Patch"
+EDIT = ("edit", "*** /p/a.py\n@@\n-old\n+private code")
+APPLIED = "Success. Updated the following files:\nM a.py\n"
+CHANGES = {"/p/a.py": {"type": "update", "unified_diff": "@@ -3 +3 @@\n-old\n+private code\n"}}
+
+
+def record(kind, second=0, **payload):
+    return {"timestamp": f"2025-01-01T12:00:{second:02}.000Z", "type": kind, "payload": payload}
+
+
+def header(**fields):
+    return record("session_meta", **{"id": THREAD, "cwd": "/p", "git": {"branch": "main"}} | fields)
+
+
+def item(kind, **fields):
+    return record("response_item", type=kind, **fields)
+
+
+def event(kind, **fields):
+    return record("event_msg", type=kind, **fields)
+
+
+def message(role, *texts, **fields):
+    return item("message", role=role, content=[{"type": "text", "text": text} for text in texts], **fields)
+
+
+def prompt(text, **fields):
+    return [message("user", text, **fields), event("user_message", message=text, **fields)]
+
+
+def call(call_id, tool, **arguments):
+    return item("function_call", call_id=call_id, name=tool, arguments=json.dumps(arguments))
+
+
+def custom(call_id, tool, text):
+    return item("custom_tool_call", call_id=call_id, name=tool, input=text)
+
+
+def output(call_id, content):
+    return item("function_call_output", call_id=call_id, output=content)
+
+
+def shell_output(call_id, status, text):
+    return output(call_id, f"Chunk ID: 1f\nWall time: 0.1 seconds\nProcess {status}\nOutput:\n{text}")
+
+
+def tokens(total, last=0, **fields):
+    def usage(n):
+        return {"input_tokens": 10 * n, "cached_input_tokens": 4 * n, "output_tokens": n}
+
+    return event(
+        "token_count", info={"total_token_usage": usage(total), "last_token_usage": usage(last)}, **fields
+    )
+
+
+def outcomes(parsed):
+    return [(m.answers, m.text, m.ok, m.exit_code) for m in parsed.messages if m.role == "output"]
+
+
+READ = [{"type": "read", "path": "a.py"}]
+CONVERSATION = [
+    header(forked_from_id=PARENT, source={"subagent": {"thread_spawn": {"parent_thread_id": PARENT}}}),
+    record("turn_context", turn_id=uuid7(2), model="gpt", cwd="/p"),
+    *prompt("private copy"),
+    tokens(5),
+    event("task_started", turn_id=uuid7(501)),
+    *prompt("private prompt"),
+    item("reasoning", summary=[{"text": "private thought"}]),
+    call("a", "exec_command", cmd="private command"),
+    shell_output("a", "running with session ID 7", "private output"),
+    call("b", "write_stdin", session_id=7),
+    event("exec_command_end", call_id="a", exit_code=0, aggregated_output="private output", parsed_cmd=READ),
+    shell_output("b", "exited with code 0", ""),
+    custom("c", "exec", f"await tools.apply_patch({json.dumps(PATCH)})"),
+    event("patch_apply_end", call_id="exec-1", success=True, changes=CHANGES, stdout=APPLIED),
+    output("c", [{"text": "Script completed\nOutput:\n"}]),
+    item("local_shell_call", call_id="d", action={"command": ["ls"]}),
+    *prompt("private regret"),
+    event("thread_rolled_back", num_turns=1),
+    message("assistant", "private reply"),
+    tokens(9),
+]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / f"rollout-2025-01-01T12-00-00-{THREAD}_{uuid7(900)}.jsonl"
+
+
+@pytest.fixture
+def parse(path):
+    def parse(*records):
+        path.write_bytes(encode(records))
+        return read(READER, path)
+
+    return parse
+
+
+def test_the_store_follows_its_variables(home, monkeypatch):
+    assert READER.roots() == [f"{home}/.codex/sessions", f"{home}/.codex/archived_sessions"]
+    monkeypatch.setenv("CODEX_HOME", "/moved")
+    assert READER.roots()[0] == "/moved/sessions"
+    monkeypatch.setenv("DEJA_CODEX_ROOT", "/named")
+    assert READER.roots()[0] == "/named/sessions"
+
+
+def test_a_plain_rollout_wins_over_its_compressed_twin():
+    names = ["a.jsonl.zst", "a.jsonl", "b.jsonl.zst", "history.jsonl", "c.jsonl.tmp"]
+    assert READER.transcripts("/s", names) == ["a.jsonl", "b.jsonl.zst"]
+
+
+def test_a_compressed_rollout_reads_as_the_plain_one(parse, path):
+    plain, packed = parse(*CONVERSATION), path.with_suffix(".jsonl.zst")
+    packed.write_bytes(zstandard.compress(path.read_bytes()))
+    assert read(READER, packed) == plain
+    with pytest.raises(StartOver):
+        read(READER, packed, plain)
+
+
+def test_the_first_header_gives_identity_and_the_name_stands_in_for_it(parse):
+    named = event("thread_name_updated", thread_name="Fix it")
+    facts = parse(header(id="own"), *prompt("hi"), header(id="other", cwd="/q"), named).facts
+    assert facts[:4] == ("own", "/p", "Fix it", "main")
+    assert parse(*prompt("hi")).facts.session_id == THREAD
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        prompt("yes"),
+        prompt("yes")[::-1],
+        prompt("yes")[:1],
+        prompt("yes")[1:],
+        [
+            message("user", "yes"),
+            event("item_completed", item={"type": "UserMessage", "content": [{"text": "yes"}]}),
+        ],
+        [message("user", "<image name=[Image #1]>", "</image>", "yes"), event("user_message", message="yes")],
+    ],
+)
+def test_each_prompt_counts_once_in_whichever_forms_it_was_written(parse, records):
+    assert parse(header(), *records, *records).said == [("user", "yes")] * 2
+
+
+def test_boilerplate_and_copies_are_dropped_and_notices_are_system(parse):
+    parsed = parse(
+        message("developer", "rules"),
+        message("user", "# AGENTS.md instructions for /p", "<environment_context>x</environment_context>"),
+        message("user", "<turn_aborted>stop</turn_aborted>"),
+        *prompt("# Files mentioned by the user\na.py\n## My request for Codex:\nfix it"),
+        event("agent_reasoning", text="hm"),
+        item("reasoning", summary=[{"text": "hm"}], encrypted_content="AAAA"),
+        event("agent_message", message="done"),
+        message("assistant", "done"),
+        event("task_complete", last_agent_message="done"),
+        item("agent_message", content=[{"text": "from a peer"}]),
+        record("compacted", message="", replacement_history=[message("user", "fix it")["payload"]]),
+    )
+    assert parsed.said == [
+        ("system", "<turn_aborted>stop</turn_aborted>"),
+        ("system", "# Files mentioned by the user\na.py"),
+        ("user", "fix it"),
+        ("thinking", "hm"),
+        ("assistant", "done"),
+        ("system", "from a peer"),
+        ("system", "Conversation compacted"),
+    ]
+
+
+def test_rollouts_without_an_envelope_are_read(parse):
+    context = message("user", "<environment_context><cwd>/p</cwd></environment_context>")
+    items = [context, message("user", "hi"), call("a", "shell", command=["apply_patch", PATCH])]
+    opening = {"id": "old", "timestamp": "2025-01-01T12:00:00Z", "instructions": "rules"}
+    parsed = parse(opening, {"record_type": "state"}, *(each["payload"] for each in items))
+    assert (parsed.facts[:2], parsed.said) == (("old", "/p"), [("user", "hi"), EDIT])
+    assert parsed.messages[0].time == 1_735_732_800_000
+
+
+@pytest.mark.parametrize(
+    ("request_", "said"),
+    [
+        (call("a", "shell", command=["bash", "-lc", 'echo "hi"']), ("command", 'echo "hi"')),
+        (call("a", "shell", command=["rg", "-c", "a b"]), ("command", "rg -c 'a b'")),
+        (call("a", "shell_command", command="ls"), ("command", "ls")),
+        (item("local_shell_call", call_id="a", action={"command": ["ls"]}), ("command", "ls")),
+        (
+            custom("a", "exec", 'const r = await tools.exec_command({cmd: "ls"});\ntext(r.output);'),
+            ("command", "ls"),
+        ),
+        (custom("a", "exec", r'text("a\nb")'), ("tool", 'exec text("a\nb")')),
+        (custom("a", "apply_patch", PATCH), EDIT),
+        (call("a", "apply_patch", input=PATCH), EDIT),
+        (call("a", "exec_command", cmd=f"cd p && apply_patch <<'EOF'\n{PATCH}\nEOF\n", workdir="/"), EDIT),
+        (call("a", "update_plan", plan=[{"step": 'say "é"'}]), ("tool", 'update_plan plan:\nstep: say "é"')),
+        (item("function_call", name="broken", arguments='{"a": '), ("tool", 'broken {"a": ')),
+        (item("web_search_call", action={"query": "zstd"}), ("tool", "web_search query: zstd")),
+    ],
+)
+def test_calls_become_the_shared_kinds(parse, request_, said):
+    assert parse(header(), request_).said == [said]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            "Command: a\nb\nChunk ID: 1\nProcess exited with code 3\nOutput:\nOutput:\nx",
+            ("Output:\nx", False, 3),
+        ),
+        ("Exit code: 0\nWall time: 1 seconds\nOutput:\n", ("", True, 0)),
+        (json.dumps({"output": "a\nb", "metadata": {"exit_code": 1}}), ("a\nb", False, 1)),
+        ([{"text": "a"}, {"image_url": "data:image/png;base64,AAAA"}, {"text": "b"}], ("a\nb", None, None)),
+        (json.dumps({"status": "a\nb"}), ("status: a\nb", None, None)),
+        ("Exit code: 5 is what it printed", ("Exit code: 5 is what it printed", None, None)),
+    ],
+)
+def test_an_outputs_wrapping_becomes_its_outcome(parse, content, expected):
+    assert outcomes(parse(call("a", "exec_command", cmd="x"), output("a", content))) == [(0, *expected)]
+
+
+def test_polls_answer_the_command_that_they_continue(parse):
+    parsed = parse(
+        call("a", "exec_command", cmd="make"),
+        shell_output("a", "running with session ID 7", "building"),
+        call("b", "write_stdin", session_id=7, chars=""),
+        shell_output("b", "running with session ID 7", "sure?"),
+        call("c", "write_stdin", session_id=7, chars="y"),
+        event("exec_command_end", call_id="a", exit_code=2, aggregated_output="buildingsure?boom"),
+        shell_output("c", "exited with code 2", "boom"),
+    )
+    assert [said for said in parsed.said if said[0] != "output"] == [
+        ("command", "make"),
+        ("tool", "write_stdin y"),
+    ]
+    assert "".join(text for _, text, _, _ in outcomes(parsed)) == "buildingsure?boom"
+    assert outcomes(parsed)[-1] == (0, "boom", False, 2)
+
+
+def test_a_command_that_was_never_polled_ends_by_its_event(parse):
+    parsed = parse(
+        call("a", "exec_command", cmd="make"),
+        shell_output("a", "running with session ID 7", "one "),
+        event("exec_command_end", call_id="a", exit_code=0, aggregated_output="one two"),
+    )
+    assert outcomes(parsed) == [(0, "one ", None, None), (0, "two", True, 0)]
+
+
+@pytest.mark.parametrize(
+    ("in_event", "in_output"),
+    [("whole", "whole"), ("w…3 chars truncated…e", "whole"), ("whole", "w…1 tokens truncated…e")],
+)
+def test_the_fuller_copy_of_an_output_is_kept_once(parse, in_event, in_output):
+    parsed = parse(
+        header(),
+        call("a", "exec_command", cmd="cat a.py"),
+        event("exec_command_end", call_id="a", exit_code=0, aggregated_output=in_event, parsed_cmd=READ),
+        shell_output("a", "exited with code 0", in_output),
+    )
+    assert [text for _, text, _, _ in outcomes(parsed) if text] == ["whole"]
+    assert parsed.messages[1].files == (FileEvent("read", "/p/a.py"),)
+
+
+REPORTED = event("patch_apply_end", call_id="a", success=True, changes=CHANGES, stdout=APPLIED)
+CHANGED = event(
+    "item_completed", item={"type": "FileChange", "id": "x", "status": "completed", "changes": CHANGES}
+)
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [custom("a", "apply_patch", PATCH), REPORTED, output("a", APPLIED)],
+        [custom("a", "apply_patch", PATCH), output("a", APPLIED), REPORTED],
+        [custom("a", "exec", f"tools.apply_patch({json.dumps(PATCH)})"), CHANGED, output("a", APPLIED)],
+        [custom("a", "exec", "tools.apply_patch(build())"), CHANGED, output("a", APPLIED)],
+    ],
+    ids=["event first", "event last", "patch in a script", "patch built by a script"],
+)
+def test_an_edit_counts_once_and_takes_its_events_diff(parse, records):
+    messages = parse(header(), *records).messages
+    assert reading.successful_edits(messages) == [FileEvent("edit", "/p/a.py", 1, 1)]
+    assert [m.patch for m in messages if m.patch] == ["*** /p/a.py\n@@ -3 +3 @@\n-old\n+private code"]
+    text = "".join(m.text for m in messages)
+    assert (text.count("private code"), text.count("Success")) == (1, 1)
+
+
+def test_without_an_event_the_output_says_whether_a_patch_applied(parse):
+    messages = parse(
+        header(),
+        custom("a", "apply_patch", PATCH),
+        output("a", "apply_patch verification failed: no such line"),
+        record("turn_context", cwd="/q"),
+        custom("b", "apply_patch", PATCH),
+        output("b", APPLIED),
+    ).messages
+    assert messages[1].ok is False
+    assert reading.successful_edits(messages) == [FileEvent("edit", "/q/a.py", 1, 1)]
+
+
+def test_usage_shares_the_running_total_among_models(parse):
+    first, second = (record("turn_context", model=model) for model in ("a", "b"))
+    facts = parse(
+        first, tokens(1), tokens(3), tokens(3), event("token_count", info=None), second, tokens(4)
+    ).facts
+    assert (facts.model, facts.usage) == ("b", {"a": Tokens(18, 3, 12), "b": Tokens(6, 1, 4)})
+
+
+def test_usage_survives_totals_that_restart(parse):
+    assert parse(tokens(5), tokens(2)).facts.usage == {"unknown": Tokens(42, 7, 28)}
+
+
+@pytest.mark.parametrize(
+    ("old_turn", "new_turn", "copy_time", "own_time"),
+    [(uuid7(2), uuid7(501), 0, 0), (uuid7(2), uuid7(501), 5, 5), ("1", "2", 0, 5)],
+    ids=["by turn id", "by turn id on a slow disk", "by time"],
+)
+def test_a_legacy_forks_copy_is_replayed_and_costs_nothing(parse, old_turn, new_turn, copy_time, own_time):
+    facts, messages, _ = parse(
+        header(forked_from_id=PARENT),
+        header(id=PARENT),
+        event("task_started", turn_id=old_turn),
+        *prompt("old", second=copy_time),
+        tokens(100, second=copy_time),
+        event("task_started", turn_id=new_turn, second=own_time),
+        *prompt("new", second=own_time),
+        tokens(101, second=own_time),
+    )
+    assert [(m.text, m.replayed) for m in messages] == [("old", True), ("new", False)]
+    assert (facts.session_id, facts.parent_id, facts.subagent) == (THREAD, PARENT, False)
+    assert facts.usage == {"unknown": Tokens(6, 1, 4)}
+
+
+@pytest.mark.parametrize("repeated", [[], [tokens(100, 50)]])
+def test_a_paginated_fork_replays_nothing_and_leaves_out_inherited_tokens(parse, repeated):
+    opening = header(forked_from_id=PARENT, history_mode="paginated", history_base={"thread_id": PARENT})
+    facts, messages, _ = parse(opening, *prompt("new"), *repeated, message("assistant", "ok"), tokens(102, 2))
+    assert [m.replayed for m in messages] == [False, False]
+    assert (facts.parent_id, facts.usage) == (PARENT, {"unknown": Tokens(12, 2, 8)})
+
+
+def test_a_subagent_names_its_parent(parse):
+    review = header(source={"subagent": "review"}, parent_thread_id=PARENT)
+    for opening in (review, CONVERSATION[0]):
+        assert parse(opening).facts[5:7] == (True, PARENT)
+
+
+def test_a_rollback_withdraws_turns_after_delivering_them(parse, path):
+    turns = [*prompt("one"), *prompt("two"), call("a", "shell", command="ls"), *prompt("three")]
+    parsed = parse(*turns, event("thread_rolled_back", num_turns=2), *prompt("four"), output("a", "late"))
+    before, after = READER.read(str(path), None)
+    assert (len(before.messages), before.withdraw_from, after.withdraw_from) == (4, None, 1)
+    assert [(m.text, m.answers) for m in parsed.messages] == [("one", None), ("four", None), ("late", None)]
+    with pytest.raises(StartOver):
+        next(READER.read(str(path), before.cursor))
+
+
+def test_the_cursor_holds_no_message_text(parse):
+    for count in range(len(CONVERSATION)):
+        assert "private" not in json.dumps(parse(*CONVERSATION[:count]).cursor)
+
+
+def test_a_value_of_the_wrong_type_costs_only_its_record(parse):
+    for records in reading.with_wrong_types(CONVERSATION):
+        parsed = parse(*records, *prompt("still here"))
+        reading.assert_well_typed(parsed)
+        assert parsed.said[-1] == ("user", "still here")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_reading_in_steps_equals_reading_whole(path, seed):
+    assert reading.assert_resumable(READER, path, encode(CONVERSATION), seed) == 0
+
+
+def test_samples_read_as_expected(samples):
+    reading.assert_samples_match(READER, samples)
+
+
+def test_samples_read_the_same_in_steps(samples, tmp_path):
+    for seed, source in enumerate(sorted((samples / "home/.codex/sessions").rglob("*.jsonl"))):
+        assert reading.assert_resumable(READER, tmp_path / source.name, source.read_bytes(), seed) == 0
