@@ -1,20 +1,130 @@
-"""Replace the secrets in a text with markers."""
+"""Replace the secrets in a text with markers.
 
-import re
-from typing import NamedTuple
+One pass of re2 says which rules have their cue in the text, and for most texts that is none. Each of
+those rules then looks closely wherever its cue stands. All of it runs on UTF-8 bytes, because re2 is
+several times slower on `str`.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import re2
+
+from dejatui.text.secret_rules import RULES
+from dejatui.text.secret_spans import Rule, Span, compiled
+from dejatui.text.versions import MARKER_PATTERN
+
+# A marker changes what its neighbours touch, which can uncover another secret. The cap keeps time linear.
+_MAX_PASSES = 4
 
 
 class Secret(NamedTuple):
     kind: str
     value: str
-    start: int
+    start: int  # of its marker, in characters of the redacted text
 
 
 def redact(text: str) -> tuple[str, list[Secret]]:
-    """The text with each secret replaced by `[redacted:<kind>]`, and those secrets in order."""
+    """Sanitised `text` with each secret replaced by `[redacted:<kind>]`, and those secrets in order."""
+    if not _rules_cued_in(text.encode()):
+        return text, []
     secrets: list[Secret] = []
-    while found := re.search(r"(AKIA[A-Z0-9]{16})|ghp_[A-Za-z0-9]{20,}", text):
-        kind = "aws-key" if found[1] else "github-token"
-        secrets.append(Secret(kind, found[0], found.start()))
-        text = f"{text[: found.start()]}[redacted:{kind}]{text[found.end() :]}"
+    for _ in range(_MAX_PASSES):
+        data = text.encode()
+        spans = _merged(_outside_markers(data, _find(data)))
+        if not spans:
+            break
+        text, secrets = _mask(data, spans, secrets)
     return text, secrets
+
+
+def _find(data: bytes) -> list[Span]:
+    """In order of position, longest first. Of two with the same extent, the earlier rule's is first."""
+    spans = [span for index in sorted(_rules_cued_in(data) or ()) for span in _apply(RULES[index], data)]
+    return sorted(spans, key=lambda span: (span.start, -span.end))
+
+
+def _apply(rule: Rule, data: bytes) -> Iterator[Span]:
+    covered = 0
+    for cue in _cue_pattern(rule.cue).finditer(data):
+        position = cue.start()
+        if position >= covered:
+            for span in rule.read(data, position):
+                covered = _character_end(data, span.end)
+                yield span._replace(end=covered)
+
+
+def _character_end(data: bytes, end: int) -> int:
+    """A limit on length counts bytes, so it can fall inside a character."""
+    while end < len(data) and data[end] & 0xC0 == 0x80:
+        end += 1
+    return end
+
+
+def _outside_markers(data: bytes, spans: list[Span]) -> list[Span]:
+    if not spans or b"[redacted:" not in data:
+        return spans
+    marked = bytearray(len(data))
+    for marker in compiled(MARKER_PATTERN).finditer(data):
+        marked[marker.start() : marker.end()] = b"\1" * len(marker[0])
+    return [span for span in spans if marked.find(1, span.start, span.end) < 0]
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    """Overlapping spans become one, so that no part of either is left showing."""
+    merged: list[Span] = []
+    for span in spans:
+        if not merged or span.start >= merged[-1].end:
+            merged.append(span)
+        elif span.end > merged[-1].end:
+            merged[-1] = Span(merged[-1].kind, merged[-1].start, span.end)
+    return merged
+
+
+def _mask(data: bytes, spans: list[Span], earlier: list[Secret]) -> tuple[str, list[Secret]]:
+    """The text with `spans` masked, and their secrets among the `earlier` ones, whose markers have moved."""
+    pieces: list[str] = []
+    secrets: list[Secret] = []
+    position = old_length = new_length = moved = 0
+    for span in spans:
+        kept = data[position : span.start].decode()
+        value = data[span.start : span.end].decode()
+        marker = f"[redacted:{span.kind}]"
+        passed = bisect_left(earlier, old_length + len(kept), lo=moved, key=lambda secret: secret.start)
+        secrets += _shifted(earlier[moved:passed], new_length - old_length)
+        secrets.append(Secret(span.kind, span.canonical or value, new_length + len(kept)))
+        pieces += (kept, marker)
+        old_length += len(kept) + len(value)
+        new_length += len(kept) + len(marker)
+        position, moved = span.end, passed
+    secrets += _shifted(earlier[moved:], new_length - old_length)
+    return "".join(pieces) + data[position:].decode(), secrets
+
+
+def _shifted(secrets: list[Secret], distance: int) -> list[Secret]:
+    return [secret._replace(start=secret.start + distance) for secret in secrets]
+
+
+def _byte_options() -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.log_errors = False
+    return options
+
+
+@cache
+def _cue_pattern(cue: str) -> Any:
+    return re2.compile(cue.encode(), _byte_options())
+
+
+def _all_cues() -> Any:
+    cues = re2.Set.SearchSet(_byte_options())
+    for rule in RULES:
+        cues.Add(rule.cue.encode())
+    cues.Compile()
+    return cues
+
+
+_rules_cued_in = _all_cues().Match
