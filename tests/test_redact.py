@@ -262,6 +262,7 @@ KEPT = {
         "The token is expired, and the password is required.",
         "Pass the --token flag, or use --password to log in.",
         "The password is hashed. The password is weak.",
+        " executing a\n-pass statement.",
         "Bearer authentication and Basic Authentication",
         "password: must be at least 8 characters",
         'password = input("Password: ") + input("Again: ")',

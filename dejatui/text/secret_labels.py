@@ -208,7 +208,8 @@ def _whole_end(data: bytes, value: _Value) -> int:
 def _is_secret(label: _Label, form: str, separator: bytes, value: _Value, after: bytes) -> bool:
     text = value.text[:_LOOK_AHEAD]
     tight = separator == b"="
-    is_flag = label.name.startswith("-") and (tight or not separator.strip())
+    # One dash at the start of a line is a diff's.
+    is_flag = label.name.startswith("-" if label.before else "--") and (tight or not separator.strip())
     is_environment = tight and label.name.isupper()
     shortest = 1 if is_flag or (label.kind == "password" and (value.quoted or is_environment)) else 3
     if len(text) < shortest or values.is_stand_in(text) or values.is_location(text):
