@@ -1,0 +1,117 @@
+"""The one table of actions, which feeds the keymap, the footer, the help and the palette.
+
+The action `search.open` is the method `action_open` of the screen whose `CONTEXT` is `search`.
+Those of `app` are methods of `ActionScreen`, and work on every screen.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from textual.keys import key_to_character
+
+
+class Action(NamedTuple):
+    id: str
+    keys: str
+    """Textual's names, with commas between. The first is the one that the footer shows."""
+    description: str
+    hint: str = ""
+    """Its word in the footer, if it earns a place there."""
+
+    @property
+    def context(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def method(self) -> str:
+        return "action_" + self.id.partition(".")[2]
+
+
+ACTIONS = (
+    Action("search.open", "enter", "Open the session at the match", "open"),
+    Action("search.next_match", "ctrl+g", "Preview the next match", "next match"),
+    Action("search.toggle_scope", "ctrl+t", "Search this project, or all projects", "scope"),
+    Action("search.clear", "escape", "Clear the query", "clear"),
+    Action("search.complete", "right", "Accept the completion of a filter"),
+    Action("search.down", "down,ctrl+n", "Move down"),
+    Action("search.up", "up,ctrl+p", "Move up"),
+    Action("search.page_down", "pagedown", "Move down a page"),
+    Action("search.page_up", "pageup", "Move up a page"),
+    Action("search.help", "f1", "Help: keys, filters and marks"),
+    Action("transcript.back", "q,escape", "Go back", "back"),
+    Action("transcript.find", "slash", "Find in this session", "find"),
+    Action("transcript.next_match", "n", "Go to the next match", "next"),
+    Action("transcript.previous_match", "N", "Go to the previous match"),
+    Action("transcript.toggle_fold", "enter", "Open or close the fold at the cursor", "fold"),
+    Action("transcript.toggle_folds", "t", "Open or close all folds"),
+    Action("transcript.next_prompt", "right_square_bracket", "Go to the next prompt", "prompt"),
+    Action("transcript.previous_prompt", "left_square_bracket", "Go to the previous prompt"),
+    Action("transcript.next_hit", "J", "Open the next hit of the search", "next hit"),
+    Action("transcript.previous_hit", "K", "Open the previous hit of the search"),
+    Action("transcript.relatives", "s", "Open a subagent, or the parent session"),
+    Action("transcript.down", "j,down,ctrl+n", "Move down"),
+    Action("transcript.up", "k,up,ctrl+p", "Move up"),
+    Action("transcript.page_down", "space,pagedown,ctrl+f", "Scroll down a page"),
+    Action("transcript.page_up", "pageup,ctrl+b", "Scroll up a page"),
+    Action("transcript.half_page_down", "ctrl+d", "Scroll down half a page"),
+    Action("transcript.half_page_up", "ctrl+u", "Scroll up half a page"),
+    Action("transcript.start", "g,home", "Go to the start"),
+    Action("transcript.end", "G,end", "Go to the end"),
+    Action("transcript.help", "question_mark,f1", "Help: keys and marks", "help"),
+    Action("find.submit", "enter", "Find it", "find"),
+    Action("find.cancel", "escape", "Stop finding", "cancel"),
+    Action("picker.choose", "enter", "Choose", "choose"),
+    Action("picker.back", "escape", "Go back", "back"),
+    Action("picker.down", "down,ctrl+n", "Move down"),
+    Action("picker.up", "up,ctrl+p", "Move up"),
+    Action("picker.page_down", "pagedown", "Move down a page"),
+    Action("picker.page_up", "pageup", "Move up a page"),
+    Action("help.back", "q,escape,question_mark,f1", "Go back", "back"),
+    Action("help.down", "j,down,ctrl+n", "Scroll down", "down"),
+    Action("help.up", "k,up,ctrl+p", "Scroll up", "up"),
+    Action("help.page_down", "space,pagedown", "Scroll down a page"),
+    Action("help.page_up", "pageup", "Scroll up a page"),
+    Action("app.quit", "ctrl+c", "Quit", "quit"),
+    Action("app.suspend", "ctrl+z", "Suspend to the shell"),
+    Action("app.palette", "ctrl+o", "List every action", "more"),
+)
+
+_KEY_LABELS = {
+    "escape": "esc",
+    "pagedown": "pgdn",
+    "pageup": "pgup",
+    "space": "space",
+    "enter": "enter",
+    "tab": "tab",
+}
+
+
+class Keymap:
+    def __init__(self, overrides: Mapping[str, str] | None = None) -> None:
+        """An override, by the action's id, replaces its keys."""
+        chosen = {action.id: action.keys for action in ACTIONS} | dict(overrides or {})
+        self._keys = {
+            action: [key.strip() for key in keys.split(",") if key] for action, keys in chosen.items()
+        }
+
+    def keys(self, action_id: str) -> list[str]:
+        return self._keys[action_id]
+
+    def labels(self, action_id: str) -> list[str]:
+        return [key_label(key) for key in self._keys[action_id]]
+
+    def actions(self, *contexts: str) -> list[Action]:
+        return [action for context in contexts for action in ACTIONS if action.context == context]
+
+    def action_for(self, key: str, *contexts: str) -> Action | None:
+        return next((action for action in self.actions(*contexts) if key in self._keys[action.id]), None)
+
+    def hints(self, *contexts: str) -> list[tuple[str, str]]:
+        hinted = [action for action in self.actions(*contexts) if action.hint and self._keys[action.id]]
+        return [(self.labels(action.id)[0], action.hint) for action in hinted]
+
+
+def key_label(key: str) -> str:
+    if key.startswith("ctrl+"):
+        return "^" + key_label(key.removeprefix("ctrl+")).upper()
+    return _KEY_LABELS.get(key) or key_to_character(key) or key

@@ -1,0 +1,90 @@
+"""What screens have in common: keys from the table of actions, a footer, and work off the UI thread."""
+
+from functools import partial
+from inspect import isawaitable
+from typing import ClassVar
+
+from textual import events
+from textual.screen import Screen
+
+from dejatui.screens.actions import Action, Keymap
+from dejatui.screens.lane import Lane
+from dejatui.widgets.bars import Footer
+
+
+class ActionScreen(Screen[None], inherit_bindings=False):
+    CONTEXT: ClassVar[str]
+    """What the ids of its actions start with."""
+    FOOTER_CONTEXTS: ClassVar[tuple[str, ...]] = ()
+    """Whose hints follow its own."""
+    AUTO_FOCUS = ""
+
+    def __init__(self, keymap: Keymap) -> None:
+        super().__init__()
+        self.keymap = keymap
+        self.footer = Footer(keymap.hints(self.CONTEXT, *self.FOOTER_CONTEXTS))
+        self._lanes: list[Lane] = []
+
+    def new_lane(self) -> Lane:
+        self._lanes.append(Lane(self.report))
+        return self._lanes[-1]
+
+    async def settled(self) -> None:
+        while busy := [lane for lane in self._lanes if lane.busy]:
+            await busy[0].settled()
+
+    def on_unmount(self) -> None:
+        for lane in self._lanes:
+            lane.close()
+
+    async def take(self, event: events.Key | events.Paste) -> bool:
+        """Whether the screen had a use for it. The next key waits until this returns."""
+        self.footer.say("")
+        if isinstance(event, events.Key) and (action := self.keymap.action_for(event.key, *self.contexts())):
+            await self.perform(action)
+            return True
+        return self.type_in(event)
+
+    def contexts(self) -> tuple[str, ...]:
+        """Whose keys apply just now."""
+        return self.CONTEXT, "app"
+
+    def type_in(self, event: events.Key | events.Paste) -> bool:
+        """Offered whatever is not an action's key."""
+        return False
+
+    async def perform(self, action: Action) -> None:
+        try:
+            if isawaitable(outcome := getattr(self, action.method)()):
+                await outcome
+        except Exception as error:
+            self.report(error)
+
+    def report(self, error: BaseException) -> None:
+        from dejatui.index.faults import explain
+
+        self.footer.say(explain(error))
+
+    async def action_back(self) -> None:
+        await self.app.pop_screen()
+
+    async def action_help(self) -> None:
+        from dejatui.screens.help import HelpScreen
+
+        await self.app.push_screen(HelpScreen(self.keymap, self.CONTEXT))
+
+    async def action_palette(self) -> None:
+        from dejatui.screens.picker import Choice, PickerScreen
+
+        choices = [
+            Choice(action.description, " ".join(self.keymap.labels(action.id)), partial(self.perform, action))
+            for action in self.keymap.actions(*self.contexts())
+            if action.id != "app.palette"
+        ]
+        await self.app.push_screen(PickerScreen(self.keymap, "Actions", choices))
+
+    def action_quit(self) -> None:
+        self.app.exit()
+
+    def action_suspend(self) -> None:
+        self.app.action_suspend_process()

@@ -1,0 +1,97 @@
+"""The keys of the screen it was opened from, and what the marks and filters mean."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from dejatui.screens.actions import Keymap
+from dejatui.screens.base import ActionScreen
+from dejatui.widgets.canvas import Canvas
+from dejatui.widgets.typeset import fitted, hung, rule, wrapped
+
+Section = tuple[str, list[tuple[str, str]]]
+
+_TERM_WIDTH = 22
+_LEGENDS: dict[str, list[Section]] = {
+    "search": [
+        (
+            "Query",
+            [
+                ('words "a phrase"', "Found anywhere in a message, ignoring case and accents"),
+                ("agent:codex", "Sessions of one agent"),
+                ("project:api", "Sessions of a project, by name or path"),
+                ("file:auth.py", "Sessions that touched a file"),
+                ("in:command", "Only in user, assistant, thinking, command, edit, tool, output or system"),
+                ("since:30d before:1y", "By last activity: an age, a date, today or yesterday"),
+                ("has:secret", "Sessions in which a secret was masked"),
+                ("is:subagent", "Also is:pinned, is:archived, is:junk and is:withdrawn"),
+                ("!agent:codex", "Any filter, negated"),
+            ],
+        ),
+        (
+            "Marks",
+            [
+                ("=", "Exact: one message holds every word as typed"),
+                ("~", "Close: the preview says what differs"),
+                ("!", "A secret was masked"),
+                ("†", "The agent's own file is gone, so this is the only copy"),
+            ],
+        ),
+    ],
+    "transcript": [
+        (
+            "Marks",
+            [
+                ("▌", "The cursor"),
+                ("▸ ▾", "A fold, closed and open"),
+                ("✓ ✗", "The call succeeded, or failed"),
+                ("┆", "Replayed from the parent of a fork, or withdrawn by a rewind"),
+                ("[redacted:kind]", "A secret that was masked before it was stored"),
+            ],
+        )
+    ],
+}
+
+
+class _Manual(Canvas):
+    def __init__(self, sections: list[Section]) -> None:
+        super().__init__()
+        self._sections = sections
+        self._top = 0
+
+    def move(self, rows: int) -> None:
+        self._top += rows
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        lines = []
+        for title, entries in self._sections:
+            lines.append(rule(Text(title, "strong"), "", width))
+            for term, meaning in entries:
+                margin = fitted(Text(f" {term}", "key"), _TERM_WIDTH, pad=True)
+                lines += hung(wrapped(Text(meaning), width - _TERM_WIDTH), margin, " " * _TERM_WIDTH)
+        self._top = max(min(self._top, len(lines) - height), 0)
+        return lines[self._top : self._top + height]
+
+
+class HelpScreen(ActionScreen):
+    CONTEXT = "help"
+
+    def __init__(self, keymap: Keymap, context: str) -> None:
+        super().__init__(keymap)
+        keys = [(" ".join(keymap.labels(one.id)), one.description) for one in keymap.actions(context, "app")]
+        self._manual = _Manual([("Keys", keys), *_LEGENDS.get(context, [])])
+
+    def compose(self) -> ComposeResult:
+        yield from (self._manual, self.footer)
+
+    def action_down(self) -> None:
+        self._manual.move(1)
+
+    def action_up(self) -> None:
+        self._manual.move(-1)
+
+    def action_page_down(self) -> None:
+        self._manual.move(self.app.size.height - 2)
+
+    def action_page_up(self) -> None:
+        self._manual.move(2 - self.app.size.height)

@@ -1,0 +1,98 @@
+"""A fuzzy choice among a few things: the palette of actions, or the relatives of a session."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.fuzzy import FuzzySearch
+
+from dejatui.screens.actions import Keymap
+from dejatui.screens.base import ActionScreen
+from dejatui.widgets.line_editor import LineEditor
+from dejatui.widgets.rows import Rows
+from dejatui.widgets.typeset import spread
+
+_WIDEST = 80
+
+
+class Choice(NamedTuple):
+    title: str
+    detail: str
+    run: Callable[[], Awaitable[None]]
+    """Called once the picker has closed."""
+
+
+class _Offer(NamedTuple):
+    choice: Choice
+    score: float
+    letters: list[int]
+
+
+class _Offers(Rows[_Offer]):
+    def row(self, item: _Offer, width: int, selected: bool) -> Text:
+        title = Text(item.choice.title)
+        for place in item.letters:
+            title.stylize("selected-match", place, place + 1)
+        line = spread(title, Text(item.choice.detail, "" if selected else "muted"), min(width, _WIDEST) - 1)
+        return (
+            Text.assemble(("▌", "key"), Text.assemble(line, style="selected"))
+            if selected
+            else Text(" ") + line
+        )
+
+
+class PickerScreen(ActionScreen):
+    CONTEXT = "picker"
+
+    def __init__(self, keymap: Keymap, title: str, choices: list[Choice]) -> None:
+        super().__init__(keymap)
+        self._choices = choices
+        self._editor = LineEditor(f"{title} >", "type to narrow")
+        self._offers = _Offers()
+        self._fuzzy = FuzzySearch()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._editor, self._offers, self.footer)
+
+    def on_mount(self) -> None:
+        self._narrow()
+
+    def type_in(self, event: events.Key | events.Paste) -> bool:
+        if edited := self._editor.edit(event):
+            self._narrow()
+        return edited
+
+    async def action_choose(self) -> None:
+        if offer := self._offers.selected:
+            await self.action_back()
+            await offer.choice.run()
+
+    async def action_palette(self) -> None:
+        await self.action_back()
+
+    def action_down(self) -> None:
+        self._move(1)
+
+    def action_up(self) -> None:
+        self._move(-1)
+
+    def action_page_down(self) -> None:
+        self._move(self._offers.size.height)
+
+    def action_page_up(self) -> None:
+        self._move(-self._offers.size.height)
+
+    def _move(self, rows: int) -> None:
+        self._offers.move_to(self._offers.cursor + rows)
+
+    def _narrow(self) -> None:
+        offers = []
+        for choice in self._choices:
+            found = [self._fuzzy.match(word, choice.title) for word in self._editor.text.split()]
+            if all(score for score, _ in found):
+                letters = [place for _, places in found for place in places]
+                offers.append(_Offer(choice, sum(score for score, _ in found), letters))
+        self._offers.show(sorted(offers, key=lambda offer: -offer.score))
+        self.footer.set_status(f"{len(offers)} of {len(self._choices)}")

@@ -1,0 +1,321 @@
+"""The first screen: a query, its hits, and a preview of the selected one."""
+
+import asyncio
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from dejatui.index.catalog import includes_subagents
+from dejatui.index.faults import explain
+from dejatui.index.library import Library
+from dejatui.index.scope import Scope
+from dejatui.index.status import Progress, Update
+from dejatui.screens.actions import Keymap
+from dejatui.screens.base import ActionScreen
+from dejatui.screens.lane import IsCancelled
+from dejatui.search.completion import complete
+from dejatui.search.engine import matching_messages, search
+from dejatui.search.query import Query, parse
+from dejatui.search.results import Hit, Page
+from dejatui.text.labels import progress_label
+from dejatui.widgets.bars import Notes
+from dejatui.widgets.hit_list import HitList
+from dejatui.widgets.line_editor import LineEditor
+from dejatui.widgets.preview import Excerpt, Preview, read_excerpt
+
+SIDE_BY_SIDE = 120
+"""The width from which the preview stands beside the list."""
+
+_LATER_PAGE = 60
+_PAUSE_BEFORE_WARMING = 0.15
+
+
+class _Request(NamedTuple):
+    text: str
+    this_project: bool
+
+    def query(self) -> Query:
+        query = parse(self.text)
+        return (self.this_project and query.filtered("project", ".")) or query
+
+
+class _Answer(NamedTuple):
+    request: _Request
+    page: Page
+    sessions: int = 0
+    """How many there are to search."""
+    completion: str | None = None
+    excerpt: Excerpt | None = None
+    """Of the first hit, so that list and preview are painted together."""
+    failure: str = ""
+
+
+class SearchScreen(ActionScreen):
+    CONTEXT = "search"
+    FOOTER_CONTEXTS = ("app",)
+    HORIZONTAL_BREAKPOINTS = [(0, "-stacked"), (SIDE_BY_SIDE, "-wide")]  # noqa: RUF012
+
+    def __init__(
+        self, library: Library, keymap: Keymap, query: str, updates: Iterator[Progress | Update]
+    ) -> None:
+        super().__init__(keymap)
+        self.library = library
+        self.editor = LineEditor(">", "type to search", query)
+        self.hits, self.preview = HitList(), Preview()
+        self._panes = Container(self.hits, self.preview, id="panes")
+        self._nothing, self._notices = Notes("nothing"), Notes("notices", "warning")
+        self._searching, self._previewing, self._warming = self.new_lane(), self.new_lane(), self.new_lane()
+        self._updates = updates
+        self._this_project = False
+        self._answer: _Answer | None = None
+        self._has_moved = False
+        self._progress: Progress | None = None
+        self._update: Update | None = None
+        self._answered_in_full = False
+        """The answer on show was asked for after indexing had ended."""
+        self._session_counts: dict[bool, int] = {}
+
+    def compose(self) -> ComposeResult:
+        yield from (self.editor, self._panes, self._nothing, self._notices, self.footer)
+
+    def on_mount(self) -> None:
+        self._search()
+        threading.Thread(target=self._follow_updates, args=[asyncio.get_running_loop()], daemon=True).start()
+
+    def type_in(self, event: events.Key | events.Paste) -> bool:
+        before = self.editor.text
+        edited = self.editor.edit(event)
+        if self.editor.text != before:
+            self._search()
+        return edited
+
+    def reload(self) -> None:
+        """Show what writers have committed since, keeping the selection if the user has moved it."""
+        self.library.refresh()
+        self._session_counts = {}
+        self._search()
+
+    async def current(self) -> Hit | None:
+        """The selected hit for what has been typed, which may take waiting for."""
+        if self._answer is None or self._answer.request != self._request():
+            await self._searching.settled()
+        return self.hits.selected
+
+    async def move(self, rows: int) -> Hit | None:
+        """The hit that the cursor moved to, or None if it could not move."""
+        await self.current()
+        if self.hits.cursor + rows >= len(self.hits.items):
+            await self._searching.settled()
+            self._page_in()
+            await self._searching.settled()
+        before = self.hits.cursor
+        self.hits.move_to(before + rows)
+        if self.hits.cursor == before:
+            return None
+        self._has_moved = True
+        self._preview_selected()
+        if self.hits.cursor + self._page_size() > len(self.hits.items):
+            self._page_in()
+        return self.hits.selected
+
+    async def action_open(self) -> None:
+        from dejatui.screens.transcript import TranscriptScreen
+
+        if await self.current():
+            await self._previewing.settled()
+        if hit := self.hits.selected:
+            self._has_moved = True
+            shown = self.preview.excerpt
+            position = shown.focus[0] if shown and shown.focus and shown.hit.session == hit.session else None
+            await self.app.push_screen(TranscriptScreen(self.library, self.keymap, hit, position, self.move))
+
+    async def action_next_match(self) -> None:
+        await self.current()
+        await self._previewing.settled()
+        shown = self.preview.excerpt
+        if not (shown and shown.focus):
+            self.footer.say("Type something to search for, and this goes through its matches.")
+            return
+        hit, position = shown.hit, shown.focus[0]
+
+        def read_next(_: IsCancelled) -> Excerpt:
+            positions = matching_messages(self.library, hit) or [position]
+            following = next((later for later in positions if later > position), positions[0])
+            return read_excerpt(self.library, hit, following, shown.number % len(positions) + 1)
+
+        self._has_moved = True
+        self._previewing.submit(read_next, self.preview.show)
+
+    def action_toggle_scope(self) -> None:
+        self._this_project = not self._this_project
+        self._search()
+
+    def action_clear(self) -> None:
+        if self.editor.text:
+            self.editor.set_text("")
+            self._search()
+        else:
+            self.footer.say(f"{' or '.join(self.keymap.labels('app.quit'))} quits.")
+
+    async def action_complete(self) -> None:
+        await self.current()
+        if self.editor.accept_offer():
+            self._search()
+        else:
+            self.editor.edit(events.Key("right", None))
+
+    async def action_down(self) -> None:
+        await self.move(1)
+
+    async def action_up(self) -> None:
+        await self.move(-1)
+
+    async def action_page_down(self) -> None:
+        await self.move(max(self.hits.size.height, 1))
+
+    async def action_page_up(self) -> None:
+        await self.move(-max(self.hits.size.height, 1))
+
+    def _request(self) -> _Request:
+        return _Request(self.editor.text, self._this_project)
+
+    def _page_size(self) -> int:
+        """Enough to fill the list, and no more: every hit costs a check of its text."""
+        width, height = self.app.size
+        return max(height if width >= SIDE_BY_SIDE else height // 2, 1)
+
+    def _search(self) -> None:
+        request, indexed = self._request(), self._update is not None
+        limit = self._page_size()
+        if self._answer and self._answer.request == request and self._has_moved:
+            limit += self.hits.cursor + _LATER_PAGE
+        self._searching.submit(
+            lambda is_cancelled: self._ask(request, limit, is_cancelled),
+            lambda answer: self._show(answer, indexed),
+        )
+
+    def _ask(self, request: _Request, limit: int, is_cancelled: IsCancelled) -> _Answer:
+        """Runs on a thread. A failure is an answer too, or the hits of an earlier query would stay on show."""
+        library, query = self.library, request.query()
+        try:
+            page = search(library, query, limit, is_cancelled=is_cancelled)
+            excerpt = read_excerpt(library, page.hits[0]) if page.hits else None
+            return _Answer(request, page, self._count(query), complete(library, request.text), excerpt)
+        except BaseException as error:
+            return _Answer(request, Page([], 0, True, False), failure=explain(error))
+
+    def _count(self, query: Query) -> int:
+        counts, everything = self._session_counts, includes_subagents(query.scope)
+        if everything not in counts:
+            catalog = self.library.catalog
+            counts[everything] = catalog.totals()[0] if everything else catalog.count(Scope())
+        return counts[everything]
+
+    def _show(self, answer: _Answer, indexed: bool) -> None:
+        earlier, self._answer, self._answered_in_full = self._answer, answer, indexed
+        hits, selected, cursor = answer.page.hits, self.hits.selected, 0
+        self._has_moved &= earlier is not None and earlier.request == answer.request
+        if self._has_moved and selected:
+            ids = [hit.session.id for hit in hits]
+            cursor = ids.index(selected.session.id) if selected.session.id in ids else self.hits.cursor
+        self.hits.show(hits, cursor)
+        self.editor.offer(answer.completion)
+        now = self.hits.selected
+        if not (self._has_moved and selected and now):
+            self._previewing.cancel()
+            self.preview.show(answer.excerpt)
+        elif now.session != selected.session:
+            self._preview_selected()
+        self._show_state()
+        if earlier is None:
+            self.set_timer(_PAUSE_BEFORE_WARMING, lambda: self._warming.submit(_warm_up, lambda _: None))
+
+    def _page_in(self) -> None:
+        answer, offset = self._answer, len(self.hits.items)
+        if answer is None or not answer.page.more or self._searching.busy:
+            return
+
+        def add(page: Page) -> None:
+            # A commit between two pages can push a hit from one into the next.
+            known = {hit.session.id for hit in self.hits.items}
+            self.hits.extend([hit for hit in page.hits if hit.session.id not in known])
+            self._answer = answer._replace(page=page)
+            self._show_state()
+
+        limit = _LATER_PAGE + self._page_size()
+        self._searching.submit(
+            lambda is_cancelled: search(
+                self.library, answer.request.query(), limit, offset, is_cancelled=is_cancelled
+            ),
+            add,
+        )
+
+    def _preview_selected(self) -> None:
+        if hit := self.hits.selected:
+            self._previewing.submit(lambda _: read_excerpt(self.library, hit), self.preview.show)
+
+    def on_resize(self) -> None:
+        if len(self.hits.items) < self._page_size():
+            self._page_in()
+
+    def _show_state(self) -> None:
+        progress, answer = self._progress, self._answer
+        self.footer.set_status(
+            f"{progress_label(progress.stage)}{f' {progress.fraction:.0%}' if progress.fraction else '…'}"
+            if progress
+            else ""
+        )
+        if answer is None:
+            return
+        page = answer.page
+        status = [
+            f"{page.total_label} of {answer.sessions:,}",
+            "this project" if answer.request.this_project else "all projects",
+        ]
+        self.editor.set_status(status + [f"{page.junk:,} junk hidden"] * bool(page.junk))
+        notices = self._update.notes if self._update else ()
+        self._panes.display = bool(self.hits.items)
+        self._nothing.show(() if self.hits.items else self._why_nothing(answer))
+        self._notices.show(notices + page.notes if self.hits.items else notices)
+
+    def _why_nothing(self, answer: _Answer) -> tuple[str, ...]:
+        if answer.failure:
+            return (answer.failure,)
+        if not (answer.sessions or self._answered_in_full):
+            return ("Reading your agents' history. The newest sessions appear first.",)
+        notes = answer.page.notes or ("Nothing matches.",)
+        if answer.request.this_project:
+            notes += (f"{' or '.join(self.keymap.labels('search.toggle_scope'))} searches all projects.",)
+        return notes
+
+    def _follow_updates(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Runs on a thread."""
+        try:
+            for event in self._updates:
+                loop.call_soon_threadsafe(self.call_later, self._on_indexing, event)
+        except Exception as error:
+            failed = Update(stale=True, notes=(f"The index was not updated. {explain(error)}",))
+            with suppress(RuntimeError):  # The loop has closed, so there is nobody to tell.
+                loop.call_soon_threadsafe(self.call_later, self._on_indexing, failed)
+
+    def _on_indexing(self, event: Progress | Update) -> None:
+        commits = self._progress.commits if self._progress else 0
+        if isinstance(event, Update):
+            self._progress, self._update = None, event
+        else:
+            self._progress = event
+        if isinstance(event, Update) or event.commits > commits:
+            self.reload()
+        self._show_state()
+
+
+def _warm_up(_: IsCancelled) -> None:
+    """Loads the viewer while the user reads the first list, so that Enter does not wait for it."""
+    from dejatui.screens import transcript
+
+    transcript.warm_up()

@@ -1,0 +1,61 @@
+"""The footer, and a few lines of notes."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.geometry import Size
+
+from dejatui.text.sanitise import one_line, sanitise
+from dejatui.widgets.canvas import Canvas
+from dejatui.widgets.typeset import fitted, spread, wrapped
+
+
+class Footer(Canvas):
+    """The main keys, or a message in their place."""
+
+    def __init__(self, hints: list[tuple[str, str]]) -> None:
+        super().__init__()
+        self._hints = hints
+        self._message = self._status = ""
+
+    def say(self, message: str) -> None:
+        if message != self._message:
+            self._message = message
+            self.redraw()
+
+    def set_status(self, status: str) -> None:
+        self._status = status
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if self._message:
+            return [fitted(Text(one_line(self._message), "warning"), width)]
+        status = Text(self._status, "muted")
+        hints = [Text.assemble((key, "key"), " ", (word, "muted")) for key, word in self._hints]
+        # The last hint leads to all the others, so it stays.
+        while len(hints) > 1 and sum(hint.cell_len + 2 for hint in hints) + status.cell_len > width:
+            del hints[-2]
+        return [spread(Text("  ").join(hints), status, width)]
+
+
+class Notes(Canvas):
+    """Sentences, wrapped. It takes no room while there are none."""
+
+    def __init__(self, id: str, ink: str = "") -> None:
+        super().__init__(id)
+        self._ink = ink
+        self._notes: Sequence[str] = ()
+        self.display = False
+
+    def show(self, notes: Sequence[str]) -> None:
+        if notes != self._notes:
+            self._notes = notes
+            self.display = bool(notes)
+            self.redraw()
+            self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.draw(width, 0))
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return wrapped(Text(sanitise("\n".join(self._notes)), self._ink), width)

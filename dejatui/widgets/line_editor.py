@@ -1,0 +1,115 @@
+"""One line of typed text, with readline's keys.
+
+Textual's `Input` applies Backspace after the letters that follow it when keys arrive in one
+packet, as they do over SSH, and keeps only the first line of a paste.
+"""
+
+import re
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual import events
+
+from dejatui.text.sanitise import one_line, sanitise
+from dejatui.widgets.canvas import Canvas
+from dejatui.widgets.typeset import spread
+
+_ROOM_TO_TYPE = 20
+
+
+class LineEditor(Canvas):
+    def __init__(self, prompt: str, placeholder: str = "", text: str = "") -> None:
+        super().__init__()
+        self._prompt, self._placeholder = prompt, placeholder
+        self.text = one_line(text)
+        self._caret = len(self.text)
+        self._completion = ""
+        self._status: list[str] = []
+
+    def set_text(self, text: str) -> None:
+        self._replace(0, len(self.text), text)
+        self.redraw()
+
+    def set_status(self, parts: list[str]) -> None:
+        """Shown at the right. The last parts are dropped when there is no room."""
+        self._status = parts
+        self.redraw()
+
+    def offer(self, completed: str | None) -> None:
+        self._completion = completed or ""
+        self.redraw()
+
+    def accept_offer(self) -> bool:
+        if not self._offered():
+            return False
+        self.set_text(self._completion)
+        return True
+
+    def edit(self, event: events.Key | events.Paste) -> bool:
+        """Whether it was a key that edits."""
+        caret = self._caret
+        if isinstance(event, events.Paste):
+            self._replace(caret, caret, one_line(event.text))
+        elif event.is_printable and event.character and not event.key.startswith("alt+"):
+            self._replace(caret, caret, sanitise(event.character))
+        elif (target := self._moves().get(event.key)) is not None:
+            self._caret = target
+        elif (target := self._deletions().get(event.key)) is not None:
+            self._replace(min(caret, target), max(caret, target), "")
+        else:
+            return False
+        self.redraw()
+        return True
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        parts = list(self._status)
+        needed = min(max(cell_len(self.text[:width]) + 4, _ROOM_TO_TYPE), width * 3 // 4)
+        while len(parts) > 1 and cell_len(" · ".join(parts)) > width - needed:
+            parts.pop()
+        status = Text(" · ".join(parts), "muted")
+        room = max(width - status.cell_len - len(self._prompt) - 4, 2)
+        before = self.text[max(self._caret - room, 0) : self._caret]
+        while cell_len(before) > room:
+            before = before[1:]
+        if len(before) < self._caret:
+            before = "…" + before[1:]
+        hint = self._offered() if self.text else " " + self._placeholder
+        after = Text.assemble(self.text[self._caret : self._caret + width], (hint, "muted"))
+        after = after or Text(" ")
+        after.stylize("caret", 0, 1)
+        return [spread(Text.assemble((self._prompt, "key"), " ", before, after), status, width)]
+
+    def _offered(self) -> str:
+        applies = self.text and self._caret == len(self.text) and self._completion.startswith(self.text)
+        return self._completion[len(self.text) :] if applies else ""
+
+    def _replace(self, start: int, end: int, text: str) -> None:
+        self.text = self.text[:start] + text + self.text[end:]
+        self._caret = start + len(text)
+
+    def _moves(self) -> dict[str, int]:
+        return {
+            **dict.fromkeys(("left", "ctrl+b"), max(self._caret - 1, 0)),
+            **dict.fromkeys(("right", "ctrl+f"), min(self._caret + 1, len(self.text))),
+            **dict.fromkeys(("home", "ctrl+a"), 0),
+            **dict.fromkeys(("end", "ctrl+e"), len(self.text)),
+            **dict.fromkeys(("ctrl+left", "alt+left", "alt+b"), self._word_start()),
+            **dict.fromkeys(("ctrl+right", "alt+right", "alt+f"), self._word_end()),
+        }
+
+    def _deletions(self) -> dict[str, int]:
+        return {
+            **dict.fromkeys(("backspace", "shift+backspace", "ctrl+h"), max(self._caret - 1, 0)),
+            **dict.fromkeys(("delete", "ctrl+d"), self._caret + 1),
+            **dict.fromkeys(("ctrl+w", "alt+backspace", "ctrl+backspace"), self._word_start()),
+            "alt+d": self._word_end(),
+            "ctrl+u": 0,
+            "ctrl+k": len(self.text),
+        }
+
+    def _word_start(self) -> int:
+        return self.text[: self._caret].rstrip().rfind(" ") + 1
+
+    def _word_end(self) -> int:
+        word = re.search(r"\S+", self.text[self._caret :])
+        return self._caret + word.end() if word else len(self.text)

@@ -1,0 +1,102 @@
+"""Everything that overrides Textual's internals. Check this file when Textual is upgraded."""
+
+import asyncio
+import codecs
+import gc
+import io
+import os
+import select
+import signal
+import sys
+from typing import Any
+
+from textual._xterm_parser import XTermParser
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+from textual.worker import WorkerFailed
+
+_ESCAPE_POLL_SECONDS = 0.02
+_IDLE_POLL_SECONDS = 0.1
+_POLLS_AFTER_INPUT = 10
+
+
+class _ForgivingOutput(io.FileIO):
+    """Textual's writer thread dies at a failed write, and the app then blocks on its full queue."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return len(data)
+
+
+class SturdyDriver(LinuxDriver):
+    """Textual's own spins at the end of input, and crashes on bytes that are not UTF-8."""
+
+    def start_application_mode(self) -> None:
+        output = _ForgivingOutput(sys.stdout.fileno(), "w", closefd=False)
+        self._file = io.TextIOWrapper(io.BufferedWriter(output), "utf-8", "replace")  # type: ignore[assignment]
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def run_input_thread(self) -> None:
+        parser, decoder = XTermParser(), codecs.getincrementaldecoder("utf-8")("ignore")
+        # A lone Esc is told from the start of a sequence by waiting, so look often just after input.
+        quick_polls = 0
+        while not self.exit_event.is_set():
+            wait = _ESCAPE_POLL_SECONDS if quick_polls > 0 else _IDLE_POLL_SECONDS
+            quick_polls -= 1
+            if select.select([self.fileno], [], [], wait)[0]:
+                data = self._read()
+                if not data:
+                    self._loop.call_soon_threadsafe(self._app.exit)
+                    return
+                quick_polls = _POLLS_AFTER_INPUT
+                # The parser takes an empty string for the end of input.
+                if text := decoder.decode(data):
+                    for message in parser.feed(text):
+                        self.process_message(message)
+            for message in parser.tick():
+                self.process_message(message)
+
+    def _read(self) -> bytes:
+        try:
+            return os.read(self.fileno, 4096)
+        except OSError:
+            return b""
+
+
+class SturdyApp(App[None], inherit_bindings=False):
+    """Quiet when idle, and never prints a traceback: its local variables would be transcript text."""
+
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self) -> None:
+        # Under NO_COLOR, Textual draws in RGB greys unless it is told this from the start.
+        super().__init__(driver_class=SturdyDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
+        self.animation_level = "none"
+
+    def run_on_terminal(self) -> int:
+        """The exit code. A crash is raised once the terminal is restored, for the caller to put into words."""
+        # Without this, a full collection walks all of Textual in the middle of some key press.
+        gc.freeze()
+        # The terminal keeps the mouse, so that selecting and copying text work as they do in less.
+        self.run(mouse=False)
+        if error := self._exception:
+            raise error.error if isinstance(error, WorkerFailed) else error
+        return self.return_code or 0
+
+    def on_load(self) -> None:
+        if not self.is_headless:
+            for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    def _fatal_error(self) -> None:
+        self._close_messages_no_wait()
+
+    def _print_error_renderables(self) -> None:
+        if self._exit_renderables and self._exception is None:
+            self._exception = RuntimeError()
+        self._exit_renderables.clear()
+
+    def _watch_app_focus(self, focus: bool) -> None:
+        """Textual restyles and repaints the whole screen whenever the terminal gains or loses focus."""
