@@ -35,8 +35,8 @@ ACTIONS = (
     Action("search.complete", "right", "Accept the completion of a filter"),
     Action("search.down", "down,ctrl+n", "Move down"),
     Action("search.up", "up,ctrl+p", "Move up"),
-    Action("search.page_down", "pagedown", "Move down a page"),
-    Action("search.page_up", "pageup", "Move up a page"),
+    Action("search.next_page", "pagedown", "Move down a page"),
+    Action("search.previous_page", "pageup", "Move up a page"),
     Action("search.help", "f1", "Help: keys, filters and marks"),
     Action("transcript.back", "q,escape", "Go back", "back"),
     Action("transcript.find", "slash", "Find in this session", "find"),
@@ -78,6 +78,7 @@ ACTIONS = (
 
 _KEY_LABELS = {
     "escape": "esc",
+    "slash": "/",
     "pagedown": "pgdn",
     "pageup": "pgup",
     "space": "space",

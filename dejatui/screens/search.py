@@ -175,10 +175,10 @@ class SearchScreen(ActionScreen):
     async def action_up(self) -> None:
         await self.move(-1)
 
-    async def action_page_down(self) -> None:
+    async def action_next_page(self) -> None:
         await self.move(max(self.hits.size.height, 1))
 
-    async def action_page_up(self) -> None:
+    async def action_previous_page(self) -> None:
         await self.move(-max(self.hits.size.height, 1))
 
     def _request(self) -> _Request:
@@ -200,7 +200,7 @@ class SearchScreen(ActionScreen):
         )
 
     def _ask(self, request: _Request, limit: int, is_cancelled: IsCancelled) -> _Answer:
-        """Runs on a thread. A failure is an answer too, or the hits of an earlier query would stay on show."""
+        """Runs on a thread. A failure is an answer too, or an earlier query's hits would stay on show."""
         library, query = self.library, request.query()
         try:
             page = search(library, query, limit, is_cancelled=is_cancelled)

@@ -1,5 +1,259 @@
 """Reading one session."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+
+from dejatui.index.library import Library
+from dejatui.model import Session
+from dejatui.screens.actions import Action, Keymap
+from dejatui.screens.base import ActionScreen
+from dejatui.screens.picker import Choice, PickerScreen
+from dejatui.search import within
+from dejatui.search.engine import matching_messages
+from dejatui.search.matchers import Matcher
+from dejatui.search.results import Hit
+from dejatui.text.labels import counted, marks_of, minute_label
+from dejatui.widgets.bars import Header
+from dejatui.widgets.conversation import RELATIVES, REWOUND, Conversation
+from dejatui.widgets.line_editor import LineEditor
+from dejatui.widgets.markdown import markdown_lines
+from dejatui.widgets.transcript import TranscriptView
+
+MoveInList = Callable[[int], Awaitable[Hit | None]]
+
+_ROOM_FOR_TIME = 100
+
+
+class TranscriptScreen(ActionScreen):
+    CONTEXT = "transcript"
+
+    def __init__(
+        self,
+        library: Library,
+        keymap: Keymap,
+        hit: Hit,
+        position: int | None = None,
+        move_in_list: MoveInList | None = None,
+    ) -> None:
+        """It opens at `position`, or else at the hit's best passage, or else at the start."""
+        super().__init__(keymap)
+        self.library, self.hit = library, hit
+        self._opening_position, self._move_in_list = position, move_in_list
+        width, height = self.app.size
+        self.view = TranscriptView(Conversation(library, hit.session), hit.matcher, width, height - 2)
+        self._header, self._prompt = Header(), LineEditor("/", "find in this session")
+        self._prompt.display = False
+        self._outlining, self._finding = self.new_lane(), self.new_lane()
+        self._outline: within.Outline | None = None
+        self._found: list[int] | None = None
+        """The messages that `n` goes through, once they are known."""
+        self._sought = ""
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self.view, self.footer, self._prompt)
+
+    def on_mount(self) -> None:
+        self._arrive(self._opening_position)
+
+    def on_resize(self) -> None:
+        self._show_place()
+
+    def contexts(self) -> tuple[str, ...]:
+        return ("find",) if self._prompt.display else super().contexts()
+
+    def type_in(self, event: events.Key | events.Paste) -> bool:
+        return self._prompt.display and self._prompt.edit(event)
+
+    async def perform(self, action: Action) -> None:
+        await super().perform(action)
+        if self.is_attached:
+            self._show_place()
+
+    def action_down(self) -> None:
+        self.view.move(1)
+
+    def action_up(self) -> None:
+        self.view.move(-1)
+
+    def action_page_down(self) -> None:
+        self.view.scroll_by(self.view.page)
+
+    def action_page_up(self) -> None:
+        self.view.scroll_by(-self.view.page)
+
+    def action_half_page_down(self) -> None:
+        self.view.scroll_by(self.view.page // 2)
+
+    def action_half_page_up(self) -> None:
+        self.view.scroll_by(-(self.view.page // 2))
+
+    def action_start(self) -> None:
+        self.view.go_to_start()
+
+    def action_end(self) -> None:
+        self.view.go_to_end()
+
+    async def action_toggle_fold(self) -> None:
+        if self.view.cursor.entry == RELATIVES:
+            await self.action_relatives()
+        elif not self.view.toggle_fold():
+            self.view.move(1)
+
+    def action_toggle_folds(self) -> None:
+        self.view.toggle_folds()
+
+    async def action_next_prompt(self) -> None:
+        await self._go_to_prompt(1)
+
+    async def action_previous_prompt(self) -> None:
+        await self._go_to_prompt(-1)
+
+    def action_find(self) -> None:
+        self._prompt.set_text("")
+        self._prompt.display = True
+
+    def action_cancel(self) -> None:
+        self._prompt.display = False
+
+    async def action_submit(self) -> None:
+        self._prompt.display = False
+        if self._prompt.text:
+            self._sought, self._found = self._prompt.text, None
+            matcher = within.literal(self._sought)
+            self.view.highlight(matcher)
+            search = partial(within.messages_holding, self.library, self.hit.session, matcher)
+            self._finding.submit(search, self._keep_found)
+        await self._go_to_match(1, from_here=bool(self._prompt.text))
+
+    async def action_next_match(self) -> None:
+        await self._go_to_match(1)
+
+    async def action_previous_match(self) -> None:
+        await self._go_to_match(-1)
+
+    async def action_next_hit(self) -> None:
+        await self._go_to_hit(1)
+
+    async def action_previous_hit(self) -> None:
+        await self._go_to_hit(-1)
+
+    async def action_relatives(self) -> None:
+        conversation = self.view.conversation
+        kin = [("parent", conversation.parent)] if conversation.parent else []
+        kin += [("subagent", subagent) for subagent in conversation.subagents]
+        choices = [
+            Choice(one.title, f"{kind} · {counted(one.messages, 'message')}", partial(self._open, one))
+            for kind, one in kin
+        ]
+        if len(choices) > 1:
+            await self.app.push_screen(PickerScreen(self.keymap, "Open", choices))
+        elif choices:
+            await choices[0].run()
+        else:
+            self.footer.say("This session has no subagents and no parent.")
+
+    async def _open(self, session: Session) -> None:
+        await self.app.push_screen(TranscriptScreen(self.library, self.keymap, Hit(session, None)))
+
+    def _arrive(self, position: int | None) -> None:
+        if position is None and self.hit.snippets:
+            position = self.hit.snippets[0].message
+        if position is None:
+            self.view.go_to_start()
+        else:
+            self.view.go_to_best_match(position)
+        self._show_place()
+        # Threads share the interpreter, so reading the whole session now would delay the first page.
+        self.call_after_refresh(self._read_ahead)
+
+    def _read_ahead(self) -> None:
+        library, hit = self.library, self.hit
+        if self._outline is None and not self._outlining.busy:
+            self._outlining.submit(partial(within.outline, library, hit.session), self._keep_outline)
+        if self._found is None and not self._finding.busy and not self._sought:
+            self._finding.submit(lambda _: matching_messages(library, hit), self._keep_found)
+
+    async def _wait_for_reading(self) -> within.Outline:
+        self._read_ahead()
+        await self.settled()
+        return self._outline or within.Outline([], {})
+
+    def _keep_outline(self, outline: within.Outline) -> None:
+        self._outline = outline
+        self.view.conversation.learn_results(outline.calls)
+        self.view.rebuild_folds()
+        self._keep_found(self._found)
+
+    def _keep_found(self, positions: list[int] | None) -> None:
+        self._found = None if positions is None else sorted(positions, key=self._reading_order)
+        self._show_place()
+
+    def _reading_order(self, position: int) -> tuple[int, int]:
+        """A result is read straight after its call."""
+        return (self._outline.calls.get(position, position) if self._outline else position), position
+
+    async def _go_to_prompt(self, step: int) -> None:
+        prompts = (await self._wait_for_reading()).prompts
+        conversation, cursor = self.view.conversation, self.view.cursor
+        here = cursor.entry + (step < 0 and not self.view.is_at_head)
+        ahead = (prompt for prompt in prompts[::step] if (prompt - here) * step > 0)
+        prompt = next((prompt for prompt in ahead if not conversation.is_folded_away(prompt)), None)
+        if prompt is None:
+            self.footer.say(f"There is no {'later' if step > 0 else 'earlier'} prompt.")
+        else:
+            self.view.go_to_message(prompt)
+
+    async def _go_to_match(self, step: int, from_here: bool = False) -> None:
+        await self._wait_for_reading()
+        found, position = self._found, self.view.position
+        if not found:
+            finder = " or ".join(self.keymap.labels("transcript.find"))
+            missing = f"Not found: {self._sought}" if self._sought else f"No matches. {finder} finds text."
+            self.footer.say(missing)
+            return
+        if position in found and self.view.go_to_further_match(step, from_here):
+            return
+        here = self._reading_order(position)
+        # A closed fold may hide a match in the very message that the cursor is on.
+        unseen = step > 0 and self.view.is_on_closed_fold
+        bisect = bisect_right if step > 0 and not unseen else bisect_left
+        number = bisect(found, here, key=self._reading_order) - (step < 0)
+        if not 0 <= number < len(found):
+            self.footer.say("Went round to the first match." if step > 0 else "Went round to the last match.")
+        self.view.go_to_match_in(found[number % len(found)], step)
+
+    async def _go_to_hit(self, step: int) -> None:
+        hit = await self._move_in_list(step) if self._move_in_list else None
+        if hit is None:
+            self.footer.say(f"There is no {'next' if step > 0 else 'previous'} hit.")
+            return
+        self._outlining.cancel()
+        self._finding.cancel()
+        self.hit, self._outline, self._found, self._sought = hit, None, None, ""
+        self.view.load(Conversation(self.library, hit.session), hit.matcher)
+        self._arrive(None)
+
+    def _show_place(self) -> None:
+        session, entry, position = self.hit.session, self.view.cursor.entry, self.view.position
+        heading = " · ".join(filter(None, (session.harness, session.project, marks_of(session))))
+        message = self.view.conversation.message(entry) if entry >= 0 else None
+        number = max(min(entry + 1, session.messages), 1)
+        place = "withdrawn" if entry >= REWOUND else f"{number:,}/{session.messages:,}"
+        if message and message.time and self.app.size.width >= _ROOM_FOR_TIME:
+            place = f"{minute_label(message.time)} · {place}"
+        self._header.show(Text.assemble(f" {heading} · ", (session.title, "strong")), Text(f" {place} "))
+        found = self._found or []
+        if position in found:
+            self.footer.set_status(f"match {found.index(position) + 1:,} of {len(found):,}")
+        else:
+            self.footer.set_status(f"{len(found):,} match{'es' * (len(found) > 1)}" if found else "")
+
 
 def warm_up() -> None:
-    """Loads what the first page needs."""
+    """Loads the parser and the lexers that a first page is likely to need."""
+    markdown_lines("".join(f"```{name}\nx\n```\n" for name in ("bash", "diff", "python")), 80, Matcher())

@@ -1,4 +1,4 @@
-"""The footer, and a few lines of notes."""
+"""Headers, footers and notes."""
 
 from collections.abc import Sequence
 
@@ -59,3 +59,20 @@ class Notes(Canvas):
 
     def draw(self, width: int, height: int) -> list[Text]:
         return wrapped(Text(sanitise("\n".join(self._notes)), self._ink), width)
+
+
+class Header(Canvas):
+    """What is on show at the left, and where in it at the right."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._left = self._right = Text()
+
+    def show(self, left: Text, right: Text) -> None:
+        self._left, self._right = left, right
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        line = spread(self._left, self._right, width)
+        line.stylize_before("selected")
+        return [line]

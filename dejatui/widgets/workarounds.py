@@ -35,7 +35,7 @@ class SturdyDriver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         output = _ForgivingOutput(sys.stdout.fileno(), "w", closefd=False)
-        self._file = io.TextIOWrapper(io.BufferedWriter(output), "utf-8", "replace")  # type: ignore[assignment]
+        self._file = io.TextIOWrapper(io.BufferedWriter(output), "utf-8", "replace")
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def run_input_thread(self) -> None:
@@ -76,7 +76,7 @@ class SturdyApp(App[None], inherit_bindings=False):
         self.animation_level = "none"
 
     def run_on_terminal(self) -> int:
-        """The exit code. A crash is raised once the terminal is restored, for the caller to put into words."""
+        """The exit code. A crash is raised once the terminal is restored, for the caller to explain."""
         # Without this, a full collection walks all of Textual in the middle of some key press.
         gc.freeze()
         # The terminal keeps the mouse, so that selecting and copying text work as they do in less.
