@@ -32,6 +32,7 @@ SIDE_BY_SIDE = 120
 """The width from which the preview stands beside the list."""
 
 _LATER_PAGE = 60
+_FIRST_FRAME_WAITS = 0.1
 _PAUSE_BEFORE_WARMING = 0.15
 
 
@@ -41,7 +42,8 @@ class _Request(NamedTuple):
 
     def query(self) -> Query:
         query = parse(self.text)
-        return (self.this_project and query.filtered("project", ".")) or query
+        narrowed = query.filtered("project", ".") if self.this_project else None
+        return narrowed._replace(filters=(*query.filters, "this project")) if narrowed else query
 
 
 class _Answer(NamedTuple):
@@ -81,10 +83,15 @@ class SearchScreen(ActionScreen):
         self._session_counts: dict[bool, int] = {}
 
     def compose(self) -> ComposeResult:
+        # Textual applies breakpoints only after the first frame.
+        self.set_class(self.app.size.width >= SIDE_BY_SIDE, "-wide")
         yield from (self.editor, self._panes, self._nothing, self._notices, self.footer)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self._search()
+        # A list in the first frame arrives sooner than one that follows an empty frame.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._searching.settled(), _FIRST_FRAME_WAITS)
         threading.Thread(target=self._follow_updates, args=[asyncio.get_running_loop()], daemon=True).start()
 
     def type_in(self, event: events.Key | events.Paste) -> bool:
@@ -146,7 +153,8 @@ class SearchScreen(ActionScreen):
         def read_next(_: IsCancelled) -> Excerpt:
             positions = matching_messages(self.library, hit) or [position]
             following = next((later for later in positions if later > position), positions[0])
-            return read_excerpt(self.library, hit, following, shown.number % len(positions) + 1)
+            tallied = hit._replace(matches=len(positions), more_matches=False)
+            return read_excerpt(self.library, tallied, following, shown.number % len(positions) + 1)
 
         self._has_moved = True
         self._previewing.submit(read_next, self.preview.show)

@@ -1,5 +1,6 @@
 """The base of every widget here: it draws only the lines on show, and sends only those that changed."""
 
+from rich.style import Style
 from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
@@ -23,6 +24,7 @@ class Canvas(Widget):
         width, height = self.size
         if not (width and height):
             self._drawn_for = (0, 0)
+            self.refresh()
             return
         before, self._lines = self._lines, self.draw(width, height)
         self._drawn_for = (width, height)
@@ -38,7 +40,8 @@ class Canvas(Widget):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        width, base = self.size.width, self.rich_style
+        # The terminal's own colours need no saying, and saying them adds a third to what is sent.
+        width, base = self._drawn_for[0], Style.null() if self.app.native_ansi_color else self.rich_style
         if y >= len(self._lines):
             return Strip.blank(width, base)
         # Rich drops the style of a `Text` that has no spans, unless it is made part of another.

@@ -71,7 +71,7 @@ class HitList(Rows[Hit]):
             highlighted(hit.session.title, hit.matcher, "selected-match" if selected else "match"),
         )
         right = Text.assemble(
-            inked(f"{hit.matches:,}" if hit.matches else "", "muted"),
+            inked(hit.matches_label if hit.matches else "", "muted"),
             fitted(inked(marks, "warning"), columns.marks, pad=True),
         )
         row = spread(left, right, width)

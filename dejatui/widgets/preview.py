@@ -1,5 +1,6 @@
 """The selected hit: its match in context, or how the session began and how it ended."""
 
+import re
 from typing import NamedTuple
 
 from rich.text import Text
@@ -28,6 +29,8 @@ _NEIGHBOURS = 24
 _CONTEXT_LINES = 3
 _TALL = 20
 """From this height the preview has room to name the session in full."""
+_MARKDOWN_NOISE = re.compile(r"^(?:```.*|#{1,6} )|\*\*(?=[\w`])|(?<=[\w`.:])\*\*", re.MULTILINE)
+"""Dropped from the context. Loading a Markdown parser would delay the first screen."""
 
 Placed = tuple[int, Message]
 
@@ -89,7 +92,7 @@ class _Layout:
         hit, session = self._excerpt.hit, self._session
         tally = counted(session.messages, "message")
         if self._excerpt.focus:
-            tally = f"match {self._excerpt.number:,} of {max(hit.matches, 1):,}"
+            tally = f"match {self._excerpt.number:,} of {hit.matches_label}"
         if hit.tier:
             why = Text.assemble((hit.tier, "strong"), f": {hit.reason}" if hit.reason else "")
         else:
@@ -136,10 +139,11 @@ class _Layout:
             result = self._results.get(position)
             line = highlighted(summary(message, self._session, result), self._matcher)
             return self._labelled(message, [spread(line, outcome(result), width)])
-        text = " ".join(message.text[: 2 * width * (most + 1)].split())
+        start = _MARKDOWN_NOISE.sub("", message.text[: 2 * width * (most + 1)])
+        text = "\n".join([*filter(str.strip, start.split("\n"))][: most + 1])[: width * (most + 1)]
         lines = wrapped(highlighted(text, self._matcher), width)
         if len(lines) > most:
-            lines[most - 1] = fitted(Text.assemble(lines[most - 1], "…"), width)
+            lines[most - 1] = fitted(Text.assemble(lines[most - 1], (" …", "muted")), width)
         return self._labelled(message, lines[:most])
 
     def _focus(self, room: int) -> list[Text]:

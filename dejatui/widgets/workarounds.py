@@ -10,11 +10,16 @@ import signal
 import sys
 from typing import Any
 
+from textual import constants, screen
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.worker import WorkerFailed
 
+_FRAME_SECONDS = 1 / 250
+"""At Textual's 60 frames a second, the echo of a key holds its results back for a whole frame."""
+_ESCAPE_SECONDS = 0.04
+"""Textual waits 0.1, within which a quick typist's next letter turns Esc into Alt."""
 _ESCAPE_POLL_SECONDS = 0.02
 _IDLE_POLL_SECONDS = 0.1
 _POLLS_AFTER_INPUT = 10
@@ -79,6 +84,9 @@ class SturdyApp(App[None], inherit_bindings=False):
         """The exit code. A crash is raised once the terminal is restored, for the caller to explain."""
         # Without this, a full collection walks all of Textual in the middle of some key press.
         gc.freeze()
+        screen.UPDATE_PERIOD = _FRAME_SECONDS  # type: ignore[misc]
+        if "ESCDELAY" not in os.environ:
+            constants.ESCAPE_DELAY = _ESCAPE_SECONDS  # type: ignore[misc]
         # The terminal keeps the mouse, so that selecting and copying text work as they do in less.
         self.run(mouse=False)
         if error := self._exception:
