@@ -89,6 +89,8 @@ class SturdyApp(App[None], inherit_bindings=False):
             constants.ESCAPE_DELAY = _ESCAPE_SECONDS  # type: ignore[misc]
         # The terminal keeps the mouse, so that selecting and copying text work as they do in less.
         self.run(mouse=False)
+        # A lost terminal hangs up twice, by the kernel and by the shell, and cleaning up is still to come.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
         if error := self._exception:
             raise error.error if isinstance(error, WorkerFailed) else error
         return self.return_code or 0

@@ -1,0 +1,31 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from dejatui.screens.actions import ACTIONS, Keymap
+from dejatui.screens.base import ActionScreen
+from dejatui.screens.help import HelpScreen
+from dejatui.screens.picker import PickerScreen
+from dejatui.screens.search import SearchScreen
+from dejatui.screens.transcript import TranscriptScreen
+
+OWNERS = {screen.CONTEXT: screen for screen in (SearchScreen, TranscriptScreen, PickerScreen, HelpScreen)}
+OWNERS |= {"app": ActionScreen, "find": TranscriptScreen}
+
+
+def test_every_action_has_its_method():
+    assert [action.id for action in ACTIONS if not hasattr(OWNERS[action.context], action.method)] == []
+
+
+@pytest.mark.parametrize("context", sorted(OWNERS))
+def test_no_key_has_two_meanings_on_one_screen(context):
+    keymap = Keymap()
+    keys = Counter(key for action in keymap.actions(*{context, "app"}) for key in keymap.keys(action.id))
+    assert [key for key, uses in keys.items() if uses > 1] == []
+
+
+def test_the_manual_lists_every_action_of_the_main_screens():
+    manual = (Path(__file__).parents[2] / "docs" / "keys.md").read_text(encoding="utf-8")
+    actions = Keymap().actions("search", "transcript", "app")
+    assert [action.id for action in actions if f"| {action.description} |" not in manual] == []

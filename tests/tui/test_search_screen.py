@@ -1,0 +1,202 @@
+import pytest
+
+from dejatui.index.status import Progress, Update
+from dejatui.screens import search
+from dejatui.screens.actions import Keymap
+from tests.tui.user import Indexer, index, use
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "size"),
+    [
+        ("recent_80x24", "", (80, 24)),
+        ("close_hit_80x24", "refresh rotaton", (80, 24)),
+        ("exact_hit_140x30", "refresh", (140, 30)),
+        ("exact_hit_60x15", "mismatch", (60, 15)),
+    ],
+)
+def test_looks_as_recorded(small_history, name, query, size):
+    async def scenario(user):
+        await user.type(query)
+        user.matches_snapshot(name)
+
+    use(scenario, size=size)
+
+
+def test_keys_sent_in_one_burst_act_in_order(small_history):
+    async def scenario(user):
+        await user.press(*"cookx", "backspace", *"ie", "enter", "G")
+        assert "Cookie lost" in user.lines[0]
+        assert "SameSite" in user.cursor_line
+
+    use(scenario)
+
+
+def test_a_pasted_error_of_several_lines_is_one_query(small_history):
+    async def scenario(user):
+        await user.paste("\x1b[31mKeyError:\x1b[0m\r\n   kid mismatch\n")
+        assert user.lines[0].startswith("> KeyError: kid mismatch ")
+        assert user.cursor_line.startswith("▌= claude")
+
+    use(scenario)
+
+
+def test_markup_in_a_query_or_a_message_is_plain_text(small_history):
+    async def scenario(user):
+        await user.type("[/bold] [red]")
+        assert "商品名が切れる [/bold] [red]" in user.screen
+        await user.press("enter")
+        assert "商品名が切れる [/bold] [red]" in user.cursor_line
+
+    use(scenario)
+
+
+def test_a_filter_is_completed_by_the_right_arrow(small_history):
+    async def scenario(user):
+        await user.type("age", "right", *"co", "right")
+        assert user.lines[0].startswith("> agent:codex ")
+        assert "1 of 3" in user.lines[0]
+
+    use(scenario)
+
+
+def test_the_preview_goes_through_the_matches_and_enter_opens_the_one_on_show(history):
+    steps = [
+        {"user": "first walrus"},
+        *[{"agent": f"filler {n}"} for n in range(30)],
+        {"user": "last walrus"},
+    ]
+    history.session("Animals", *steps)
+
+    async def scenario(user):
+        assert "match 1 of 2" in user.screen
+        other = "last walrus" if "first walrus" in user.screen else "first walrus"
+        await user.press("ctrl+g")
+        assert "match 2 of 2" in user.screen
+        await user.press("enter")
+        assert other in user.cursor_line
+
+    use(scenario, "walrus")
+
+
+def test_scope_narrows_to_the_project_of_the_working_folder(small_history, tmp_path, monkeypatch):
+    small_history.session("Here", {"user": "work here"}, {"agent": "Done."}, folder=str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+    async def scenario(user):
+        await user.press("ctrl+t")
+        assert "1 of 4 · this project" in user.lines[0]
+        await user.type("cookie")
+        assert "^T searches all projects." in user.screen
+        await user.press("ctrl+t")
+        assert "Cookie lost" in user.cursor_line
+        assert "the refresh cookie never arrives" in user.screen
+
+    use(scenario)
+
+
+@pytest.mark.parametrize("query", ["", "walrus"])
+def test_moving_down_reaches_every_hit_once(history, query):
+    for number in range(90):
+        history.session(f"Task {number}.", {"user": "feed the walrus"}, {"agent": "Fed."})
+
+    async def scenario(user):
+        await user.press(*["pagedown"] * 12)
+        titles = [hit.session.title for hit in user.app.screen.hits.items]
+        assert sorted(titles) == sorted(f"Task {number}." for number in range(90))
+        assert titles[-1] in user.cursor_line
+
+    use(scenario, query)
+
+
+def test_going_back_keeps_the_query_and_the_selection(small_history):
+    async def scenario(user):
+        await user.type("refresh", "down")
+        before = user.screen
+        await user.press("enter", "escape")
+        assert user.screen == before
+        await user.press("escape")
+        assert "3 of 3" in user.lines[0]
+
+    use(scenario)
+
+
+def test_new_sessions_appear_while_indexing_and_the_selection_holds(small_history):
+    index()
+    indexer = Indexer()
+
+    async def scenario(user):
+        await user.press("down")
+        small_history.session("Brand new", {"user": "hello there"}, {"agent": "Hi."}, days_ago=0)
+        index()
+        indexer.report(Progress("indexing", 0.4, commits=1))
+        await user.sees("Brand new")
+        assert "Indexing 40%" in user.lines[-1]
+        assert "Cookie lost" in user.cursor_line
+        indexer.report(Update(notes=("Could not read [/x].",)))
+        await user.sees("Could not read [/x].")
+        assert "Indexing" not in user.screen
+
+    use(scenario, indexer=indexer)
+
+
+def test_no_history_is_reported_only_once_indexing_has_ended():
+    indexer = Indexer()
+
+    async def scenario(user):
+        assert "Reading your agents' history" in user.screen
+        assert "No history" not in user.screen
+        indexer.report(index())
+        await user.sees("~/.claude/projects")
+
+    use(scenario, indexer=indexer)
+
+
+def test_a_failed_search_is_a_sentence_without_the_errors_text(small_history, monkeypatch):
+    def fail(*_, **__):
+        raise ValueError("private words")
+
+    async def scenario(user):
+        monkeypatch.setattr(search, "search", fail)
+        await user.type("x", "enter")
+        assert "Internal error: ValueError" in user.screen
+        assert "private words" not in user.screen
+        assert "Login fails" not in user.screen
+
+    use(scenario)
+
+
+def test_the_palette_finds_an_action_by_a_few_letters_and_runs_it(small_history):
+    async def scenario(user):
+        await user.press("ctrl+o", *"hlp", "enter", "space")
+        assert "has:secret" in user.screen
+
+    use(scenario)
+
+
+def test_a_rebound_key_works_and_is_the_one_shown(small_history):
+    async def scenario(user):
+        assert "^L open" in user.lines[-1]
+        await user.press("ctrl+l")
+        assert "q back" in user.lines[-1]
+
+    use(scenario, keys=Keymap({"search.open": "ctrl+l"}))
+
+
+def test_matches_and_the_cursor_show_without_colour(small_history, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+
+    async def scenario(user):
+        assert "mismatch" in user.styled(lambda style: style.reverse)
+        assert user.styled(lambda style: style.color and not style.color.is_default) == []
+
+    use(scenario, "mismatch")
+
+
+def test_the_layout_follows_a_resize(small_history):
+    async def scenario(user):
+        await user.pilot.resize_terminal(80, 24)
+        await user.settle()
+        user.matches_snapshot("recent_80x24")
+
+    use(scenario, size=(140, 30))

@@ -1,0 +1,127 @@
+"""The real program on a pseudo-terminal."""
+
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+import termios
+from contextlib import ExitStack, suppress
+
+import pytest
+
+PATIENCE = 30
+LEAVES_THE_SCREEN = b"\x1b[?1049l"
+CRASH = """
+from dejatui.__main__ import main
+from dejatui.widgets.preview import Preview
+
+def draw(self, width, height):
+    text = "private words"
+    raise ValueError(text)
+
+Preview.draw = draw
+main()
+"""
+
+
+class Terminal:
+    def __init__(self, *arguments):
+        self.ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (24, 80))
+        self.output = b""
+        self.process = subprocess.Popen(
+            [sys.executable, *arguments],
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            env=os.environ | {"TERM": "xterm-256color"},
+        )
+        os.close(theirs)
+
+    def send(self, data):
+        os.write(self.ours, data)
+
+    def expect(self, text):
+        while text not in self.output:
+            assert self._read(), self.output[-2000:]
+
+    def finish(self):
+        while self._read():
+            pass
+        return self.process.wait(PATIENCE)
+
+    def hang_up(self):
+        if self.ours is not None:
+            os.close(self.ours)
+            self.ours = None
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        self.hang_up()
+
+    def _read(self):
+        assert select.select([self.ours], [], [], PATIENCE)[0], self.output[-2000:]
+        data = b""
+        with suppress(OSError):  # Linux's way of saying that the other end has closed.
+            data = os.read(self.ours, 65536)
+        self.output += data
+        return data
+
+
+@pytest.fixture
+def start(small_history):
+    with ExitStack() as cleanup:
+
+        def start(*arguments):
+            terminal = Terminal(*arguments or ("-m", "dejatui"))
+            cleanup.callback(terminal.close)
+            return terminal
+
+        yield start
+
+
+def test_a_first_start_indexes_searches_past_stray_bytes_and_quits(start):
+    terminal = start()
+    terminal.expect(b"Cookie lost")
+    terminal.send(b"\xff\xfemismatch\r")
+    terminal.expect(b"collected 9 items")
+    terminal.expect(b"back")
+    terminal.send(b"\x03")
+    assert terminal.finish() == 0
+    assert terminal.output.count(LEAVES_THE_SCREEN) == 1
+
+
+def test_it_exits_when_the_terminal_goes_away(start):
+    terminal = start()
+    terminal.expect(b"Cookie lost")
+    terminal.hang_up()
+    assert terminal.process.wait(PATIENCE) == 0
+
+
+def test_a_hangup_signal_restores_the_terminal_and_removes_the_demo(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    terminal = start("-m", "dejatui", "--demo")
+    terminal.expect(b"Login fails")
+    assert list(tmp_path.glob("dejatui-demo-*"))
+    terminal.process.send_signal(signal.SIGHUP)
+    assert terminal.finish() == 0
+    assert LEAVES_THE_SCREEN in terminal.output
+    assert not list(tmp_path.glob("dejatui-demo-*"))
+
+
+def test_a_crash_is_one_sentence_after_the_terminal_is_restored(start):
+    terminal = start("-c", CRASH)
+    assert terminal.finish() == 1
+    assert b"dejatui: Internal error: ValueError" in terminal.output.partition(LEAVES_THE_SCREEN)[2]
+    assert b"private words" not in terminal.output
+    assert b"Traceback" not in terminal.output
+
+
+def test_the_first_screen_loads_no_markdown_parser_or_lexer():
+    probe = (
+        "import sys, dejatui.app; print(*{'markdown_it', 'pygments.lexers', 'rapidfuzz'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", probe]).strip() == b""

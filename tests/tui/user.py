@@ -1,0 +1,106 @@
+"""Drives the app as a person at a keyboard would, and reads the screen as text."""
+
+import asyncio
+import os
+from pathlib import Path
+from queue import SimpleQueue
+
+from textual import events
+from textual.keys import _character_to_key, key_to_character
+
+from dejatui.app import DejatuiApp
+from dejatui.index.freshen import freshen
+from dejatui.index.library import Library
+from dejatui.index.status import Update
+
+SNAPSHOTS = Path(__file__).parent / "snapshots"
+
+
+def index():
+    return freshen(Library(), lambda _: None, wait=True)
+
+
+class Indexer:
+    """Stands in for the subprocess, reporting only what a test tells it to."""
+
+    def __init__(self, *reports):
+        self._reports = SimpleQueue()
+        for report in reports:
+            self.report(report)
+
+    def report(self, event):
+        self._reports.put(event)
+
+    def events(self):
+        while not isinstance(event := self._reports.get(), Update):
+            yield event
+        yield event
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def press(self, *keys):
+        """All in one burst, as they arrive over a slow link."""
+        for key in keys:
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, key if len(key) == 1 else key_to_character(key)))
+        await self.settle()
+
+    async def type(self, text, *keys):
+        await self.press(*text, *keys)
+
+    async def paste(self, text):
+        self.app.post_message(events.Paste(text))
+        await self.settle()
+
+    async def settle(self):
+        for _ in range(2):
+            await self.pilot.pause(0)
+            await self.app.settled()
+        await self.pilot.pause(0)
+
+    async def sees(self, text):
+        """For what another thread brings about."""
+        async with asyncio.timeout(20):
+            while text not in self.screen:
+                await self.settle()
+
+    @property
+    def lines(self):
+        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def screen(self):
+        return "\n".join(self.lines)
+
+    @property
+    def cursor_line(self):
+        [line] = [line for line in self.lines if line.startswith("▌")]
+        return line
+
+    def styled(self, test):
+        """The stretches of the screen whose style passes the test."""
+        strips = self.app.screen._compositor.render_strips()
+        return [part.text for strip in strips for part in strip if part.style and test(part.style)]
+
+    def matches_snapshot(self, name):
+        """UPDATE_SNAPSHOTS=1 records the screen instead."""
+        path = SNAPSHOTS / f"{name}.txt"
+        if os.environ.get("UPDATE_SNAPSHOTS"):
+            path.write_text(self.screen + "\n", encoding="utf-8")
+        assert self.screen + "\n" == path.read_text(encoding="utf-8")
+
+
+def use(scenario, query="", size=(80, 24), indexer=None, keys=None):
+    """Runs `scenario(user)` on the history in HOME, indexed first unless an indexer is given."""
+
+    async def run():
+        app = DejatuiApp(Library(), query, indexer or Indexer(index()), keys)
+        async with app.run_test(size=size) as pilot:
+            user = User(pilot)
+            await user.settle()
+            await scenario(user)
+
+    asyncio.run(run())
