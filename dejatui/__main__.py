@@ -1,5 +1,6 @@
 """Chooses between the TUI and a command."""
 
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -8,6 +9,8 @@ from dejatui.cli import arguments, output
 
 
 def main() -> NoReturn:
+    # Imports and parsing make many objects and few cycles, so the default collects far too often.
+    gc.set_threshold(50_000)
     code = output.guarded(lambda: _run(sys.argv[1:]))
     # Everything is committed and flushed, and tearing the interpreter down would add a fifth to a search.
     os._exit(code)

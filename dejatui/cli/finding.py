@@ -81,7 +81,6 @@ def _declare_filters(parser: Parser) -> None:
 
 
 def _find(options: Options, query: "Query", limit: int | None, offset: int) -> "tuple[Page, bool]":
-    from dejatui.search.engine import search
     from dejatui.search.query import AGENTS
 
     for flag, name, expected in (
@@ -98,6 +97,9 @@ def _find(options: Options, query: "Query", limit: int | None, offset: int) -> "
     library, update = updated_library()
     if options.session is not None:
         query = query.in_session(library.catalog.find(options.session))
+
+    from dejatui.search.engine import search
+
     page = search(library, query, limit, offset, with_junk=options.all)
     tell(page.notes)
     return page, update.stale
@@ -109,6 +111,7 @@ def _hit_json(hit: "Hit") -> dict[str, Any]:
         "tier": hit.tier,
         "score": float(f"{hit.score:.4g}"),
         "matches": hit.matches,
+        "matches_exact": not hit.more_matches,
         "variants": {typed: [used] for typed, used in hit.variants},
         "missing": hit.missing,
         "cosine": None,
@@ -122,7 +125,7 @@ def _print_page(page: "Page", offset: int, how_to_go_on: str) -> None:
     for hit in page.hits:
         session = hit.session
         facts = f"{session.harness:6}  {session.project:{projects}}  {day_label(session.updated):11}"
-        matches = f"({counted(hit.matches, 'match', 'matches')})" if hit.tier else ""
+        matches = f"({hit.matches_label} match{'es' * (hit.matches > 1)})" if hit.tier else ""
         columns = (hit.mark, ink.dim(session.id), facts, ink.bold(session.title), matches, marks_of(session))
         print("  ".join(filter(None, columns)))
         if hit.reason:

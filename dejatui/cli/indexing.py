@@ -38,12 +38,16 @@ def run_index(options: Options) -> None:
 
 def updated_library(*, wait: bool = False, rebuild: bool = False) -> "tuple[Library, Update]":
     # Imported here because the TUI parses its arguments too, and must start its writer first.
+    from dejatui.index.lookout import Lookout
+
+    lookout = Lookout()
+
     from dejatui.index.freshen import freshen
     from dejatui.index.library import Library
 
     library, bar = Library(), _ProgressBar()
     try:
-        update = freshen(library, bar.show, wait=wait, rebuild=rebuild)
+        update = freshen(library, bar.show, wait=wait, rebuild=rebuild, saw_changes=lookout.saw_changes)
     finally:
         bar.clear()
     tell(update.notes)

@@ -5,17 +5,19 @@ Then comes a part for each message: one byte for its role, and its text, which h
 sanitised. Search and indexing read the texts alone, and so need no JSON parser.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
 
 import zstandard
 
 from dejatui.model import ROLES, FileEvent, Message, Role
 
-BLOCK_CHARACTERS = 32_000
+BLOCK_CHARACTERS = 28_000
 """Larger blocks pack better, and make each hit slower to check."""
 
 _OWN_MARKS = {role: chr(ord("a") + place) for place, role in enumerate(ROLES)}
 _MESSAGES_PER_BLOCK = 200
+_own = threading.local()
 
 
 def role_of(part: bytes) -> Role:
@@ -32,13 +34,13 @@ def text_of(part: bytes) -> str:
 
 
 def parts_of(block: bytes) -> list[bytes]:
-    return zstandard.decompress(block).split(b"\0")[1:]
+    return _decompress(block).split(b"\0")[1:]
 
 
 def unpack(block: bytes) -> list[Message]:
     import orjson
 
-    details, *parts = zstandard.decompress(block).split(b"\0")
+    details, *parts = _decompress(block).split(b"\0")
     messages = []
     for part, (time, tool, call_id, files, *result) in zip(parts, orjson.loads(details), strict=True):
         events = tuple(FileEvent(*event) for event in files)
@@ -66,6 +68,14 @@ def pack(messages: Sequence[Message], first: int) -> Iterator[tuple[int, bytes]]
 
 def has_room(block: bytes) -> bool:
     return zstandard.frame_content_size(block) < BLOCK_CHARACTERS // 2
+
+
+def _decompress(block: bytes) -> bytes:
+    """A decompressor takes a third as long to make as a block to read, and serves one thread."""
+    if not hasattr(_own, "decompressor"):
+        _own.decompressor = zstandard.ZstdDecompressor()
+    data: bytes = _own.decompressor.decompress(block)
+    return data
 
 
 def _mark(message: Message) -> str:

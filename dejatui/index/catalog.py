@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from dejatui.config import switched_on
 from dejatui.errors import NoSuchSession, UsageError
@@ -24,6 +25,16 @@ _FLAGS = {
     "withdrawn": "withdrawn > 0",
 }
 _CANDIDATES_SHOWN = 8
+
+
+class Outline(NamedTuple):
+    """What ranking needs of a session. It reads hundreds of these for each page."""
+
+    number: int
+    id: str
+    messages: int
+    started: int
+    updated: int
 
 
 def includes_subagents(scope: Scope) -> bool:
@@ -54,8 +65,11 @@ class Catalog:
         test = f"{'NOT' if outside else ''} ({_VISIBLE} AND {where})"
         return [number for [number] in self._db.execute(f"SELECT number FROM sessions WHERE {test}", values)]
 
-    def among(self, numbers: Iterable[int]) -> list[Session]:
-        return self._sessions(_among(numbers), [])
+    def outlines(self, numbers: Iterable[int]) -> list[Outline]:
+        return list(map(Outline._make, self._select(", ".join(Outline._fields), _among(numbers), [])))
+
+    def get(self, number: int) -> Session | None:
+        return next(iter(self._sessions("number = ?", [number])), None)
 
     def given_title(self, session: int) -> str | None:
         """The agent's own title, which is searched like a message."""
@@ -110,8 +124,8 @@ class Catalog:
     def file_names(self, start: str, limit: int) -> list[str]:
         """The ends of touched paths that have a segment beginning with `start`."""
         rows = self._db.execute(
-            "SELECT DISTINCT substr(path, instr(path, '/' || ?1) + 1) FROM files WHERE instr(path, '/' || ?1) "
-            "AND EXISTS (SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
+            "SELECT DISTINCT substr(path, instr(path, '/' || ?1) + 1) FROM files "
+            "WHERE instr(path, '/' || ?1) AND EXISTS (SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
             f"WHERE file = files.number AND {_VISIBLE}) LIMIT ?2",
             (start, limit),
         )

@@ -10,8 +10,8 @@ from dejatui.text.sanitise import one_line, sanitise
 MESSAGE_CAP = 4_000_000
 TITLE_CAP = 200
 
-Found = tuple[int | None, Secret]
-"""A masked value, and where its marker stands in the message's text, if it does."""
+Found = tuple[int, int | None, Secret]
+"""Which message held a value, where its marker stands in that message's text if it does, and the value."""
 
 
 def clean_text(text: str) -> str:
@@ -63,24 +63,37 @@ def clean_state(state: Any) -> Any:
 class MessageCleaner:
     def __init__(self) -> None:
         # Paths and tool names recur all through a session.
-        self._labels = {"": ""}
+        self._labels: dict[str, str] = {}
 
-    def clean(self, message: Message) -> tuple[Message, list[Found]]:
-        role, text, time, replayed, tool, call_id, files, answers, ok, exit_code, patch = message
-        text, secrets = redact(sanitise(text))
-        found: list[Found] = [(secret.start, secret) for secret in secrets] if secrets else []
-        if len(text) > MESSAGE_CAP:
-            text, found = _cap(text, found)
-        if patch:
-            patch, secrets = redact(sanitise(patch))
-            patch = _cap(patch, [])[0] if len(patch) > MESSAGE_CAP else patch
-            found += [(None, secret) for secret in secrets]
-        if files:
-            files = tuple(map(self._clean_event, files))
-        if call_id:
-            call_id = clean_label(call_id)
-        tool = self._label(tool)
-        return Message(role, text, time, replayed, tool, call_id, files, answers, ok, exit_code, patch), found
+    def clean(self, messages: list[Message]) -> tuple[list[Message], list[Found]]:
+        """Most messages need no change, and are passed on as they are."""
+        names = "\n".join(
+            [*{message.tool for message in messages}, *(message.call_id for message in messages)]
+        )
+        names_are_clean = clean_text(names) == names
+        cleaned: list[Message] = []
+        found: list[Found] = []
+        for place, message in enumerate(messages):
+            text, secrets = redact(sanitise(message.text))
+            if secrets:
+                found += [(place, _start_after_cap(secret.start, len(text)), secret) for secret in secrets]
+            if text is not message.text or len(text) > MESSAGE_CAP:
+                message = message._replace(text=_cap(text))
+            if message.patch:
+                patch, secrets = redact(sanitise(message.patch))
+                found += [(place, None, secret) for secret in secrets]
+                if patch is not message.patch or len(patch) > MESSAGE_CAP:
+                    message = message._replace(patch=_cap(patch))
+            for event in message.files:
+                if event.moved_to or self._label(event.path) != event.path:
+                    message = message._replace(files=tuple(map(self._clean_event, message.files)))
+                    break
+            if not names_are_clean:
+                message = message._replace(
+                    tool=clean_label(message.tool), call_id=clean_label(message.call_id)
+                )
+            cleaned.append(message)
+        return cleaned, found
 
     def _clean_event(self, event: FileEvent) -> FileEvent:
         action, path, added, removed, moved_to = event
@@ -92,12 +105,19 @@ class MessageCleaner:
         return self._labels[text]
 
 
-def _cap(text: str, found: list[Found]) -> tuple[str, list[Found]]:
+def _cap(text: str) -> str:
+    if len(text) <= MESSAGE_CAP:
+        return text
     half = MESSAGE_CAP // 2
-    tail = len(text) - half
-    head = f"{text[:half]}\n[… {tail - half:,} characters cut …]\n"
+    return text[:half] + _cut_notice(len(text)) + text[-half:]
 
-    def moved(start: int) -> int | None:
-        return start if start < half else start - tail + len(head) if start >= tail else None
 
-    return head + text[tail:], [(moved(secret.start), secret) for _, secret in found]
+def _cut_notice(length: int) -> str:
+    return f"\n[… {length - MESSAGE_CAP:,} characters cut …]\n"
+
+
+def _start_after_cap(start: int, length: int) -> int | None:
+    half = MESSAGE_CAP // 2
+    if length <= MESSAGE_CAP or start < half:
+        return start
+    return start - (length - MESSAGE_CAP) + len(_cut_notice(length)) if start >= length - half else None

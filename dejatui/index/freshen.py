@@ -2,6 +2,7 @@
 
 import errno
 import os
+from collections.abc import Callable
 
 from dejatui.index.library import Library
 from dejatui.index.status import OnProgress, Progress, Update, describe_problems
@@ -11,12 +12,21 @@ BUSY_NOTE = "Another process is indexing, so the newest history may be missing."
 
 
 def freshen(
-    library: Library, on_progress: OnProgress = lambda _: None, *, wait: bool = False, rebuild: bool = False
+    library: Library,
+    on_progress: OnProgress = lambda _: None,
+    *,
+    wait: bool = False,
+    rebuild: bool = False,
+    saw_changes: Callable[[], bool | None] = lambda: None,
 ) -> Update:
     """Without `wait`, a busy writer or a read-only folder gives a stale answer, not a delay or an error."""
-    work = survey(library.db)
-    if not (rebuild or work.has_work) and library.terms_are_current():
-        return Update(notes=describe_problems(work.problems + failures(library.db)))
+    current = library.terms_are_current()
+    changes, problems = saw_changes(), []
+    if changes is None:
+        work = survey(library.db)
+        changes, problems = work.has_work, work.problems
+    if current and not changes and not rebuild:
+        return Update(notes=describe_problems(problems + failures(library.db)))
 
     from dejatui.index.lock import WriterLock
 

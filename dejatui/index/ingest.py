@@ -17,6 +17,9 @@ from dejatui.sources.scan import Problem, Source
 
 ID_LENGTH = 10
 
+Reading = tuple[Source, Iterable[Prepared] | None]
+"""A source, and the whole of it prepared, if another process has done that."""
+
 
 class Unreadable(Exception):
     """A source failed. The reason quotes nothing from it."""
@@ -74,7 +77,8 @@ class Ingest:
         count = 0
         for path in self._gone:
             count += self._db.execute(
-                "UPDATE sessions SET archived = 1 WHERE number = (SELECT session FROM sources WHERE path = ?)",
+                "UPDATE sessions SET archived = 1 "
+                "WHERE number = (SELECT session FROM sources WHERE path = ?)",
                 (path,),
             ).rowcount
             self._drop_source(path)

@@ -8,41 +8,23 @@ import orjson
 from dejatui.index import blocks
 from dejatui.index.clean import MessageCleaner, clean_facts, clean_state
 from dejatui.index.tally import Tally, tally_of
-from dejatui.model import FileEvent, Message
 from dejatui.sources.base import Batch, Cursor, Facts, Reader
 
 COMMAND_CAP = 1000
 """The `commands` table is for listing. A script pasted into a command stays whole in its message."""
 
 
-class Command(NamedTuple):
-    message: int
-    text: str
-    time: int | None
-    replayed: bool
+# Plain tuples, which cross between processes several times faster than named ones.
+Command = tuple[int, str, int | None, bool]
+"""A call's position, its text, its time, and whether it was replayed."""
+Touch = tuple[list[tuple[str, str, int, int, str | None]], int | None, bool]
+"""A call's file events, its time, and whether it was replayed."""
+Outcome = tuple[int | None, bool | None, int | None]
+"""The position of a call's last result, whether it succeeded, and its exit code."""
+Masked = tuple[int, int | None, str, str]
+"""A message's position, and a marker's start, kind and fingerprint."""
 
-
-class Touch(NamedTuple):
-    """The files of one call."""
-
-    message: int
-    files: tuple[FileEvent, ...]
-    time: int | None
-    replayed: bool
-
-
-class Outcome(NamedTuple):
-    call: int
-    result: int
-    ok: bool | None
-    exit_code: int | None
-
-
-class Masked(NamedTuple):
-    message: int
-    start: int | None
-    kind: str
-    fingerprint: str
+NO_OUTCOME: Outcome = (None, None, None)
 
 
 class Prepared(NamedTuple):
@@ -52,8 +34,8 @@ class Prepared(NamedTuple):
     blocks: list[tuple[int, bytes]]
     tally: Tally
     commands: list[Command]
-    touches: list[Touch]
-    outcomes: list[Outcome]
+    touches: dict[int, Touch]
+    outcomes: dict[int, Outcome]
     masked: list[Masked]
     cursor: bytes
     offset: int
@@ -72,21 +54,23 @@ def prepare(
 
 
 def _prepare_batch(batch: Batch, first: int, cleaner: MessageCleaner, key: bytes) -> Prepared:
-    messages: list[Message] = []
-    commands, touches, outcomes, masked = [], [], [], []
-    for position, raw in enumerate(batch.messages, first):
-        message, found = cleaner.clean(raw)
-        messages.append(message)
-        for start, secret in found:
-            masked.append(Masked(position, start, secret.kind, _fingerprint(secret.value, key)))
-        if message.role == "command":
-            commands.append(Command(position, message.text[:COMMAND_CAP], message.time, message.replayed))
-        call = position
-        if message.answers is not None:
-            call = message.answers
-            outcomes.append(Outcome(call, position, message.ok, message.exit_code))
-        if message.files:
-            touches.append(Touch(call, message.files, message.time, message.replayed))
+    messages, secrets = cleaner.clean(batch.messages)
+    masked = [
+        (first + place, start, secret.kind, _fingerprint(secret.value, key))
+        for place, start, secret in secrets
+    ]
+    commands: list[Command] = []
+    touches: dict[int, Touch] = {}
+    outcomes: dict[int, Outcome] = {}
+    for position, (role, text, time, replayed, _, _, files, call, ok, code, _) in enumerate(messages, first):
+        if role == "command":
+            commands.append((position, text[:COMMAND_CAP], time, replayed))
+        if call is not None:
+            _, last_ok, last_code = outcomes.get(call, NO_OUTCOME)
+            outcomes[call] = position, last_ok if ok is None else ok, last_code if code is None else code
+        if files:
+            # A result's account of the files replaces its call's.
+            touches[position if call is None else call] = [event[:] for event in files], time, replayed
     offset, checksum, skipped, state = batch.cursor
     return Prepared(
         clean_facts(batch.facts),

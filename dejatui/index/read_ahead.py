@@ -1,60 +1,91 @@
-"""Preparing whole sources in other processes, on machines with cores to spare."""
+"""Preparing whole sources in other processes, while the writer stores and indexes."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 
-from dejatui.index.ingest import Ingest, read
+from dejatui.index.ingest import Ingest, Reading, Unreadable, read
 from dejatui.index.prepare import Prepared
 from dejatui.sources.scan import Source
 
-_LARGEST_SOURCE = 64_000_000
+_LARGEST_SOURCE = 100_000_000
 """A larger one is streamed by the writer itself, since a worker's answer is held in memory."""
-_QUEUED_PER_WORKER = 4
-_OWN_START = 8
-"""The writer reads the first few itself while the workers start."""
+_TASK_BYTES, _QUEUED_BYTES = 8_000_000, 150_000_000
+_OWN_START_BYTES = 16_000_000
+"""The writer reads this much itself while the workers start."""
+_BYTES_PER_FILE = 20_000
+"""What opening a file and storing its session cost, as bytes read."""
+
+Answers = list[list[Prepared] | Unreadable]
 
 
-def read_ahead(
-    sources: list[Source], ingest: Ingest, workers: int
-) -> Generator[tuple[Source, Iterable[Prepared] | None], None, None]:
+def read_ahead(sources: list[Source], ingest: Ingest, workers: int) -> Generator[Reading, None, None]:
     """The sources in order, each with its reading if a worker made one."""
     # Forking is not safe once tantivy has threads.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
-    queue: deque[tuple[Source, Iterable[Prepared] | None]] = deque()
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    queue: deque[tuple[int, list[Reading]]] = deque()
+    planned = done = 0
     try:
-        for place, source in enumerate(sources):
-            ready = None
-            if place >= _OWN_START and source.size <= _LARGEST_SOURCE and not ingest.resume_point(source):
-                ready = _awaited(pool.submit(_read_whole, source, ingest.fingerprint_key))
-            queue.append((source, ready))
-            if len(queue) > _OWN_START + workers * _QUEUED_PER_WORKER:
-                yield queue.popleft()
-        yield from queue
+        for size, group in _groups(sources):
+            whole = [one for one in group if one.size <= _LARGEST_SOURCE and not ingest.resume_point(one)]
+            readings = {}
+            if planned >= _OWN_START_BYTES:
+                future = pool.submit(_read_whole, whole, ingest.fingerprint_key)
+                readings = {source: _awaited(future, place) for place, source in enumerate(whole)}
+            queue.append((size, [(source, readings.get(source)) for source in group]))
+            planned += size
+            while planned - done > _QUEUED_BYTES:
+                done += queue[0][0]
+                yield from queue.popleft()[1]
+        while queue:
+            yield from queue.popleft()[1]
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _awaited(future: Future[list[Prepared]]) -> Iterator[Prepared]:
-    yield from future.result()
+def _groups(sources: list[Source]) -> Iterator[tuple[int, list[Source]]]:
+    group: list[Source] = []
+    size = 0
+    for source in sources:
+        group.append(source)
+        size += min(source.size, _LARGEST_SOURCE) + _BYTES_PER_FILE
+        if size >= _TASK_BYTES or source is sources[-1]:
+            yield size, group
+            group, size = [], 0
 
 
-def _read_whole(source: Source, fingerprint_key: bytes) -> list[Prepared]:
-    return list(read(source, fingerprint_key))
+def _awaited(future: Future[Answers], place: int) -> Iterator[Prepared]:
+    answer = future.result()[place]
+    if isinstance(answer, Unreadable):
+        raise answer
+    yield from answer
+
+
+def _read_whole(sources: list[Source], fingerprint_key: bytes) -> Answers:
+    answers: Answers = []
+    for source in sources:
+        try:
+            answers.append(list(read(source, fingerprint_key)))
+        except Unreadable as failure:
+            answers.append(failure)
+    return answers
+
+
+def _start_worker() -> None:
+    gc.set_threshold(50_000)
+    # With few cores, the term index is the slowest stage and must not wait for one.
+    os.nice(5)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
 def _end_with_parent() -> None:
     """A worker would otherwise wait for ever on a writer that was killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-
-    def watch() -> None:
-        if parent:
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

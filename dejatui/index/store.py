@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from dejatui.index import blocks
 from dejatui.index.clean import clean_label
-from dejatui.index.prepare import Prepared
+from dejatui.index.prepare import NO_OUTCOME, Prepared
 from dejatui.index.projects import project_label, project_path
 from dejatui.index.tally import Tally, tally_of
 from dejatui.index.transcript import stored_blocks, transcript
@@ -87,45 +87,31 @@ class SessionWriter:
         )
 
     def _add_calls(self, batch: Prepared) -> None:
-        db, session = self._db, self.session
+        db, session, outcome = self._db, self.session, batch.outcomes.get
         db.executemany(
-            "INSERT INTO commands (session, message, text, time, replayed) VALUES (?, ?, ?, ?, ?)",
-            [(session, *command) for command in batch.commands],
+            "INSERT INTO commands VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(session, *command, *outcome(command[0], NO_OUTCOME)) for command in batch.commands],
         )
-        # A result's account of the files replaces its call's.
-        touches = {touch.message: touch for touch in batch.touches}
-        db.executemany(
-            "DELETE FROM file_events WHERE session = ? AND message = ?",
-            [(session, call) for call in touches if call < batch.first],
-        )
-        db.executemany(
-            "INSERT INTO file_events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
-            [
-                (
-                    session,
-                    call,
-                    ordinal,
-                    self._file(path),
-                    action,
-                    added,
-                    removed,
-                    self._file(to),
-                    time,
-                    replayed,
+        rows = []
+        for call, (events, time, replayed) in batch.touches.items():
+            result, ok, _ = outcome(call, NO_OUTCOME)
+            if call < batch.first:
+                earlier = "FROM file_events WHERE session = ? AND message = ?"
+                [ok] = db.execute(f"SELECT coalesce(?, max(ok)) {earlier}", (ok, session, call)).fetchone()
+                db.execute(f"DELETE {earlier}", (session, call))
+            for ordinal, (action, path, added, removed, moved_to) in enumerate(events):
+                file, to = self._file(path), moved_to and self._file(moved_to)
+                rows.append(
+                    (session, call, ordinal, file, action, added, removed, to, time, replayed, result, ok)
                 )
-                for call, files, time, replayed in touches.values()
-                for ordinal, (action, path, added, removed, to) in enumerate(files)
-            ],
-        )
-        outcome = "SET result = ?2, ok = coalesce(?3, ok)"
-        place = "WHERE session = ?5 AND message = ?1"
-        outcomes = [(*row, session) for row in batch.outcomes]
-        db.executemany(f"UPDATE commands {outcome}, exit_code = coalesce(?4, exit_code) {place}", outcomes)
-        db.executemany(f"UPDATE file_events {outcome} {place}", outcomes)
+        db.executemany("INSERT INTO file_events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def _file(self, path: str | None) -> int | None:
-        if path is None:
-            return None
+        late = [(call, *known, session) for call, known in batch.outcomes.items() if call < batch.first]
+        update, place = "SET result = ?2, ok = coalesce(?3, ok)", "WHERE session = ?5 AND message = ?1"
+        db.executemany(f"UPDATE commands {update}, exit_code = coalesce(?4, exit_code) {place}", late)
+        db.executemany(f"UPDATE file_events {update} {place}", late)
+
+    def _file(self, path: str) -> int:
         if path not in self._files:
             self._db.execute("INSERT OR IGNORE INTO files (path) VALUES (?)", (path,))
             [self._files[path]] = self._db.execute(

@@ -49,6 +49,16 @@ def words_of(folded: str) -> list[str]:
     return splitter().analyze(space_out_cjk(folded))
 
 
+def question_tags(folded: str) -> set[str]:
+    """Each question mark with the four letters before it.
+
+    Punctuation is not indexed, so without these every question would have to be ruled out as an exact
+    hit by reading the messages that hold its words.
+    """
+    endings = {piece[-4:] for piece in folded.split("?")[:-1]}
+    return {f"{ending}?" for ending in endings if len(ending) == 4 and ending.isascii() and ending.isalpha()}
+
+
 def tagged(tag: str) -> tantivy.Query:
     return tantivy.Query.term_query(schema(), "tag", tag, "basic")
 

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 
 import tantivy
 
@@ -34,16 +35,14 @@ REPLAY_WEIGHT = 0.8
 _GAIN_PER_MILLISECOND = 0.002 / (365 * 86_400_000)
 """Just enough that, of equal messages, the newest make the cut."""
 
-_BULK_HEAP, _SMALL_HEAP = 96_000_000, 32_000_000
+_ASCII = bytes(range(128))
+_BULK_HEAP, _SMALL_HEAP = 120_000_000, 32_000_000
 _MOST_TEXT_TO_APPEND = 4_000_000
 """Past this, listing the whole vocabulary again is quicker than checking each new word."""
 
 
 class TermWriter:
     """Call with the writer's lock held."""
-
-    threads = 1
-    """Raise it before bulk work. One thread starts and commits soonest."""
 
     def __init__(self, folders: Folders, db: sqlite3.Connection) -> None:
         self._db, self._archive_id = db, archive.archive_id(db)
@@ -55,6 +54,7 @@ class TermWriter:
             .filter(tantivy.Filter.remove_long(LONGEST_WORD))
             .build(),
         )
+        self._heap, self._threads = _SMALL_HEAP, 1
         self._opened: tantivy.IndexWriter | None = None
         self._before = self._index.searcher()
         self._committed = term_schema.committed_revision(self._before, self._archive_id)
@@ -68,6 +68,10 @@ class TermWriter:
     @property
     def needs_refill(self) -> bool:
         return self._followed is None
+
+    def plan_bulk(self, threads: int) -> None:
+        """Call before any other work. Each thread adds a segment at each commit, for searches to visit."""
+        self._heap, self._threads = _BULK_HEAP, threads
 
     def refill(self) -> Iterator[int]:
         """Index the whole archive afresh, newest first, yielding the characters of each session done."""
@@ -131,8 +135,7 @@ class TermWriter:
     @property
     def _writer(self) -> tantivy.IndexWriter:
         if self._opened is None:
-            heap = _BULK_HEAP if self.threads > 1 else _SMALL_HEAP
-            self._opened = self._index.writer(heap, self.threads)
+            self._opened = self._index.writer(self._heap, self._threads)
         return self._opened
 
     def _create(self, folders: Folders) -> tantivy.Index:
@@ -159,22 +162,20 @@ class TermWriter:
         tags = [term_schema.SUBAGENT_TAG] if subagent else []
         if title and with_title:
             kind = term_schema.TITLE_TAG
-            self._add(session, term_schema.TITLE, title, WEIGHTS[kind] * recency, [kind, *tags])
+            self._add(session, term_schema.TITLE, title.encode(), WEIGHTS[kind] * recency, [kind, *tags])
         # Withdrawn messages change only when the whole session is replaced.
         for position, part in parts(self._db, session).between(first, 2 * WITHDRAWN if whole else WITHDRAWN):
             role = blocks.role_of(part)
             weight = WEIGHTS[role] * recency * (REPLAY_WEIGHT if blocks.is_replayed(part) else 1)
             own = [role, *tags, term_schema.WITHDRAWN_TAG] if position >= WITHDRAWN else [role, *tags]
-            self._add(session, position, blocks.text_of(part), weight, own)
+            self._add(session, position, part[1:], weight, own)
 
-    def _add(self, session: int, position: int, text: str, weight: float, tags: list[str]) -> None:
-        text = fold(text)
-        if not text.isascii():
-            characters = set(unusual_characters(text))
-            letters = [one for one in characters if not is_cjk(one)]
-            tags += [INITIAL_TAG + letter for letter in splitter().analyze(" ".join(letters))]
-            if len(letters) < len(characters):
-                text = space_out_cjk(text)
+    def _add(self, session: int, position: int, raw: bytes, weight: float, tags: list[str]) -> None:
+        text, initials = _indexed_form(raw)
+        for initial in initials:
+            tags.append(INITIAL_TAG + initial)
+        if "?" in text:
+            tags += term_schema.question_tags(text)
         if len(text) >= LONGEST_WORD // 4 and _has_overlong_word(text):
             tags.append(term_schema.OVERLONG_TAG)
         document = tantivy.Document()
@@ -199,6 +200,26 @@ class TermWriter:
         others = [tag.removeprefix(INITIAL_TAG) for tag, _ in searcher.terms_with_prefix("tag", INITIAL_TAG)]
         for initial in [*string.ascii_lowercase, *string.digits, *others]:
             yield [word for word, _ in searcher.terms_with_prefix("text", initial)]
+
+
+def _indexed_form(raw: bytes) -> tuple[str, list[str]]:
+    """The text to split into words, and its letters that are neither ASCII nor CJK."""
+    if raw.isascii() or _are_mere_symbols(raw.translate(None, _ASCII)):
+        return raw.lower().decode(), []
+    text = fold(raw.decode())
+    letters = [one for one in set(unusual_characters(text)) if not is_cjk(one)]
+    return space_out_cjk(text), splitter().analyze(" ".join(letters))
+
+
+def _are_mere_symbols(encoded: bytes) -> bool:
+    """Arrows and box lines, which fill tool output, are no part of any word before or after folding."""
+    characters = encoded.decode()
+    return not characters[0].isalnum() and _is_wordless(frozenset(characters))
+
+
+@lru_cache(maxsize=256)
+def _is_wordless(characters: frozenset[str]) -> bool:
+    return all(fold(one) == one and not splitter().analyze(one) for one in characters)
 
 
 def _has_overlong_word(text: str) -> bool:

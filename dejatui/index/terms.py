@@ -48,6 +48,11 @@ def loose_phrase(places: Sequence[Sequence[str]]) -> Match:
     return Query.regex_phrase_query(schema(), "text", ["|".join(choices) for choices in places])
 
 
+def with_questions_of(folded: str) -> list[Match]:
+    """What any message that holds this text must match, on account of its question marks."""
+    return [unscored(tagged(tag)) for tag in term_schema.question_tags(folded)]
+
+
 def overlong() -> Match:
     """Messages that hold a word too long to have been indexed."""
     return unscored(tagged(term_schema.OVERLONG_TAG))
@@ -144,9 +149,6 @@ class Terms:
                 return False
             raise
         return True
-
-    def count(self, match: Match) -> int:
-        return sum(self.counts(match).values())
 
     def counts(self, match: Match) -> dict[int, int]:
         """How many messages match in each session that has any."""

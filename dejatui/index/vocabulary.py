@@ -51,8 +51,8 @@ class Vocabulary:
             file.write(_HEADER % (0, 0, 0))
             others = []
             for words in groups:
-                file.write(_lines(word for word in words if not word.strip(_HEX_DIGITS)))
-                others.append(_lines(word for word in words if word.strip(_HEX_DIGITS)))
+                file.write(_lines([word for word in words if not word.strip(_HEX_DIGITS)]))
+                others.append(_lines([word for word in words if word.strip(_HEX_DIGITS)]))
             hex_end = file.tell()
             file.writelines(others)
             end = file.tell()

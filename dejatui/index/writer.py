@@ -3,23 +3,23 @@
 import os
 import sqlite3
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from contextlib import closing
 
 from dejatui.config import Folders
 from dejatui.index import archive
-from dejatui.index.ingest import Ingest
+from dejatui.index.ingest import Ingest, Reading
 from dejatui.index.lock import WriterLock
-from dejatui.index.prepare import Prepared
 from dejatui.index.status import OnProgress, Progress
 from dejatui.index.survey import Survey, survey
 from dejatui.index.term_writer import TermWriter
 from dejatui.sources.scan import Problem, Source
 
 FIRST_COMMIT_SECONDS = 0.15
-LONGEST_BATCH_SECONDS = 3.0
+LONGEST_BATCH_SECONDS = 15.0
 BULK_BYTES = 64_000_000
 _REPORT_SECONDS = 0.1
+_SHORTEST_TURN_SECONDS = 0.5
 
 
 def usable_cores() -> int:
@@ -27,8 +27,8 @@ def usable_cores() -> int:
 
 
 def spare_workers() -> int:
-    """The writer and tantivy fill three cores. More than three workers would outrun the writer."""
-    return min(3, max(0, usable_cores() - 3))
+    """Reading is twice the work of storing, so more than three would only wait for the writer."""
+    return min(3, usable_cores() // 2)
 
 
 class Writer:
@@ -59,7 +59,9 @@ class Writer:
             bulk = sum(source.size for source in work.changed) > BULK_BYTES
             with closing(TermWriter(self._folders, db)) as terms:
                 if bulk or rebuild or terms.needs_refill:
-                    terms.threads = min(4, max(2, usable_cores() // 2))
+                    terms.plan_bulk(
+                        threads=min(3, max(1, usable_cores() // 2)) if bulk else min(3, usable_cores())
+                    )
                 self._batch_start = time.monotonic()
                 if terms.needs_refill and not rebuild:
                     self._refill(db, terms, commit_early=True)
@@ -82,6 +84,7 @@ class Writer:
         def on_offset(offset: int) -> None:
             self._report((done + offset) / total)
 
+        turn_ends = time.monotonic() + _SHORTEST_TURN_SECONDS
         db.execute("BEGIN IMMEDIATE")
         with closing(_readings(work.changed, ingest, spare_workers() if bulk else 0)) as readings:
             for source, ready in readings:
@@ -89,10 +92,11 @@ class Writer:
                 done += source.size
                 if terms:
                     terms.follow()
+                if terms and time.monotonic() > turn_ends and self._lock.is_awaited():
+                    self._retitle(ingest, work)
+                    return False
                 if self._batch_is_over():
                     self._retitle(ingest, work)
-                    if terms and self._lock.is_awaited():
-                        return False
                     self._commit(db, terms)
                     db.execute("BEGIN IMMEDIATE")
         self.changed += ingest.archive_the_gone()
@@ -123,7 +127,7 @@ class Writer:
             db.execute("COMMIT")
         if terms:
             terms.commit()
-        self._batch_seconds = min(self._batch_seconds * 4, LONGEST_BATCH_SECONDS)
+        self._batch_seconds = min(self._batch_seconds * 5, LONGEST_BATCH_SECONDS)
         self._batch_start = time.monotonic()
         self._progress = self._progress._replace(commits=self._progress.commits + 1)
         self._on_progress(self._progress)
@@ -135,9 +139,7 @@ class Writer:
             self._on_progress(self._progress)
 
 
-def _readings(
-    sources: list[Source], ingest: Ingest, workers: int
-) -> Generator[tuple[Source, Iterable[Prepared] | None], None, None]:
+def _readings(sources: list[Source], ingest: Ingest, workers: int) -> Generator[Reading, None, None]:
     if workers:
         from dejatui.index.read_ahead import read_ahead
 

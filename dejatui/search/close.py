@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby, pairwise
+from math import sqrt
 from typing import NamedTuple
 
 from dejatui.index import terms
 from dejatui.index.term_schema import words_of
 from dejatui.index.terms import Match
+from dejatui.search.catch import Catch
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.hunt import Found, Hunt
-from dejatui.search.matchers import Words
+from dejatui.search.matchers import Words, has_word
+from dejatui.search.periods import period_in
 from dejatui.search.query import Term
 from dejatui.search.ranking import Evidence, Ranked, ranked, rarity
 from dejatui.search.results import Hit
@@ -46,12 +49,23 @@ def close_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
     hunt.all_candidates_known = True
     if not sessions:
         return
-    anything = hunt.in_scope(terms.any_of([idea.match for idea in present]))
-    match = terms.restricted(anything, within=[terms.in_sessions(sessions)]) if hunt.taken else anything
-    counts = hunt.terms.counts(match)
-    evidence = [Evidence(idea.weight, idea.counts) for idea in present]
-    for entry in ranked(hunt, match, sessions, evidence, SESSION_SHARE):
-        yield partial(_hit, hunt, entry, ideas, anything, counts[entry.session.number])
+    match = hunt.in_scope(terms.any_of([form for idea in present for form in idea.forms.values()]))
+    if hunt.taken:
+        match = terms.restricted(match, within=[terms.in_sessions(sessions)])
+    catch = Catch(hunt.terms, match)
+    everywhere = hunt.catalog.count(hunt.scope)
+    # A word tells little about a whole session if it is in many messages, or in many sessions.
+    evidence = [
+        Evidence(sqrt(idea.weight * rarity(len(idea.counts), everywhere)), idea.counts) for idea in present
+    ]
+    period = period_in([word for term in query_terms for word in words_of(term.text)])
+    for entry in ranked(hunt, catch, sessions, evidence, SESSION_SHARE, period):
+        answered = (
+            period.words
+            if period and period.touches(entry.session.started, entry.session.updated)
+            else frozenset()
+        )
+        yield partial(_hit, hunt, entry, ideas, answered)
 
 
 def _sought(query_terms: Sequence[Term]) -> list[tuple[str, ...]]:
@@ -81,9 +95,10 @@ def _idea(hunt: Hunt, words: tuple[str, ...]) -> Idea:
     index = hunt.terms
     if len(words) > 1:
         typed = ("" if all(is_cjk(word[0]) for word in words) else " ").join(words)
-        match = terms.phrase(words)
-        counts = index.counts(hunt.in_scope(match))
-        return Idea(typed, {typed: match}, match, rarity(sum(counts.values()), index.messages), counts)
+        phrase = terms.phrase(words)
+        match = hunt.in_scope(phrase)
+        counts = index.counts(match)
+        return Idea(typed, {typed: phrase}, match, rarity(sum(counts.values()), index.messages), counts)
     worths = variants_of(index, words[0])
     frequencies = {form: index.frequency(form) for form in worths}
     weight = rarity(sum(frequencies.values()), index.messages)
@@ -92,34 +107,34 @@ def _idea(hunt: Hunt, words: tuple[str, ...]) -> Idea:
         form: terms.word(form, worth * weight / rarity(frequencies[form], index.messages))
         for form, worth in worths.items()
     }
-    match = terms.best_of(list(forms.values()))
-    return Idea(words[0], forms, match, weight, index.counts(hunt.in_scope(match)) if forms else {})
+    match = hunt.in_scope(terms.any_of(list(forms.values())))
+    return Idea(words[0], forms, match, weight, index.counts(match) if forms else {})
 
 
-def _hit(hunt: Hunt, entry: Ranked, ideas: list[Idea], match: Match, count: int) -> Hit:
+def _hit(hunt: Hunt, entry: Ranked, ideas: list[Idea], answered: frozenset[str]) -> Hit:
+    """`answered` are the words that the session's date accounts for."""
     session = entry.session.number
     held = [idea for idea in ideas if session in idea.counts]
     best = hunt.message(session, entry.positions[0])
     passage = fold(best[1]) if best else ""
-    used, spread = {}, False
-    for idea in held:
-        form = next((form for form in idea.forms if Words([form]).holds_folded(passage)), None)
-        if form is None:
-            spread = spread or len(held) > 1
-            form = _form_in_session(hunt, idea, session)
-        used[idea.typed] = form
+    in_passage = {
+        idea.typed: form for idea in held for form in reversed(idea.forms) if has_word(passage, form)
+    }
+    used = {idea.typed: in_passage.get(idea.typed) or _form_in_session(hunt, idea, session) for idea in held}
+    # Its matches are the messages with the passage's most telling word, since any word would be most of them.
+    lead = max(held, key=lambda idea: (idea.typed in in_passage, idea.weight))
     matcher = Words([word for idea in held for form in idea.forms for word in form.split()])
     return Hit(
         entry.session,
         "close",
         entry.score,
-        count,
-        hunt.snippets(session, entry.positions, matcher),
+        lead.counts[session],
+        hunt.snippets(session, entry.positions, matcher, most=1),
         variants=tuple((typed, form) for typed, form in used.items() if form != typed),
-        missing=tuple(idea.typed for idea in ideas if session not in idea.counts),
-        spread=spread,
+        missing=tuple(idea.typed for idea in ideas if idea.typed not in used and idea.typed not in answered),
+        spread=len(held) > max(len(in_passage), 1),
         matcher=matcher,
-        match=match,
+        match=lead.match,
     )
 
 

@@ -6,14 +6,15 @@ of a half-typed last word, and last every word that holds a term. The index prop
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from dejatui.index import terms
 from dejatui.index.term_schema import TITLE, words_of
 from dejatui.index.terms import Match
+from dejatui.search.catch import Catch
 from dejatui.search.hunt import Found, Hunt
-from dejatui.search.matchers import Substrings
+from dejatui.search.matchers import SHORT, Substrings
 from dejatui.search.query import Term
 from dejatui.search.ranking import Evidence, Ranked, ranked
 from dejatui.search.results import Hit
@@ -24,10 +25,15 @@ SESSION_SHARE = 0.3
 _MOST_TERMS, _MOST_WORDS = 16, 24
 """The index is asked about no more of a long paste than this. The text check covers the rest."""
 _COMPLETIONS = 6
-_FEW_MESSAGES = 16
+_MOST_COUNTED = 9
+"""Where each match has to be read to be counted."""
+_COMPANY = 3
+"""The words of a query keep company this much more often than chance would have it."""
+_FEW_MESSAGES = 60
 """Reading this many costs about as much as narrowing them further."""
 _MANY_MESSAGES = 300
-_WORDS_PER_MESSAGE = 20
+_MOST_WORDS_FOR_SHORT = 1000
+_WORDS_PER_MESSAGE = 6
 """Looking up this many words costs about as much as reading one message."""
 _MOST_CHOICES = 200
 
@@ -44,25 +50,23 @@ class Net(NamedTuple):
     match: Match
     decisive: bool
     """Whatever it catches does match, so its counts are true."""
+    catch: Catch
 
 
 def exact_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
     needles = [term.text for term in query_terms]
     matcher = Substrings(needles)
     for net in _nets(hunt, needles):
-        match = hunt.untaken(net.match)
-        counts = hunt.terms.counts(match)
-        for entry in ranked(hunt, match, set(counts), [Evidence(1.0, counts)], SESSION_SHARE):
+        catch = net.catch
+        for entry in ranked(hunt, catch, catch.counts.keys(), [Evidence(1.0, catch.counts)], SESSION_SHARE):
             session = entry.session.number
-            proof = next(hunt.holding(session, entry.positions, matcher), None)
-            if proof is None and counts[session] > len(entry.positions):
-                others = hunt.terms.positions(hunt.in_scope(net.match), session, counts[session])
-                proof = next(hunt.holding(session, others, matcher), None)
+            proven = hunt.holding(session, _candidates(entry, catch), matcher)
+            proof = next(proven, None)
             if proof is None:
                 hunt.candidates.discard(session)
             else:
                 hunt.taken.add(session)
-                yield partial(_hit, hunt, entry, proof, net, counts[session], matcher)
+                yield partial(_hit, hunt, entry, chain([proof], proven), net, matcher)
 
 
 def has_long_run(words: Sequence[str]) -> bool:
@@ -70,20 +74,28 @@ def has_long_run(words: Sequence[str]) -> bool:
     return any(len(word) >= 3 for word in words) or sum(is_cjk(word[0]) for word in words) >= 3
 
 
-def _hit(hunt: Hunt, entry: Ranked, proof: int, net: Net, count: int, matcher: Substrings) -> Hit:
-    session, match = entry.session.number, hunt.in_scope(net.match)
-    best = entry.positions
-    if not net.decisive:
-        true = list(hunt.holding(session, hunt.terms.positions(match, session, count), matcher))
-        best, count = [position for position in best if position in true] or [proof], len(true)
+def _candidates(entry: Ranked, catch: Catch) -> Iterator[int]:
+    """A session's caught messages, the best first."""
+    yield from entry.positions
+    if catch.counts[entry.session.number] > len(entry.positions):
+        given = set(entry.positions)
+        yield from (position for position in catch.positions(entry.session.number) if position not in given)
+
+
+def _hit(hunt: Hunt, entry: Ranked, proven: Iterator[int], net: Net, matcher: Substrings) -> Hit:
+    session = entry.session.number
+    best = entry.positions if net.decisive else list(islice(proven, _MOST_COUNTED + 1))
+    more = not net.decisive and len(best) > _MOST_COUNTED
+    count = net.catch.counts[session] if net.decisive else len(best) - more
     return Hit(
         entry.session,
         "exact",
         entry.score,
         max(1, count - (TITLE in best)),
         hunt.snippets(session, best, matcher),
+        more_matches=more,
         matcher=matcher,
-        match=match,
+        match=hunt.in_scope(net.match),
     )
 
 
@@ -95,23 +107,26 @@ def _nets(hunt: Hunt, needles: list[str]) -> Iterator[Net]:
         _slots(needle, words, anywhere) for needle, words in split.items() if words and needle in longest
     ]
     if not phrases:
-        yield Net(terms.every_message(), decisive=False)
+        yield _cast(hunt, terms.every_message(), decisive=False)
         return
     plain = len(longest) == len(split) and all(
         "".join(words) == needle and len(words) == 1 for needle, words in split.items()
     )
-    whole = [terms.phrase([slot.word for slot in slots]) for slots in phrases]
-    yield Net(terms.all_of(whole), plain)
+    asked = [match for needle in longest for match in terms.with_questions_of(needle)]
+    whole = asked + [terms.phrase([slot.word for slot in slots]) for slots in phrases]
+    yield _cast(hunt, terms.all_of(whole), plain)
 
     *before, last = phrases[-1]
     if last.open_end and not before:
         endings = [word for word, _ in hunt.terms.completions(last.word, _COMPLETIONS) if word != last.word]
         if endings:
-            yield Net(terms.all_of([*whole[:-1], terms.best_of(list(map(terms.word, endings)))]), plain)
+            yield _cast(
+                hunt, terms.all_of([*whole[:-1], terms.best_of(list(map(terms.word, endings)))]), plain
+            )
 
     if any(slot.open_start or slot.open_end for slots in phrases for slot in slots):
-        yield _widest_net(hunt, phrases, plain)
-    yield Net(terms.overlong(), decisive=False)
+        yield _widest_net(hunt, phrases, asked, plain)
+    yield _cast(hunt, terms.overlong(), decisive=False)
 
 
 def _slots(needle: str, words: list[str], anywhere: bool) -> list[Slot]:
@@ -123,37 +138,63 @@ def _slots(needle: str, words: list[str], anywhere: bool) -> list[Slot]:
     return slots[:_MOST_WORDS]
 
 
-def _widest_net(hunt: Hunt, phrases: list[list[Slot]], plain: bool) -> Net:
+def _widest_net(hunt: Hunt, phrases: list[list[Slot]], asked: list[Match], plain: bool) -> Net:
     """Misses nothing. Limits are added, the most telling first, until reading what is left is cheaper."""
     closed = ([slot.word for slot in slots if not (slot.open_start or slot.open_end)] for slots in phrases)
-    limits = [terms.phrase(words) for words in closed if words]
-    ends = [slot for slots in phrases for slot in slots if slot.open_start or slot.open_end]
-    ends.sort(key=lambda slot: (-min(len(slot.word), 4), hunt.terms.frequency(slot.word)))
-
-    def messages_left() -> int:
-        hunt.check_in()
-        return hunt.terms.count(hunt.untaken(terms.all_of(limits))) if limits else hunt.terms.messages
-
+    limits = asked + [terms.phrase(words) for words in closed if words]
+    ends = {
+        slot: _commonness(hunt, slot.word)
+        for slots in phrases
+        for slot in slots
+        if slot.open_start or slot.open_end
+    }
+    net = _cast(hunt, terms.all_of(limits), False) if limits else None
+    left: float = net.catch.total if net else hunt.terms.messages
     choices: dict[Slot, list[str]] = {}
-    complete = True
-    for slot in ends:
-        left = messages_left()
-        if limits and left <= (_FEW_MESSAGES if len(slot.word) > 1 else _MANY_MESSAGES):
-            complete = False
-            break
-        if not slot.open_start:
-            limits.append(terms.starting_with(slot.word))
-            continue
-        most = left * _WORDS_PER_MESSAGE if limits else None
-        words = list(islice(hunt.terms.words_holding(slot.word, at_end=not slot.open_end), most))
-        if len(words) == most:
-            complete = False
-        else:
+    unused = len(ends)
+    for slot in sorted(ends, key=ends.__getitem__):
+        few = _FEW_MESSAGES if len(slot.word) > 1 else _MANY_MESSAGES
+        # Counting costs a run of the query, so it waits until the guess says that it may be the last.
+        if limits and left <= few:
+            net = net or _cast(hunt, terms.all_of(limits), False)
+            left = net.catch.total
+            if left <= few:
+                break
+        if slot.open_start:
+            most = _affordable_words(slot, net.catch.total if net else None) if limits else None
+            words = list(islice(hunt.terms.words_holding(slot.word, at_end=not slot.open_end), most))
+            if len(words) == most:
+                continue
             choices[slot] = words
-            limits.append(terms.any_word(words))
-    if any(len(slots) > 1 for slots in phrases) and messages_left() > _MANY_MESSAGES:
-        limits += filter(hunt.terms.can_run, _loose_phrases(phrases, choices))
-    return Net(terms.all_of(limits), plain and complete)
+        limits.append(terms.any_word(choices[slot]) if slot.open_start else terms.starting_with(slot.word))
+        net, unused = None, unused - 1
+        left *= min(1, ends[slot] * _COMPANY / (hunt.terms.messages + 1))
+    net = net or _cast(hunt, terms.all_of(limits), plain and not unused)
+    if net.catch.total > _MANY_MESSAGES and (
+        tighter := list(filter(hunt.terms.can_run, _loose_phrases(phrases, choices)))
+    ):
+        return _cast(hunt, terms.all_of(limits + tighter), False)
+    return net
+
+
+def _affordable_words(slot: Slot, messages: int | None) -> int | None:
+    """Past this many words that hold it, a slot is left to the text check."""
+    bounds = [] if messages is None else [messages * _WORDS_PER_MESSAGE]
+    # A letter or two that many words hold is in most messages as well, so the check soon succeeds.
+    return min([*bounds, _MOST_WORDS_FOR_SHORT] if len(slot.word) < SHORT else bounds, default=None)
+
+
+def _cast(hunt: Hunt, match: Match, decisive: bool) -> Net:
+    hunt.check_in()
+    return Net(match, decisive, Catch(hunt.terms, hunt.untaken(match)))
+
+
+def _commonness(hunt: Hunt, part: str) -> float:
+    """A guess at how many messages hold it, from the commonest word that it begins."""
+    if len(part) < SHORT:
+        return hunt.terms.messages / len(part)
+    # Three letters turn up inside many more words than four do.
+    return sum(count for _, count in hunt.terms.completions(part, 3)) * (4 if len(part) == SHORT else 1)
 
 
 def _loose_phrases(phrases: list[list[Slot]], choices: dict[Slot, list[str]]) -> Iterator[Match]:

@@ -15,8 +15,6 @@ from dejatui.search.matchers import Matcher
 from dejatui.search.results import Hit, Snippet
 from dejatui.search.snippets import snippet_of
 
-SNIPPETS_PER_HIT = 2
-
 Found = Callable[[], Hit]
 """A session that is a hit. Calling it adds the snippets, which a skipped page does not need."""
 
@@ -64,11 +62,13 @@ class Hunt:
             if message and matcher.holds(message[1]):
                 yield position
 
-    def snippets(self, session: int, positions: Sequence[int], matcher: Matcher) -> tuple[Snippet, ...]:
+    def snippets(
+        self, session: int, positions: Sequence[int], matcher: Matcher, most: int = 2
+    ) -> tuple[Snippet, ...]:
         """The title is on show already, so it serves only when no message does."""
         chosen = [position for position in positions if position != TITLE] or positions
         found = []
-        for position in chosen[:SNIPPETS_PER_HIT]:
+        for position in chosen[:most]:
             if message := self.message(session, position):
                 found.append(snippet_of(*message, 0 if position == TITLE else position, matcher))
         return tuple(found)

@@ -1,7 +1,7 @@
 """Finding a query in one text: the check behind `exact`, and the source of every highlight."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from dejatui.errors import UsageError
 from dejatui.text.fold import Span, fold, is_cjk, unfold
@@ -52,20 +52,18 @@ class Substrings(Matcher):
             return _everywhere(folded, needle)
         starts = (span for span in _everywhere(folded, needle) if _is_edge(folded, span[0]))
         first = next(starts, None)
-        return iter([first, *starts]) if first else islice(_everywhere(folded, needle), 1)
+        return chain([first], starts) if first else islice(_everywhere(folded, needle), 1)
 
 
 class Words(Substrings):
     """Any of the needles, as whole words."""
 
     def holds(self, text: str) -> bool:
-        return self.holds_folded(fold(text))
-
-    def holds_folded(self, folded: str) -> bool:
-        return any(next(self._find(folded, needle), None) for needle in self._needles)
+        folded = fold(text)
+        return any(has_word(folded, needle) for needle in self._needles)
 
     def _find(self, folded: str, needle: str) -> Iterator[Span]:
-        return (span for span in _everywhere(folded, needle) if all(_is_edge(folded, at) for at in span))
+        return _as_word(folded, needle) if needle in folded else iter(())
 
 
 class Pattern(Matcher):
@@ -89,6 +87,16 @@ class Pattern(Matcher):
     def occurrences(self, text: str, most: int | None = None) -> list[list[Span]]:
         spans = (match.span() for match in self._compiled.finditer(text))
         return [[span for span in islice(spans, most) if span[0] < span[1]]]
+
+
+def has_word(folded: str, word: str) -> bool:
+    return word in folded and any(_as_word(folded, word))
+
+
+def _as_word(folded: str, word: str) -> Iterator[Span]:
+    return (
+        span for span in _everywhere(folded, word) if _is_edge(folded, span[0]) and _is_edge(folded, span[1])
+    )
 
 
 def _everywhere(folded: str, needle: str) -> Iterator[Span]:

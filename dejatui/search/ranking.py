@@ -1,17 +1,19 @@
 """Ordering sessions by their best passage and by the whole session together."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from dejatui.index import terms
-from dejatui.index.terms import Match
+from dejatui.index.catalog import Outline
 from dejatui.model import Session
+from dejatui.search.catch import FIRST_ROUND, Catch
 from dejatui.search.hunt import Hunt
+from dejatui.search.periods import Period
 
-FIRST_ROUND = 300
-"""Passages. The sessions that own them are ranked against each other, and then come the next best."""
 _LARGEST_ROUND = 20_000
+_NEIGHBOUR = 0.3
+_IN_PERIOD = 0.3
+"""Added to a score of at most 1, for a session from the time that the question names."""
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
 
@@ -36,38 +38,49 @@ def rarity(frequency: float, messages: int) -> float:
 
 
 def ranked(
-    hunt: Hunt, match: Match, sessions: set[int], evidence: Sequence[Evidence], session_share: float
+    hunt: Hunt,
+    catch: Catch,
+    sessions: Set[int],
+    evidence: Sequence[Evidence],
+    session_share: float,
+    period: Period | None = None,
 ) -> Iterator[Ranked]:
-    """Each of the sessions once. `match` must find something in each, and nothing in any other."""
+    """The sessions of the catch: those of the best passages are ranked together, then those of the next."""
     remaining, size = set(sessions), FIRST_ROUND
     hunt.candidates |= remaining
-    current = match
     while remaining:
         hunt.check_in()
-        passages = hunt.terms.best(current, size)
-        if not passages:
-            break
-        best: dict[int, float] = {}
-        positions: dict[int, list[int]] = {}
+        passages = catch.best(remaining, sessions - remaining, size)
+        scores: dict[int, dict[int, float]] = {}
         for score, session, position in passages:
-            best.setdefault(session, score)
-            positions.setdefault(session, []).append(position)
-        pool = hunt.catalog.among(best)
+            scores.setdefault(session, {})[position] = score
+        best = {session: _best_passage(own) for session, own in scores.items()}
+        pool = hunt.catalog.outlines(best)
         hunt.candidates -= best.keys() - {session.number for session in pool}
-        for member, score in _scored(hunt, pool, best, evidence, session_share):
-            yield Ranked(member, score, positions[member.number])
+        for member, score in _scored(hunt, pool, best, evidence, session_share, period):
+            if whole := hunt.catalog.get(member.number):
+                yield Ranked(whole, score, list(scores[member.number]))
         remaining -= best.keys()
-        done = sessions - remaining
-        if len(remaining) < len(done):
-            current = terms.restricted(match, within=[terms.in_sessions(remaining)])
-        else:
-            current = terms.restricted(match, without=[terms.in_sessions(done)])
         size = min(size * 3, _LARGEST_ROUND)
 
 
+def _best_passage(scores: dict[int, float]) -> float:
+    """A message gains from a match beside it: a question and its answer, or a command and its output."""
+    beside = scores.get
+    return max(
+        score + _NEIGHBOUR * max(beside(position - 1, 0), beside(position + 1, 0))
+        for position, score in scores.items()
+    )
+
+
 def _scored(
-    hunt: Hunt, pool: list[Session], best: dict[int, float], evidence: Sequence[Evidence], share: float
-) -> list[tuple[Session, float]]:
+    hunt: Hunt,
+    pool: list[Outline],
+    best: dict[int, float],
+    evidence: Sequence[Evidence],
+    share: float,
+    period: Period | None,
+) -> list[tuple[Outline, float]]:
     if not pool:
         return []
     usual_length = sum(session.messages for session in pool) / len(pool) or 1
@@ -78,7 +91,9 @@ def _scored(
         whole.append(sum(weight * count / (count + damping) for weight, count in counts))
     top_passage, top_whole = max(best.values()) or 1, max(whole) or 1
     scores = [
-        (1 - share) * best[session.number] / top_passage + share * own / top_whole
+        (1 - share) * best[session.number] / top_passage
+        + share * own / top_whole
+        + (_IN_PERIOD if period and period.touches(session.started, session.updated) else 0)
         for session, own in zip(pool, whole, strict=True)
     ]
     # Each round is scaled to stand below the last, so that scores fall all the way down the list.

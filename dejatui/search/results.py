@@ -35,6 +35,8 @@ class Hit(NamedTuple):
     """Typed words that the session does not hold."""
     spread: bool = False
     """Its words were found in different messages."""
+    more_matches: bool = False
+    """Counting stopped at `matches`."""
     matcher: Matcher = Matcher()
     """Gives the highlights for any text of the session."""
     match: Match | None = None
@@ -43,6 +45,10 @@ class Hit(NamedTuple):
     @property
     def mark(self) -> str:
         return _MARKS[self.tier]
+
+    @property
+    def matches_label(self) -> str:
+        return f"{self.matches:,}{'+' * self.more_matches}"
 
     @property
     def reason(self) -> str:

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 from dejatui.index.terms import Terms, stems
 from dejatui.search.english import irregular_forms
 
-FORM, PART, FIX = 0.9, 0.7, 0.7
+FORM, PART, FIX = 0.8, 0.7, 0.7
 """What each kind of variant is worth, the typed word being 1."""
 
 _MOST_FORMS, _MOST_PARTS, _MOST_FIXES = 8, 4, 3

@@ -17,8 +17,8 @@ def speaker(role: Role, session: Session) -> str:
     return "parent" if role == "user" and session.subagent else _SPEAKERS.get(role, role)
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+def counted(number: int, one: str) -> str:
+    return f"{number:,} {one}{'s' * (number != 1)}"
 
 
 def day_label(time: int) -> str:

@@ -1,0 +1,1 @@
+"""Measurements of speed and ranking. `make bench` runs them."""

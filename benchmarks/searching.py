@@ -1,0 +1,73 @@
+"""Search: as a whole process, after an append, and in process key by key."""
+
+import json
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from benchmarks import queries
+from benchmarks.bench import Home, milliseconds, percentile, report, report_ratio, report_time
+from dejatui.index.library import Library
+from dejatui.search.engine import search
+from dejatui.search.query import parse
+
+_START = "import argparse, sqlite3, orjson, tantivy, zstandard"
+_RUNS = 15
+
+
+def as_processes(home: Home, programs: Path, seed: int) -> None:
+    """Each run follows one of the floor, so that both see the same machine."""
+    dejatui, floor = programs / "dejatui", [programs / "python", "-c", _START]
+
+    def against_floor(what: str, commands: list[list[str]], target: float, before=lambda _: None) -> float:
+        floors, times = [], []
+        for command in commands:
+            before(command)
+            floors.append(home.run(floor))
+            times.append(home.run([dejatui, *command]))
+        report_ratio(what, statistics.median(times), statistics.median(floors), "S", target)
+        return statistics.median(floors)
+
+    home.run([dejatui, "index"])
+    start = against_floor("`last` as a process", [["last"]] * _RUNS, 1.75)
+    report("S, Python's start and five imports", milliseconds(start))
+    for kind, texts in queries.by_kind(home, _RUNS, seed).items():
+        against_floor(f"`search` as a process: {kind}", [["search", "--json", text] for text in texts], 1.75)
+
+    large = home.history / home.truth["large_session"]["path"]
+    size = large.stat().st_size
+
+    def append(command: list[str]) -> None:
+        # One line that either agent's reader takes for a prompt.
+        text = f"and now try {command[1]}"
+        claude = {"type": "user", "message": {"role": "user", "content": text}}
+        codex = {"type": "event_msg", "payload": {"type": "user_message", "message": text}}
+        with large.open("a") as file:
+            print(json.dumps(codex if "rollout" in large.name else claude), file=file)
+
+    try:
+        commands = [["search", f"appended{number}word"] for number in range(_RUNS)]
+        against_floor("`search` after a line was added to a 40 MB session", commands, 3, append)
+    finally:
+        os.truncate(large, size)
+        home.run([dejatui, "index"])
+
+
+def as_typed(home: Home, label: str, seed: int, slowest_target: float) -> None:
+    home.enter()
+    library, timed = Library(), []
+    for texts in queries.by_kind(home, 12, seed).values():
+        for typed in (
+            text[:end] for text in texts for end in range(1, len(text) + 1) if text[end - 1] != " "
+        ):
+            start = time.perf_counter()
+            search(library, parse(typed), 20)
+            timed.append((time.perf_counter() - start, typed))
+    times = [seconds for seconds, _ in timed]
+    what = f"Search in process at {label}, {len(times):,} keys"
+    report_time(f"{what}: median", statistics.median(times), 0.012)
+    report_time(f"{what}: 95th percentile", percentile(times, 0.95), slowest_target)
+    for seconds, typed in sorted(timed, reverse=True)[:3]:
+        print(f"slowest: {milliseconds(seconds)} for {typed!r}", file=sys.stderr)
