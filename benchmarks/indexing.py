@@ -29,8 +29,7 @@ def parse_floor(home: Home, buffering: int = -1) -> float:
     return median_of(3, parse_every_line)
 
 
-def first_index(home: Home, programs: Path, label: str) -> float:
-    """Returns P."""
+def first_index(home: Home, programs: Path, label: str) -> None:
     floor = parse_floor(home)
     report(f"P at {label}, orjson parsing every line", milliseconds(floor))
     home.forget_indexes()
@@ -42,7 +41,6 @@ def first_index(home: Home, programs: Path, label: str) -> float:
     report("Its peak resident memory, all processes", f"{memory / 1e6:.0f} MB", "400 MB", memory <= 400e6)
     share = size_of(home.ours) / sum(path.stat().st_size for path in home.transcripts())
     report("Our files, as a share of the source", f"{share:.1%}", "25%", share <= 0.25)
-    return floor
 
 
 def watched(home: Home, command: list) -> tuple[float, int]:

@@ -30,7 +30,6 @@ def as_processes(home: Home, programs: Path, seed: int) -> None:
         report_ratio(what, statistics.median(times), statistics.median(floors), "S", target)
         return statistics.median(floors)
 
-    home.run([dejatui, "index"])
     start = against_floor("`last` as a process", [["last"]] * _RUNS, 1.75)
     report("S, Python's start and five imports", milliseconds(start))
     for kind, texts in queries.by_kind(home, _RUNS, seed).items():

@@ -125,7 +125,8 @@ class Catalog:
         """The ends of touched paths that have a segment beginning with `start`."""
         rows = self._db.execute(
             "SELECT DISTINCT substr(path, instr(path, '/' || ?1) + 1) FROM files "
-            "WHERE instr(path, '/' || ?1) AND EXISTS (SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
+            "WHERE instr(path, '/' || ?1) AND EXISTS "
+            "(SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
             f"WHERE file = files.number AND {_VISIBLE}) LIMIT ?2",
             (start, limit),
         )

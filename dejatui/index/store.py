@@ -190,7 +190,7 @@ class SessionWriter:
             project = clean_label(project_path(facts.cwd)) if facts.cwd else ""
         columns = {
             **tally._asdict(),
-            "junk": tally.junk,
+            "junk": tally.junk and not facts.subagent,
             "withdrawn": self._withdrawn,
             "secrets": db.execute(
                 "SELECT count(*) FROM secrets WHERE session = ?", (self.session,)

@@ -87,6 +87,8 @@ def open_index(folder: str) -> tantivy.Index | None:
     try:
         index = tantivy.Index.open(folder)
         index.config_reader("manual")
+        # Some damage shows only when a segment is first searched.
+        index.searcher().search(tagged(TITLE_TAG), 1, count=False)
     except BaseException as error:
         if is_library_fault(error):
             return None

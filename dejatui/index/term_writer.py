@@ -18,17 +18,20 @@ from dejatui.text.fold import fold, is_cjk, space_out_cjk
 from dejatui.text.sanitise import unusual_characters
 
 WEIGHTS = {
-    term_schema.TITLE_TAG: 4.0,
-    "user": 3.5,
-    "assistant": 3.0,
-    "thinking": 2.0,
+    term_schema.TITLE_TAG: 6.0,
+    "user": 6.0,
+    "assistant": 5.0,
+    "thinking": 3.0,
     "command": 2.0,
-    "edit": 1.6,
+    "edit": 1.8,
     "tool": 1.4,
     "output": 1.25,
     "system": 1.25,
 }
-"""What a match in each role is multiplied by. None may fall below 1, even when replayed."""
+"""What a match in each role is multiplied by. None may fall below 1, even when replayed.
+
+BM25 favours a short message up to fourfold, and a long reply should still beat a line of output.
+"""
 REPLAY_WEIGHT = 0.8
 """A fork's copy ranks below the original."""
 

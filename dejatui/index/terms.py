@@ -3,6 +3,8 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from math import log2
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 import tantivy
@@ -156,13 +158,22 @@ class Terms:
         buckets = self._searcher.aggregate(match, {"sessions": request})["sessions"]["buckets"]
         return {int(bucket["key"]): bucket["doc_count"] for bucket in buckets}
 
-    def best(self, match: Match, limit: int) -> list[Passage]:
-        """By BM25, weighted by role."""
-        hits = self._searcher.search(match, max(limit, 1), count=False, weight_by_field="weight").hits
-        addresses = [address for _, address in hits]
+    def best(self, match: Match, limit: int, role_power: float = 1.0) -> list[Passage]:
+        """By BM25 times the role's weight to that power. Below 1, the cut is made by BM25 alone."""
+        field = "weight" if role_power == 1 else None
+        hits = self._searcher.search(match, max(limit, 1), count=False, weight_by_field=field).hits
+        scores, addresses = [score for score, _ in hits], [address for _, address in hits]
+        if field is None:
+            weights = self._searcher.fast_field_values("weight", addresses)
+            scores = [
+                score * log2(2 + (weight or 0)) ** role_power
+                for score, weight in zip(scores, weights, strict=True)
+            ]
         sessions = self._searcher.fast_field_values("session", addresses)
         positions = self._searcher.fast_field_values("position", addresses)
-        return list(map(Passage._make, zip((score for score, _ in hits), sessions, positions, strict=True)))
+        return sorted(
+            map(Passage._make, zip(scores, sessions, positions, strict=True)), key=itemgetter(0), reverse=True
+        )
 
     def positions(self, match: Match, session: int, limit: int) -> list[int]:
         """The first matching messages of one session, in order."""

@@ -19,7 +19,7 @@ FIRST_COMMIT_SECONDS = 0.15
 LONGEST_BATCH_SECONDS = 15.0
 BULK_BYTES = 64_000_000
 _REPORT_SECONDS = 0.1
-_SHORTEST_TURN_SECONDS = 0.5
+SHORTEST_TURN_SECONDS = 0.5
 
 
 def usable_cores() -> int:
@@ -84,7 +84,7 @@ class Writer:
         def on_offset(offset: int) -> None:
             self._report((done + offset) / total)
 
-        turn_ends = time.monotonic() + _SHORTEST_TURN_SECONDS
+        turn_ends = time.monotonic() + SHORTEST_TURN_SECONDS
         db.execute("BEGIN IMMEDIATE")
         with closing(_readings(work.changed, ingest, spare_workers() if bulk else 0)) as readings:
             for source, ready in readings:

@@ -16,9 +16,9 @@ _MOST_SINGLE_LOOKUPS = 40
 
 
 class Catch:
-    def __init__(self, index: Terms, match: Match) -> None:
-        self._index, self._match = index, match
-        self._first = index.best(match, FIRST_ROUND)
+    def __init__(self, index: Terms, match: Match, role_power: float = 1.0) -> None:
+        self._index, self._match, self._role_power = index, match, role_power
+        self._first = index.best(match, FIRST_ROUND, role_power)
         self._all = self._first if len(self._first) < FIRST_ROUND else None
         self._by_session: dict[int, list[int]] | None = None
         self._lookups = 0
@@ -39,10 +39,10 @@ class Catch:
         if not others:
             return self._first
         if len(sessions) < len(others):
-            return self._index.best(
-                terms.restricted(self._match, within=[terms.in_sessions(sessions)]), limit
-            )
-        return self._index.best(terms.restricted(self._match, without=[terms.in_sessions(others)]), limit)
+            match = terms.restricted(self._match, within=[terms.in_sessions(sessions)])
+        else:
+            match = terms.restricted(self._match, without=[terms.in_sessions(others)])
+        return self._index.best(match, limit, self._role_power)
 
     def positions(self, session: int) -> list[int]:
         """In order."""

@@ -21,6 +21,8 @@ from dejatui.search.variants import variants_of
 from dejatui.text.fold import fold, is_cjk
 
 SESSION_SHARE = 0.5
+ROLE_POWER = 0.3
+"""Roles count for less here: output that holds most of a pasted error beats a prompt with one word of it."""
 
 _MOST_IDEAS = 16
 _MOST_WORDS_WEIGHED = 200
@@ -52,7 +54,7 @@ def close_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
     match = hunt.in_scope(terms.any_of([form for idea in present for form in idea.forms.values()]))
     if hunt.taken:
         match = terms.restricted(match, within=[terms.in_sessions(sessions)])
-    catch = Catch(hunt.terms, match)
+    catch = Catch(hunt.terms, match, ROLE_POWER if len(present) > 1 else 1.0)
     everywhere = hunt.catalog.count(hunt.scope)
     # A word tells little about a whole session if it is in many messages, or in many sessions.
     evidence = [

@@ -4,7 +4,7 @@ Three nets are cast in turn, each only if the page is not yet full: whole words,
 of a half-typed last word, and last every word that holds a term. The index proposes; the text decides.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -69,9 +69,9 @@ def exact_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
                 yield partial(_hit, hunt, entry, chain([proof], proven), net, matcher)
 
 
-def has_long_run(words: Sequence[str]) -> bool:
-    """Without three letters or digits in a row, a query matches only the starts of words."""
-    return any(len(word) >= 3 for word in words) or sum(is_cjk(word[0]) for word in words) >= 3
+def matches_inside_words(needles: Iterable[str]) -> bool:
+    """Without a term of three letters or digits, a query matches only the starts of words."""
+    return any(len("".join(words_of(needle))) >= SHORT for needle in needles)
 
 
 def _candidates(entry: Ranked, catch: Catch) -> Iterator[int]:
@@ -101,7 +101,7 @@ def _hit(hunt: Hunt, entry: Ranked, proven: Iterator[int], net: Net, matcher: Su
 
 def _nets(hunt: Hunt, needles: list[str]) -> Iterator[Net]:
     split = {needle: words_of(needle) for needle in needles}
-    anywhere = has_long_run([word for words in split.values() for word in words])
+    anywhere = matches_inside_words(needles)
     longest = set(sorted(split, key=len, reverse=True)[:_MOST_TERMS])
     phrases = [
         _slots(needle, words, anywhere) for needle, words in split.items() if words and needle in longest

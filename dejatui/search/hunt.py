@@ -1,6 +1,6 @@
 """The state of one search, which its tiers share: what is in scope, and what has been found so far."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from dejatui.errors import Cancelled
 from dejatui.index import blocks, terms
@@ -54,7 +54,7 @@ class Hunt:
         part = self._reading[1].get(position)
         return None if part is None else (blocks.role_of(part), blocks.text_of(part))
 
-    def holding(self, session: int, positions: Sequence[int], matcher: Matcher) -> Iterator[int]:
+    def holding(self, session: int, positions: Iterable[int], matcher: Matcher) -> Iterator[int]:
         """Those of the positions whose text bears the match out."""
         for position in positions:
             self.check_in()

@@ -7,7 +7,7 @@ from dejatui.index import terms
 from dejatui.index.library import Library
 from dejatui.index.scope import Condition, Flag, Scope
 from dejatui.index.term_schema import words_of
-from dejatui.search.exact import has_long_run
+from dejatui.search.exact import matches_inside_words
 from dejatui.search.hunt import Hunt
 from dejatui.search.query import Query
 from dejatui.sources.registry import READERS
@@ -39,7 +39,7 @@ def why_nothing(library: Library, query: Query, junk: int) -> tuple[str, ...]:
     for flag, place in _LEFT_OUT.items():
         if not query.scope.asks_for(flag) and sessions_within(query.scope.narrowed(Condition("flag", flag))):
             notes.append(f"There are matches in {place}: add is:{flag}.")
-    if words and not has_long_run(words):
+    if words and not matches_inside_words(term.text for term in query.terms):
         notes.append("A query this short matches only the starts of words.")
     if query.terms and not library.terms_are_current():
         notes.append("The index is not complete yet.")

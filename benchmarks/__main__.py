@@ -1,0 +1,52 @@
+"""Measure speed on generated history, and ranking on LoCoMo. Prints a Markdown table."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import bench, indexing, locomo, peers, searching, terminal
+
+PARTS = ("index", "truth", "commands", "typing", "terminal", "peers", "large")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("make bench ARGS=", description=__doc__)
+    parser.add_argument("--mb", type=int, default=1000, help="size of the history (default 1000)")
+    parser.add_argument("--large-mb", type=int, default=3300, help="size for the part `large` (default 3300)")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="the parts to run")
+    parser.add_argument("--locomo", type=Path, metavar="DIALOGS.json", help="also measure ranking on these")
+    parser.add_argument(
+        "--work", type=Path, default=bench.PROJECT / ".bench", help="where histories are kept"
+    )
+    options = parser.parse_args()
+    work, parts, seed = options.work.resolve(), options.only, options.seed
+    work.mkdir(parents=True, exist_ok=True)
+
+    # Before any measurement replaces this process's environment, which pip may need.
+    programs = bench.installed(work) if parts else work
+    print("| What | Measured | Target | |\n|---|---|---|---|")
+    if set(parts) - {"large"}:
+        home, label = bench.generated_home(work, options.mb, seed), f"{options.mb / 1000:g} GB"
+        if "index" in parts:
+            indexing.first_index(home, programs, label)
+        home.run([programs / "dejatui", "index"])
+        if "truth" in parts:
+            indexing.check_truth(home)
+        if "commands" in parts:
+            searching.as_processes(home, programs, seed)
+        if "typing" in parts:
+            searching.as_typed(home, label, seed, slowest_target=0.04)
+        if "terminal" in parts:
+            terminal.measure(home, programs, seed)
+        if "peers" in parts:
+            peers.measure(home, seed)
+    if "large" in parts:
+        home, label = bench.generated_home(work, options.large_mb, seed), f"{options.large_mb / 1000:g} GB"
+        indexing.first_index(home, programs, label)
+        searching.as_typed(home, label, seed, slowest_target=0.06)
+    if options.locomo:
+        locomo.measure(options.locomo, work)
+
+
+if __name__ == "__main__":
+    main()
