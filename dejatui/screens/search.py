@@ -75,6 +75,7 @@ class SearchScreen(ActionScreen):
         self._updates = updates
         self._this_project = False
         self._answer: _Answer | None = None
+        self._fetched = 0
         self._has_moved = False
         self._progress: Progress | None = None
         self._update: Update | None = None
@@ -138,8 +139,9 @@ class SearchScreen(ActionScreen):
         if hit := self.hits.selected:
             self._has_moved = True
             shown = self.preview.excerpt
-            position = shown.focus[0] if shown and shown.focus and shown.hit.session == hit.session else None
-            await self.app.push_screen(TranscriptScreen(self.library, self.keymap, hit, position, self.move))
+            excerpt = shown if shown and shown.hit.session == hit.session else None
+            at = (excerpt.focus[0], excerpt.offset) if excerpt and excerpt.focus else None
+            await self.app.push_screen(TranscriptScreen(self.library, self.keymap, hit, at, self.move))
 
     async def action_next_match(self) -> None:
         await self.current()
@@ -229,8 +231,8 @@ class SearchScreen(ActionScreen):
         hits, selected, cursor = answer.page.hits, self.hits.selected, 0
         self._has_moved &= earlier is not None and earlier.request == answer.request
         if self._has_moved and selected:
-            ids = [hit.session.id for hit in hits]
-            cursor = ids.index(selected.session.id) if selected.session.id in ids else self.hits.cursor
+            hits, cursor = self._holding(selected, answer.page)
+        self._fetched = len(answer.page.hits)
         self.hits.show(hits, cursor)
         self.editor.offer(answer.completion)
         now = self.hits.selected
@@ -243,8 +245,18 @@ class SearchScreen(ActionScreen):
         if earlier is None:
             self.set_timer(_PAUSE_BEFORE_WARMING, lambda: self._warming.submit(_warm_up, lambda _: None))
 
+    def _holding(self, selected: Hit, page: Page) -> tuple[list[Hit], int]:
+        """The hits of a page that was asked for again, and the row of the selected one."""
+        ids, row = [hit.session.id for hit in page.hits], self.hits.cursor
+        if selected.session.id in ids:
+            return page.hits, ids.index(selected.session.id)
+        if page.more and self.library.catalog.get(selected.session.number):
+            # New hits have pushed it off the page, and it must not change under the user's hand.
+            return [*page.hits[:row], selected, *page.hits[row:]], row
+        return page.hits, row
+
     def _page_in(self) -> None:
-        answer, offset = self._answer, len(self.hits.items)
+        answer, offset = self._answer, self._fetched
         if answer is None or not answer.page.more or self._searching.busy:
             return
 
@@ -252,7 +264,7 @@ class SearchScreen(ActionScreen):
             # A commit between two pages can push a hit from one into the next.
             known = {hit.session.id for hit in self.hits.items}
             self.hits.extend([hit for hit in page.hits if hit.session.id not in known])
-            self._answer = answer._replace(page=page)
+            self._answer, self._fetched = answer._replace(page=page), offset + len(page.hits)
             self._show_state()
 
         limit = _LATER_PAGE + self._page_size()

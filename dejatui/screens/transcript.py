@@ -37,13 +37,13 @@ class TranscriptScreen(ActionScreen):
         library: Library,
         keymap: Keymap,
         hit: Hit,
-        position: int | None = None,
+        at: tuple[int, int] | None = None,
         move_in_list: MoveInList | None = None,
     ) -> None:
-        """It opens at `position`, or else at the hit's best passage, or else at the start."""
+        """It opens `at` a message and an offset in it, or else at the hit's best passage or the start."""
         super().__init__(keymap)
         self.library, self.hit = library, hit
-        self._opening_position, self._move_in_list = position, move_in_list
+        self._opens_at, self._move_in_list = at, move_in_list
         width, height = self.app.size
         self.view = TranscriptView(Conversation(library, hit.session), hit.matcher, width, height - 2)
         self._header, self._prompt = Header(), LineEditor("/", "find in this session")
@@ -58,7 +58,7 @@ class TranscriptScreen(ActionScreen):
         yield from (self._header, self.view, self.footer, self._prompt)
 
     def on_mount(self) -> None:
-        self._arrive(self._opening_position)
+        self._arrive(self._opens_at)
 
     def on_resize(self) -> None:
         self._show_place()
@@ -160,13 +160,13 @@ class TranscriptScreen(ActionScreen):
     async def _open(self, session: Session) -> None:
         await self.app.push_screen(TranscriptScreen(self.library, self.keymap, Hit(session, None)))
 
-    def _arrive(self, position: int | None) -> None:
-        if position is None and self.hit.snippets:
-            position = self.hit.snippets[0].message
-        if position is None:
-            self.view.go_to_start()
+    def _arrive(self, at: tuple[int, int] | None) -> None:
+        if at:
+            self.view.go_to_best_match(*at)
+        elif self.hit.snippets:
+            self.view.go_to_best_match(self.hit.snippets[0].message)
         else:
-            self.view.go_to_best_match(position)
+            self.view.go_to_start()
         self._show_place()
         # Threads share the interpreter, so reading the whole session now would delay the first page.
         self.call_after_refresh(self._read_ahead)

@@ -21,7 +21,6 @@ from dejatui.widgets.typeset import (
 )
 
 _INDENT = " " * LABEL_WIDTH
-_LANGUAGES = {"command": "bash", "diff": "diff"}
 
 
 def lay_out(conversation: Conversation, piece: Piece, width: int, matcher: Matcher) -> list[Text]:
@@ -44,11 +43,14 @@ def lay_out(conversation: Conversation, piece: Piece, width: int, matcher: Match
         # Rendering removes backticks and the like, which may be the very thing that was searched for.
         if not lines or (not any(map(matched_words, lines)) and matcher.spans(source)):
             lines = wrapped(highlighted(source, matcher), width)
+    elif piece.form == "diff":
+        # The rest of a wrapped line has no sign, and must not pass for context.
+        rows = highlighted(coloured(source, "diff"), matcher).split(allow_blank=True)
+        carried = Text(_INDENT + "↪  ", "muted")
+        return [line for row in rows for line in hung(wrapped(row, width - 3), _INDENT + "  ", carried)]
     else:
-        if piece.form in _LANGUAGES:
-            text = coloured(source, _LANGUAGES[piece.form])
-        else:
-            text = Text(source, "muted" if piece.form == "aside" else "")
+        ink = "muted" if piece.form == "aside" else ""
+        text = coloured(source, "bash") if piece.form == "command" else Text(source, ink)
         margin = Text(_INDENT + ("│ " if piece.form == "output" else "  "), "muted")
         return hung(wrapped(highlighted(text, matcher), width - 2), margin, margin)
     return hung(lines, _INDENT if piece.start else name, _INDENT)

@@ -118,10 +118,12 @@ class TranscriptView(Canvas):
     def go_to_message(self, position: int) -> None:
         self._put(self._head(self._reveal(position)), min(1, self._height - 1))
 
-    def go_to_best_match(self, position: int) -> None:
+    def go_to_best_match(self, position: int, offset: int | None = None) -> None:
+        """`offset` is where it is in the text, which takes a while to find in a huge message."""
         entry = self._reveal(position)
-        message = self.conversation.message(position)
-        offset = densest_span(message.text, self.matcher)[0] if message else 0
+        if offset is None:
+            message = self.conversation.message(position)
+            offset = densest_span(message.text, self.matcher)[0] if message else 0
         holding = [
             number
             for number, piece in enumerate(self._pieces(entry))

@@ -5,9 +5,9 @@ import codecs
 import gc
 import io
 import os
+import pty
 import select
 import signal
-import sys
 from typing import Any
 
 from textual import constants, screen
@@ -39,7 +39,8 @@ class SturdyDriver(LinuxDriver):
     """Textual's own spins at the end of input, and crashes on bytes that are not UTF-8."""
 
     def start_application_mode(self) -> None:
-        output = _ForgivingOutput(sys.stdout.fileno(), "w", closefd=False)
+        # By number, since `sys.stdout` is a stand-in by the time a suspended app starts this again.
+        output = _ForgivingOutput(pty.STDOUT_FILENO, "w", closefd=False)
         self._file = io.TextIOWrapper(io.BufferedWriter(output), "utf-8", "replace")
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
@@ -99,6 +100,10 @@ class SturdyApp(App[None], inherit_bindings=False):
         if not self.is_headless:
             for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    def on_mount(self) -> None:
+        # After Ctrl+Z and `fg`, Textual comes back to an empty screen.
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh())
 
     def _fatal_error(self) -> None:
         self._close_messages_no_wait()

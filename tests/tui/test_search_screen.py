@@ -140,6 +140,23 @@ def test_new_sessions_appear_while_indexing_and_the_selection_holds(small_histor
     use(scenario, indexer=indexer)
 
 
+def test_the_selection_holds_when_a_flood_of_newer_sessions_arrives(small_history):
+    index()
+    indexer = Indexer()
+
+    async def scenario(user):
+        await user.press("down")
+        for number in range(100):
+            small_history.session(f"New {number}", {"user": "hello there"}, {"agent": "Hi."}, days_ago=0)
+        indexer.report(index())
+        await user.sees("103 of 103")
+        assert "Cookie lost" in user.cursor_line
+        await user.press(*["pagedown"] * 14)
+        assert len(user.app.screen.hits.items) == 103
+
+    use(scenario, indexer=indexer)
+
+
 def test_no_history_is_reported_only_once_indexing_has_ended():
     indexer = Indexer()
 

@@ -94,6 +94,19 @@ def test_a_first_start_indexes_searches_past_stray_bytes_and_quits(start):
     assert terminal.output.count(LEAVES_THE_SCREEN) == 1
 
 
+def test_it_carries_on_after_being_suspended(start):
+    terminal = start()
+    terminal.expect(b"Cookie lost")
+    terminal.send(b"\x0f")
+    terminal.expect(b"Actions")
+    terminal.send(b"\x1a")
+    terminal.expect(LEAVES_THE_SCREEN)
+    os.waitpid(terminal.process.pid, os.WUNTRACED)
+    terminal.output = b""
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.expect(b"Actions")
+
+
 def test_it_exits_when_the_terminal_goes_away(start):
     terminal = start()
     terminal.expect(b"Cookie lost")
