@@ -291,7 +291,7 @@ def more_lines(rng, is_codex):
     return lines(record, day=rng.randrange(9))
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(56, 64))
 def test_any_sequence_of_changes_equals_a_fresh_build(seed, tmp_path):
     rng = random.Random(seed)
     paths = [claude("a", "first"), claude("b", "second"), codex("c", "third"), codex("d", "fourth")]

@@ -151,7 +151,7 @@ class Ingest:
         if held and (held[1] == session_id or not batch.blocks):
             return int(held[0])
         if not batch.blocks:
-            return None
+            return self._moved_session(source, batch)
         if held:
             db.execute("UPDATE sessions SET archived = 1 WHERE number = ?", (held[0],))
         return self._moved_session(source, batch) or self._new_session(source, session_id)
@@ -163,10 +163,11 @@ class Ingest:
             "WHERE session_id = ? AND sessions.harness = ?",
             (batch.facts.session_id, source.harness),
         )
+        start = [blocks.parts_of(block)[0] for _, block in batch.blocks[:1]]
         candidates = []
         for session, path in rows.fetchall():
             if path is None or path in self._gone:
-                same_start = parts(self._db, session).get(0) == blocks.parts_of(batch.blocks[0][1])[0]
+                same_start = bool(start) and start == [parts(self._db, session).get(0)]
                 if same_start or path:
                     candidates.append((same_start, session, path))
         if not candidates:
