@@ -32,8 +32,8 @@ def _dispatch(options: arguments.Options) -> int:
 
     from dejatui.index.background import BackgroundUpdate
 
-    # Started first, so that it has sessions to show by the time Textual has loaded.
     update = BackgroundUpdate()
+    update.start_if_first()
     try:
         from dejatui.app import run_app
 

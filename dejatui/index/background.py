@@ -9,11 +9,44 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
+from dejatui.config import folders
+from dejatui.index.archive import archive_path
 from dejatui.index.status import Progress, Update
 
 
 class BackgroundUpdate:
     def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._unread = self._stopped = False
+
+    def start_if_first(self) -> None:
+        """With no archive there is nothing to show, so start now. Otherwise it would only delay the list."""
+        if not os.path.exists(archive_path(folders())):
+            self._start()
+
+    def events(self) -> Iterator[Progress | Update]:
+        """Runs one update, blocking between its reports. The last is always an `Update`."""
+        update = Update(stale=True, notes=("Indexing was interrupted. It continues at the next start.",))
+        if not self._stopped:
+            process = self._process if self._process and self._unread else self._start()
+            self._unread = False
+            with process:
+                for line in process.stdout or ():
+                    kind, fields = json.loads(line)
+                    if kind == "progress":
+                        yield Progress(*fields)
+                    else:
+                        update = Update(fields[0], fields[1], tuple(fields[2]))
+        yield update
+
+    def stop(self) -> None:
+        """What it has committed stays, and the next run carries on from there."""
+        self._stopped = True
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+
+    def _start(self) -> subprocess.Popen[bytes]:
         # -P keeps a module in the user's folder from standing in for ours.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -21,24 +54,8 @@ class BackgroundUpdate:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-
-    def events(self) -> Iterator[Progress | Update]:
-        """Blocks between reports. The last is always an `Update`."""
-        assert self._process.stdout
-        update = Update(stale=True, notes=("Indexing was interrupted. It continues at the next start.",))
-        with self._process:
-            for line in self._process.stdout:
-                kind, fields = json.loads(line)
-                if kind == "progress":
-                    yield Progress(*fields)
-                else:
-                    update = Update(fields[0], fields[1], tuple(fields[2]))
-        yield update
-
-    def stop(self) -> None:
-        """What it has committed stays, and the next run carries on from there."""
-        self._process.terminate()
-        self._process.wait()
+        self._unread = True
+        return self._process
 
 
 def _report(kind: str, event: Progress | Update) -> None:

@@ -96,9 +96,8 @@ class Catalog:
 
     def parent(self, session: Session) -> Session | None:
         """The session that started this subagent, or that this one was forked from."""
-        [(parent_id, lineage, replayed)] = self._select(
-            "parent_id, lineage, replayed", "number = ?", [session.number]
-        )
+        row = self._select("parent_id, lineage, replayed", "number = ?", [session.number]).fetchone()
+        parent_id, lineage, replayed = row or (None, None, 0)
         others = "harness = ? AND number != ? AND"
         values: list[str | int] = [session.harness, session.number]
         found = self._sessions(f"{others} session_id = ?", [*values, parent_id]) if parent_id else []

@@ -36,11 +36,13 @@ def search(
     return page
 
 
-def matching_messages(library: Library, hit: Hit) -> list[int]:
+def matching_messages(
+    library: Library, hit: Hit, is_cancelled: Callable[[], bool] = lambda: False
+) -> list[int]:
     """The positions of the messages that `hit.matches` counts, in order."""
     if hit.match is None:
         return []
-    hunt = Hunt(library, Scope(), lambda: False)
+    hunt = Hunt(library, Scope(), is_cancelled)
     session = hit.session
     positions = hunt.terms.positions(hit.match, session.number, session.messages + session.withdrawn + 1)
     positions = [position for position in positions if position != TITLE]

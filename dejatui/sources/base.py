@@ -62,6 +62,8 @@ class Reader(NamedTuple):
     """Given a folder and the names in it, the names that are transcripts. Runs on every command."""
     read: Callable[[str, Cursor | None], Iterator[Batch]]
     """Yields at least one batch. Raises `OSError`, or with a cursor, `StartOver`."""
+    resume: Callable[[str], list[str]] | None = None
+    """The command that continues a session, given the agent's id for it. It runs in the session's folder."""
     side_files: Callable[[], list[str]] = list
     """Files, present or not, whose change can alter `titles`."""
     titles: Callable[[], dict[str, str]] = dict

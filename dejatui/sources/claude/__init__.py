@@ -38,4 +38,6 @@ def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
     return read_batches(path, cursor, ClaudeParser)
 
 
-READER = Reader("claude", "Claude Code", 1, roots, transcripts, read)
+READER = Reader(
+    "claude", "Claude Code", 1, roots, transcripts, read, lambda session: ["claude", "--resume", session]
+)

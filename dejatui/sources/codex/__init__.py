@@ -68,4 +68,14 @@ def titles() -> dict[str, str]:
     return logged_names(os.path.join(store, NAME_LOG)) | (stored_names(database) if database else {})
 
 
-READER = Reader("codex", "Codex", 1, roots, transcripts, read, side_files, titles)
+READER = Reader(
+    "codex",
+    "Codex",
+    1,
+    roots,
+    transcripts,
+    read,
+    lambda session: ["codex", "resume", session],
+    side_files,
+    titles,
+)

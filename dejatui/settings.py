@@ -1,0 +1,111 @@
+"""The files that people edit: `config.toml`, and lists with an entry a line. We never overwrite the first."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from dejatui.config import Folders
+from dejatui.errors import DejatuiError
+
+LARGEST_FILE = 16_000_000
+
+
+class Settings(NamedTuple):
+    redact: bool = True
+    patterns: Mapping[str, str] = {}
+    """The user's own kinds of secret, as regular expressions by name."""
+    allow: tuple[str, ...] = ()
+    """Values that are never masked."""
+    roots: Mapping[str, list[str]] = {}
+    """More folders to read, by agent."""
+    theme: str | None = None
+    mouse: bool = False
+    keys: Mapping[str, str] = {}
+    path: str = ""
+    text: str = ""
+
+    def error(self, key: str, reason: str) -> DejatuiError:
+        """Names the line that sets `key`. The reason must not quote a value, which may be a secret."""
+        name = re.escape(key.rpartition(".")[2])
+        found = re.search(rf"""^[^#\n]*(?<![\w-]){name}["']?\s*[=\].]""", self.text, re.MULTILINE)
+        line = self.text.count("\n", 0, found.start() if found else 0) + 1
+        return DejatuiError(f"{self.path}, line {line}: {reason}.")
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(one, str) for one in value)
+
+
+def _table_of(fits: Callable[[object], bool]) -> Callable[[object], bool]:
+    return lambda value: isinstance(value, dict) and all(map(fits, value.values()))
+
+
+_EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "redact": (lambda value: isinstance(value, bool), "true or false"),
+    "mouse": (lambda value: isinstance(value, bool), "true or false"),
+    "theme": (lambda value: isinstance(value, str), "a name in quotes"),
+    "redaction.allow": (_is_texts, "a list of values in quotes"),
+    "redaction.patterns": (_table_of(lambda value: isinstance(value, str)), "a table of patterns in quotes"),
+    "roots": (_table_of(_is_texts), "a table with a list of folders for each agent"),
+    "keys": (_table_of(lambda value: isinstance(value, str)), "a table of keys in quotes"),
+}
+
+
+def load_settings(folders: Folders) -> Settings:
+    path = os.path.join(folders.settings, "config.toml")
+    text = read_edited_file(path)
+    settings = Settings(path=path, text=text)
+    if not text:
+        return settings
+
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        reason, _, place = str(error).partition(" (at ")
+        line = place.removeprefix("line ").partition(",")[0] if "line" in place else len(text.splitlines())
+        raise DejatuiError(f"{path}, line {line}: this is not TOML ({reason}).") from None
+    table |= _opened(table, "redaction", "redaction.")
+    if isinstance(table.get("keys"), dict):
+        # Without quotes, TOML reads an action's id as a table and a key in it.
+        for context in list(table["keys"]):
+            table["keys"] |= _opened(table["keys"], context, f"{context}.")
+    for key, value in table.items():
+        if key not in _EXPECTED:
+            raise settings.error(key, f"{key!r} is not a setting. There are: {', '.join(_EXPECTED)}")
+        if not _EXPECTED[key][0](value):
+            raise settings.error(key, f"{key} must be {_EXPECTED[key][1]}")
+    chosen: dict[str, Any] = {
+        key.rpartition(".")[2]: tuple(value) if isinstance(value, list) else value
+        for key, value in table.items()
+    }
+    return settings._replace(**chosen)
+
+
+def _opened(table: dict[str, Any], name: str, prefix: str) -> dict[str, Any]:
+    """Takes a subtable out of the table, and gives its entries under longer keys."""
+    if not isinstance(table.get(name), dict):
+        return {}
+    return {prefix + key: value for key, value in table.pop(name).items()}
+
+
+def read_edited_file(path: str) -> str:
+    """Empty when there is no such file. One that cannot be read is an error, since it may hide something."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(LARGEST_FILE + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError:
+        raise DejatuiError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    if len(text) > LARGEST_FILE:
+        raise DejatuiError(f"{path} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
+    return text
+
+
+def entries_of(path: str) -> list[tuple[int, str]]:
+    """Its lines with their numbers, trimmed, without blank ones and comments."""
+    lines = enumerate(map(str.strip, read_edited_file(path).split("\n")), 1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]
