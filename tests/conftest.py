@@ -8,13 +8,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
+RELOCATING = (
+    *("DEJA", "XDG_", "FLATPAK_XDG_", "APPDATA", "LOCALAPPDATA", "USERPROFILE", "VSCODE_"),
+    *("AIDER_", "CLAUDE_", "CLINE_", "CODEX_", "CONTINUE_", "COPILOT_", "CRUSH_", "CURSOR_", "DSH_"),
+    *("GEMINI_", "GOOSE_", "GROK_", "HERMES_", "KIMI_", "OMP_", "OPENCLAW_", "OPENCODE_", "PI_"),
+    *("QWEN_", "VIBE_"),
+)
+"""How the names begin of the variables that can move a store."""
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """An empty home folder, with nothing in the environment that could lead to a real one."""
     for name in list(os.environ):
-        if name.startswith(("DEJA", "XDG_", "CLAUDE_", "CODEX_")) or name in ("NO_COLOR", "FORCE_COLOR"):
+        if name.startswith(RELOCATING) or name in ("NO_COLOR", "FORCE_COLOR"):
             monkeypatch.delenv(name)
     folder = tmp_path / "home"
     folder.mkdir()

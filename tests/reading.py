@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dejatui.model import ROLES
 from dejatui.sources.base import Cursor, Facts, StartOver
+from dejatui.sources.files import resolve
 
 WRONG_VALUES = [None, True, -1, 2**70, 1.5, "", "x", "\ud800", [], [None, ["x"]], {}, {"type": []}]
 
@@ -26,9 +27,21 @@ def encode(records):
 
 
 def read(reader, path, earlier=None):
-    messages = list(earlier.messages) if earlier else []
     cursor = Cursor(*json.loads(json.dumps(earlier.cursor))) if earlier else None
-    for batch in reader.read(str(path), cursor):
+    return gather(reader.read(str(path), cursor), earlier.messages if earlier else ())
+
+
+def read_all(reader, path):
+    """Every session in a file, whether it holds one or many."""
+    members = reader.members(str(path)) if reader.members else None
+    if members is None:
+        return [read(reader, path)]
+    return [gather(reader.read_member(str(path), member.key)) for member in members]
+
+
+def gather(batches, earlier=()):
+    messages = list(earlier)
+    for batch in batches:
         if batch.withdraw_from is not None:
             del messages[batch.withdraw_from :]
         messages += batch.messages
@@ -106,16 +119,40 @@ def assert_well_typed(result):
             assert event.moved_to is None or is_text(event.moved_to)
 
 
-def assert_samples_match(reader, samples):
-    entries = json.loads((samples / "expect.json").read_text())
-    for entry in (entry for entry in entries if entry["harness"] == reader.harness):
-        facts, messages, cursor = read(reader, samples / "home" / entry["file"])
-        assert (facts.session_id, facts.cwd) == (entry["id"], entry["cwd"])
-        assert (facts.subagent, cursor.skipped) == (entry.get("subagent", False), 0)
-        for key, role in (("user", "user"), ("assistant", "assistant"), ("tool", "output")):
-            phrase = entry[f"{key}_phrase"]
-            assert not phrase or any(m.role == role and phrase in m.text for m in messages), phrase
-        edited = {path for event in successful_edits(messages) for path in (event.path, event.moved_to)}
-        assert edited - {None} == set(entry["edited_files"])
-        if entry["title_not"]:
-            assert not any(m.role == "user" and entry["title_not"] in m.text for m in messages)
+def stored_sessions(library, harness):
+    """Each with its live messages. Subagents and junk are included."""
+    ids = library.db.execute("SELECT id FROM sessions WHERE harness = ?", (harness,)).fetchall()
+    sessions = [library.catalog.find(reference) for (reference,) in ids]
+    return [
+        (session, [message for _, message in library.transcript(session.number).between(0, session.messages)])
+        for session in sessions
+    ]
+
+
+def assert_sample_matches(entry, sessions, home):
+    """`entry` is one of `expect.json`, and `sessions` are those stored for its agent."""
+
+    def says(messages, role, phrase):
+        return any(m.role == role and phrase in m.text for m in messages)
+
+    [(session, messages)] = [
+        (session, messages)
+        for session, messages in sessions
+        if session.path.startswith(str(home / entry["file"]))
+        and (
+            session.session_id == entry["id"] if entry["id"] else says(messages, "user", entry["user_phrase"])
+        )
+    ]
+    assert entry["cwd"] in (None, session.cwd)
+    assert session.subagent == entry.get("subagent", False)
+    assert session.title != "(no prompt)"
+    for key, role in (("user", "user"), ("assistant", "assistant"), ("tool", "output")):
+        phrase = entry[f"{key}_phrase"]
+        assert not phrase or says(messages, role, phrase), (role, phrase)
+    if injected := entry["title_not"]:
+        assert injected not in session.title and not says(messages, "user", injected)
+    has_outcomes = any(m.ok is not None for m in messages)
+    attempts = [event for m in messages if m.role == "edit" and not m.replayed for event in m.files]
+    events = successful_edits(messages) if has_outcomes else attempts
+    edited = {path for event in events for path in (event.path, event.moved_to) if path}
+    assert edited == {resolve(path, session.cwd) for path in entry["edited_files"]}

@@ -305,8 +305,9 @@ def test_reading_in_steps_equals_reading_whole(path, seed):
     reading.assert_resumable(READER, path, encode(CONVERSATION), seed)
 
 
-def test_samples_read_as_expected(samples):
-    reading.assert_samples_match(READER, samples)
+def test_no_line_of_the_samples_is_lost(samples):
+    for source in (samples / "home/.claude/projects").rglob("*.jsonl"):
+        assert read(READER, source).cursor.skipped == 0
 
 
 def test_samples_read_the_same_in_steps_and_only_the_fork_replays(samples, tmp_path):

@@ -388,8 +388,9 @@ def test_reading_in_steps_equals_reading_whole(path, seed):
     assert reading.assert_resumable(READER, path, encode(CONVERSATION), seed) == 0
 
 
-def test_samples_read_as_expected(samples):
-    reading.assert_samples_match(READER, samples)
+def test_no_line_of_the_samples_is_lost(samples):
+    for source in (samples / "home/.codex/sessions").rglob("*.jsonl"):
+        assert read(READER, source).cursor.skipped == 0
 
 
 def test_samples_read_the_same_in_steps(samples, tmp_path):

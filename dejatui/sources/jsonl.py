@@ -20,6 +20,7 @@ MAX_LINE_BYTES = 256 << 20
 LONG_LINE_BYTES = 4 << 20
 """A line that is longer is measured before it is loaded."""
 
+COMPRESSED = (".zst", ".zstd")
 NEWLINE = ord("\n")
 
 
@@ -38,7 +39,7 @@ def read_batches(
     path: str, cursor: Cursor | None, make_parser: Callable[[str, dict[str, Any] | None], Parser]
 ) -> Iterator[Batch]:
     with _open(path) as stream:
-        lines = _Lines(stream, seekable=not path.endswith(".zst"))
+        lines = _Lines(stream, seekable=not path.endswith(COMPRESSED))
         if cursor:
             lines.resume(cursor)
         parser = make_parser(path, _copy(cursor.state) if cursor else None)
@@ -57,12 +58,21 @@ def read_batches(
 def read_records(path: str) -> Iterator[Record]:
     """The records of a file that is not a transcript."""
     with _open(path) as stream:
-        lines = _Lines(stream, seekable=not path.endswith(".zst"))
+        lines = _Lines(stream, seekable=not path.endswith(COMPRESSED))
         more = True
         while more:
             records: list[Record] = []
             more = lines.feed(records.append)
             yield from records
+
+
+def feed_records(path: str, accept: Callable[[Record], None]) -> int:
+    """Hands over every record of a log that must be replayed whole, and returns how many lines were lost."""
+    with _open(path) as stream:
+        lines = _Lines(stream, seekable=not path.endswith(COMPRESSED))
+        while lines.feed(accept):
+            pass
+    return lines.skipped
 
 
 def _copy(state: dict[str, Any]) -> dict[str, Any]:
@@ -73,7 +83,7 @@ def _copy(state: dict[str, Any]) -> dict[str, Any]:
 @contextmanager
 def _open(path: str) -> Iterator[BufferedReader]:
     with open_regular(path) as file:
-        if not path.endswith(".zst"):
+        if not path.endswith(COMPRESSED):
             yield file
             return
         import zstandard

@@ -12,6 +12,10 @@ Change = tuple[FileEvent, str]
 _SECTION = re.compile(r"\n[ \t]?\*\*\* (Add|Update|Delete) File: *([^\n]*)")
 _ACTIONS: dict[str, FileAction] = {"Add": "write", "Update": "edit", "Delete": "delete"}
 _MOVE = "\n*** Move to: "
+_SEARCH = re.compile(r"[<-]{3,} SEARCH>?")
+_DIVIDER = re.compile(r"={5,9}")
+_REPLACE = re.compile(r"[>+]{3,} REPLACE>?")
+_LINE_HINTS = re.compile(r"\A(?::(?:start|end)_line:.*\n)+(?:-------\n)?")
 
 
 def change(action: FileAction, path: str, diff: str, moved_to: str | None = None) -> Change:
@@ -90,3 +94,24 @@ def parse_patch(patch: str, folder: str | None) -> list[Change]:
         path = path.strip()
         changes.append(change(_ACTIONS[verb], path and resolve(path, folder), diff[1:], moved_to))
     return changes
+
+
+def search_replace_diff(blocks: str) -> str:
+    """The diff of each whole SEARCH/REPLACE block in the text."""
+    diffs = []
+    old: list[str] | None = None
+    new: list[str] | None = None
+    for line in blocks.replace("\r\n", "\n").split("\n"):
+        marker = line.strip()
+        if _SEARCH.fullmatch(marker):
+            old, new = [], None
+        elif old is None:
+            continue
+        elif new is not None and _REPLACE.fullmatch(marker):
+            diffs.append(replacement(_LINE_HINTS.sub("", "".join(old)), "".join(new)))
+            old = None
+        elif new is None and _DIVIDER.fullmatch(marker):
+            new = []
+        else:
+            (old if new is None else new).append(line + "\n")
+    return "\n@@\n".join(diffs)

@@ -30,6 +30,14 @@ def as_integer(value: object) -> int | None:
     return value if type(value) is int and -MAX_COUNT < value < MAX_COUNT else None
 
 
+def first_text(record: Record, keys: tuple[str, ...]) -> str:
+    """The first text that is not empty under any of these spellings of a key."""
+    for key in keys:
+        if type(value := record.get(key)) is str and value:
+            return value
+    return ""
+
+
 def text_parts(content: object) -> list[str]:
     """The texts in a string, or in a list of strings and blocks. Images have none."""
     if type(content) is str:

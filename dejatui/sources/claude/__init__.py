@@ -1,10 +1,10 @@
 """Where Claude Code keeps its transcripts."""
 
 import os
-from collections.abc import Iterator
 
 from dejatui.config import home_path, path_from_env
-from dejatui.sources.base import Batch, Cursor, Reader
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import streamed
 
 OTHER_FILES = ("journal.jsonl", "history.jsonl")
 OTHER_FOLDERS = frozenset({"memory", "tool-results"})
@@ -31,13 +31,12 @@ def _holds_other_things(folder: str) -> bool:
     return not OTHER_FOLDERS.isdisjoint(inside_project)
 
 
-def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
-    from dejatui.sources.claude.parser import ClaudeParser
-    from dejatui.sources.jsonl import read_batches
-
-    return read_batches(path, cursor, ClaudeParser)
-
-
 READER = Reader(
-    "claude", "Claude Code", 1, roots, transcripts, read, lambda session: ["claude", "--resume", session]
+    "claude",
+    "Claude Code",
+    1,
+    roots,
+    transcripts,
+    streamed("dejatui.sources.claude.parser:ClaudeParser"),
+    lambda session: ["claude", "--resume", session],
 )

@@ -9,14 +9,14 @@ from dejatui.sources.base import Facts, StartOver
 from dejatui.sources.claude.prompts import split_prompt, unwrapped, without_reminders
 from dejatui.sources.claude.tools import record_call, record_result
 from dejatui.sources.claude.usage import Usage
-from dejatui.sources.files import open_regular, printable_path
+from dejatui.sources.documents import read_side_file
+from dejatui.sources.files import printable_path
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_record, as_text, digest, render, text_parts
 
 MAX_SUMMARIES = 64
 MAX_QUEUED = 32
-MAX_META_BYTES = 1 << 20
 FORK_MARGIN = 250
 """Milliseconds by which a copied conversation must predate the prompt that opened the file."""
 
@@ -259,11 +259,5 @@ class ClaudeParser:
 
 
 def _description(path: str) -> str | None:
-    from dejatui.sources.repair import decode
-
-    try:
-        with open_regular(path.removesuffix(".jsonl") + ".meta.json") as file:
-            meta = decode(file.read(MAX_META_BYTES))
-    except OSError:
-        return None
+    meta = read_side_file(path.removesuffix(".jsonl") + ".meta.json")
     return as_text(as_record(meta).get("description")).strip() or None

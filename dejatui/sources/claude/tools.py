@@ -2,57 +2,47 @@
 
 import re
 
-from dejatui.model import FileAction
+from dejatui.sources import calls
 from dejatui.sources.claude.prompts import REMINDER_START, without_reminders
 from dejatui.sources.files import resolve
-from dejatui.sources.patches import Change, change, lay_out, marked, replacement, whole_file
+from dejatui.sources.patches import Change, change, lay_out, marked, whole_file
 from dejatui.sources.recorder import Recorder
-from dejatui.sources.values import Record, as_count, as_list, as_record, as_text, text_parts
-
-EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+from dejatui.sources.values import Record, as_count, as_list, as_text, text_parts
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?[0-9]{1,10})\b")
+
+
+def _as_cell_edit(arguments: Record, folder: str | None) -> calls.Meaning:
+    path = calls.named_path(arguments, folder)
+    return [change("edit", path, marked("+", as_text(arguments.get("new_source"))))] if path else None
+
+
+TOOLS: calls.Tools = {
+    "Bash": calls.as_command,
+    "PowerShell": calls.as_command,
+    "Read": calls.as_read,
+    "NotebookRead": calls.as_read,
+    "Edit": calls.as_edit,
+    "MultiEdit": calls.as_edit,
+    "Write": calls.as_write,
+    "NotebookEdit": _as_cell_edit,
+}
 
 
 def record_call(recorder: Recorder, block: Record, folder: str | None) -> None:
     tool, call_id, arguments = block.get("name"), block.get("id"), block.get("input")
     if type(tool) is not str or type(call_id) is not str:
         tool, call_id = as_text(tool), as_text(call_id)
+    # Commands and reads are most calls, so their usual forms skip the general path.
     if type(arguments) is dict:
-        if tool == "Bash" or tool == "PowerShell":
-            line = arguments.get("command")
-            if type(line) is str and line.strip():
-                recorder.command(tool, call_id, line)
-                return
-        elif tool == "Read" or tool == "NotebookRead":
-            key = "file_path" if tool == "Read" else "notebook_path"
-            path = arguments.get(key)
-            if type(path) is str and path:
-                del arguments[key]
-                recorder.read(tool, call_id, resolve(path, folder), arguments)
-                return
-        elif tool in EDITORS and (edit := _requested(tool, arguments, folder)):
-            recorder.edit(tool, call_id, (edit,))
+        if tool == "Bash" and type(line := arguments.get("command")) is str and line.strip():
+            recorder.command(tool, call_id, line)
             return
-    recorder.other(tool, call_id, arguments)
-
-
-def _requested(tool: str, arguments: Record, folder: str | None) -> Change | None:
-    path = as_text(arguments.get("file_path") or arguments.get("notebook_path"))
-    action: FileAction = "edit"
-    if tool == "Edit":
-        diff = _replaced(arguments)
-    elif tool == "Write":
-        action, diff = "write", marked("+", as_text(arguments.get("content")))
-    elif tool == "MultiEdit":
-        diff = "\n@@\n".join(_replaced(as_record(edit)) for edit in as_list(arguments.get("edits")))
-    else:
-        diff = marked("+", as_text(arguments.get("new_source")))
-    return change(action, resolve(path, folder), diff) if path else None
-
-
-def _replaced(edit: Record) -> str:
-    return replacement(as_text(edit.get("old_string")), as_text(edit.get("new_string")))
+        if tool == "Read" and type(path := arguments.get("file_path")) is str and path:
+            del arguments["file_path"]
+            recorder.read(tool, call_id, resolve(path, folder), arguments)
+            return
+    calls.record_call(recorder, tool, call_id, arguments, folder, TOOLS)
 
 
 def record_result(recorder: Recorder, block: Record, details: object, folder: str | None) -> None:

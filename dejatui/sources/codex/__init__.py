@@ -1,10 +1,10 @@
 """Where Codex keeps its rollouts and their titles."""
 
 import os
-from collections.abc import Iterator
 
 from dejatui.config import home_path, path_from_env
-from dejatui.sources.base import Batch, Cursor, Reader
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import streamed
 
 NAME_LOG = "session_index.jsonl"
 OTHER_FILES = (NAME_LOG, "history.jsonl")
@@ -28,13 +28,6 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
         return plain
     twins = {name + ".zst" for name in plain}
     return plain + [name for name in names if name.endswith(".jsonl.zst") and name not in twins]
-
-
-def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
-    from dejatui.sources.codex.parser import CodexParser
-    from dejatui.sources.jsonl import read_batches
-
-    return read_batches(path, cursor, CodexParser)
 
 
 def _state_database(store: str) -> str | None:
@@ -74,7 +67,7 @@ READER = Reader(
     1,
     roots,
     transcripts,
-    read,
+    streamed("dejatui.sources.codex.parser:CodexParser"),
     lambda session: ["codex", "resume", session],
     side_files,
     titles,

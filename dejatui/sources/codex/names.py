@@ -1,6 +1,6 @@
 """The names of Codex threads, which it keeps outside the rollouts."""
 
-from dejatui.sources.database import open_read_only
+from dejatui.sources.database import column_names, open_read_only
 from dejatui.sources.jsonl import read_records
 from dejatui.sources.values import as_text
 
@@ -15,7 +15,7 @@ def logged_names(path: str) -> dict[str, str]:
 
 def stored_names(path: str) -> dict[str, str]:
     with open_read_only(path) as database:
-        columns = {row[1] for row in database.execute("PRAGMA table_info(threads)")}
+        columns = column_names(database, "threads")
         if columns and "name" not in columns:
             return {}
         rows = database.execute("SELECT id, name FROM threads WHERE name IS NOT NULL").fetchall()

@@ -1,10 +1,9 @@
 """Finds the commands and patches inside the shell lines and scripts that Codex runs."""
 
 import re
-import shlex
 
 from dejatui.sources.repair import decode
-from dejatui.sources.values import as_list, as_text
+from dejatui.sources.values import as_text
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _STRINGS = re.compile(_STRING + '|"[^\n]*')
@@ -19,22 +18,6 @@ _PATCH_COMMAND = re.compile(
     r"(?P<patch>\*\*\* Begin Patch\r?\n.*\n\*\*\* End Patch)['\"]?\s*+\w*+\s*",
     re.DOTALL,
 )
-_SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
-
-
-def command_line(command: object) -> str:
-    """A command as a person would type it, without the shell that was started to run it."""
-    if type(command) is str:
-        return command
-    words = [word for word in as_list(command) if type(word) is str]
-    if len(words) >= 3 and words[-2] in _SHELL_FLAGS and all(word[:1] in "-/" for word in words[1:-1]):
-        program = re.split(r"[/\\]", words[0])[-1].lower().removesuffix(".exe")
-        if program.endswith("sh") or program in ("powershell", "cmd"):
-            return words[-1]
-    if len(words) == 2 and words[0] in ("apply_patch", "applypatch"):
-        return " ".join(words)
-    # Quoting a quote would put characters into the text that nobody could search for.
-    return " ".join(f'"{word}"' if "'" in word else shlex.quote(word) for word in words)
 
 
 def patch_in_command(line: str) -> tuple[str, str] | None:

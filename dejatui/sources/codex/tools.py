@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from dejatui.model import FileEvent
+from dejatui.sources.calls import command_line
 from dejatui.sources.codex.outputs import parse_output
-from dejatui.sources.codex.scripts import command_in_script, command_line, patch_in_command, split_script
+from dejatui.sources.codex.scripts import command_in_script, patch_in_command, split_script
 from dejatui.sources.files import resolve
 from dejatui.sources.patches import Change, change, lay_out, parse_patch, unified_hunks, whole_file
 from dejatui.sources.recorder import Recorder
