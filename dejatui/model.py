@@ -86,5 +86,6 @@ class Session(NamedTuple):
     """Its source is gone, so ours is the only copy."""
     subagent: bool
     junk: bool
+    pinned: bool
     model: str | None
     branch: str | None

@@ -52,8 +52,12 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
+def settings_path(folders: Folders) -> str:
+    return os.path.join(folders.settings, "config.toml")
+
+
 def load_settings(folders: Folders) -> Settings:
-    path = os.path.join(folders.settings, "config.toml")
+    path = settings_path(folders)
     text = read_edited_file(path)
     settings = Settings(path=path, text=text)
     if not text:
@@ -109,3 +113,26 @@ def entries_of(path: str) -> list[tuple[int, str]]:
     """Its lines with their numbers, trimmed, without blank ones and comments."""
     lines = enumerate(map(str.strip, read_edited_file(path).split("\n")), 1)
     return [(number, line) for number, line in lines if line and not line.startswith("#")]
+
+
+def edit_list(path: str, edit: Callable[[list[str]], list[str]]) -> None:
+    """Replace a list's lines in one step, which is on the disk when this returns. Writers take turns."""
+    import fcntl
+
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    path = os.path.realpath(path)
+    folder = os.open(os.path.dirname(path), os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        text = read_edited_file(path)
+        lines = edit(text.removesuffix("\n").split("\n") if text else [])
+        with open(
+            f"{path}.new", "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
+        ) as file:
+            file.writelines(f"{line}\n" for line in lines)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(file.name, path)
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -94,7 +94,7 @@ def test_show_pages_through_messages_by_any_id_that_we_print():
         (["index", "is", "slow"], 2, "unrecognized arguments"),
         (["search", "x", "--limit", "-1"], 2, "whole number"),
         (["search", "x", "--since", "soon"], 2, "--since takes an age"),
-        (["last", "--harness", "nobody"], 2, "one of claude, codex"),
+        (["last", "--harness", "nobody"], 2, "the name of an agent"),
         (["search", "--re", "f("], 2, "regular expression"),
     ],
 )

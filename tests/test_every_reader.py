@@ -62,7 +62,7 @@ def test_the_script_is_read_rightly_and_the_store_is_left_alone(store, home):
         spent = Tokens(*(count * len(turns) * keep for count, keep in zip(TOKENS, kept, strict=True)))
         assert library.catalog.tokens(session) == {MODEL if "model" in has else "unknown": spent}
     resume = readers()[store.harness].resume
-    assert ((resume and resume(session.session_id)) or None) == store.resume
+    assert ((resume and resume(session.session_id, session.path)) or None) == store.resume
 
 
 def assert_facts(session, store, turns, has):

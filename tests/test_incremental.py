@@ -13,6 +13,7 @@ from dejatui.index import ingest, survey, writer
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.scope import Scope
+from dejatui.sources.registry import readers
 from tests import history
 from tests.history import agent, append, call, claude, codex, found, indexed, lines, ran, result, texts
 
@@ -22,9 +23,9 @@ def readings(monkeypatch):
     """Each reading that the writer makes: the file's stem, and whether it continued from a cursor."""
     made, real = [], ingest.prepare
 
-    def watched(reader, path, key, cursor, first):
-        made.append((os.path.basename(path).partition(".")[0], cursor is not None))
-        return real(reader, path, key, cursor, first)
+    def watched(source, cleaner, key, cursor=None, first=0):
+        made.append((os.path.basename(source.path).partition(".")[0], cursor is not None))
+        return real(source, cleaner, key, cursor, first)
 
     monkeypatch.setattr(ingest, "prepare", watched)
     return made
@@ -142,7 +143,7 @@ def test_links_pipes_and_odd_names_are_survived(home):
     library = indexed()
     assert sorted(found("hello")) == ["odd", "real"]
     assert library.catalog.find("odd").path.endswith("/\ufffd/odd.jsonl")
-    assert not survey.survey(library.db).has_work
+    assert not survey.survey(library.db, library.settings, library.gate).has_work
 
 
 def test_a_variable_that_moves_the_store_changes_nothing_stored(monkeypatch, tmp_path):
@@ -166,13 +167,13 @@ def test_a_file_that_fails_keeps_what_it_had_and_is_not_tried_again(readings):
 
 def test_a_reader_that_crashes_midway_costs_nothing_and_quotes_nothing(monkeypatch):
     claude("one", "precious")
-    library, real = indexed(), ingest.prepare
+    library, real = indexed(), readers()["claude"]
 
     def crashing(*arguments):
-        yield from real(*arguments)
+        yield from real.read(*arguments)
         raise KeyError("text from the transcript")
 
-    monkeypatch.setattr(ingest, "prepare", crashing)
+    monkeypatch.setitem(readers(), "claude", real._replace(read=crashing))
     claude("one", "replacement")
     assert freshen(library).notes[0].endswith("the claude reader failed with KeyError.")
     assert texts(library, "one") == ["precious"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import make_history
 from benchmarks.indexing import missed_needles, secrets_kept
-from dejatui.search.query import AGENTS
+from dejatui.sources.registry import readers
 from tests.history import found, indexed
 
 
@@ -28,7 +28,7 @@ def test_every_sample_is_listed_titled_and_found(samples, home):
     shutil.copytree(samples / "home", home, dirs_exist_ok=True, copy_function=shutil.copyfile)
     library = indexed()
     entries = [
-        entry for entry in json.loads((samples / "expect.json").read_text()) if entry["harness"] in AGENTS
+        entry for entry in json.loads((samples / "expect.json").read_text()) if entry["harness"] in readers()
     ]
     assert entries
     for entry in entries:

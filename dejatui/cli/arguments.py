@@ -25,6 +25,10 @@ COMMANDS = {
     "search": Command("finding", "find sessions", 'dejatui search "connection refused" --since 30d'),
     "last": Command("finding", "list recent sessions", "dejatui last 5 --project ."),
     "show": Command("showing", "print a session", "dejatui show 3f9c --offset 40 --limit 10"),
+    "resume": Command("resuming", "continue a session in its agent", "dejatui resume 3f9c --print"),
+    "leaks": Command("leaking", "list the secrets that were masked", "dejatui leaks --rotated 7be1"),
+    "forget": Command("forgetting", "remove sessions from our files", "dejatui forget --before 1y --dry-run"),
+    "unforget": Command("forgetting", "bring a forgotten session back", "dejatui unforget 3f9c"),
     "index": Command("indexing", "bring the index up to date", "dejatui index --rebuild"),
 }
 
@@ -53,9 +57,10 @@ def parse(words: list[str]) -> Options:
         parser = _Parser(f"dejatui {name}", COMMANDS[name].summary, f"example:\n  {COMMANDS[name].example}")
         _function("declare", name)(parser)
     else:
-        listing = "".join(f"\n  {known:8}{command.summary}" for known, command in COMMANDS.items())
+        listing = "".join(f"\n  {known:10}{command.summary}" for known, command in COMMANDS.items())
         parser = _Parser("dejatui", _OPENING, f"commands:{listing}")
         parser.add_argument("--version", action="store_true", help="print the version")
+        parser.add_argument("--mouse", action=argparse.BooleanOptionalAction, help="use the mouse in the TUI")
         _function("declare", "search")(parser)
 
     literal = words[words.index("--") + 1 :] if "--" in words else []
@@ -76,7 +81,7 @@ def parse(words: list[str]) -> Options:
     only_a_query = all(
         value == parser.get_default(key)
         for key, value in vars(options).items()
-        if key not in ("query", "demo")
+        if key not in ("query", "demo", "mouse")
     )
     options.command = name or (None if only_a_query and _on_a_terminal() else "search")
     return options

@@ -81,10 +81,9 @@ def _declare_filters(parser: Parser) -> None:
 
 
 def _find(options: Options, query: "Query", limit: int | None, offset: int) -> "tuple[Page, bool]":
-    from dejatui.search.query import AGENTS
 
     for flag, name, expected in (
-        ("harness", "agent", "one of " + ", ".join(AGENTS)),
+        ("harness", "agent", "the name of an agent, as `dejatui sources` lists them"),
         ("project", "project", "a name or a path"),
         ("since", "since", "an age such as 12h, 30d, 2w, 6mo or 1y, or a date such as 2026-07-08"),
         ("role", "in", "one of " + ", ".join(ROLES)),

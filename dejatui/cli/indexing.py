@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options, Parser
 from dejatui.cli.output import print_json, tell
@@ -29,7 +29,7 @@ def run_index(options: Options) -> None:
     if not sessions:
         from dejatui.search.no_results import no_history
 
-        tell(no_history())
+        tell(no_history(library))
     if options.json:
         print_json({"sessions": sessions, "messages": messages, "changed": update.changed})
     else:
@@ -42,16 +42,23 @@ def updated_library(*, wait: bool = False, rebuild: bool = False) -> "tuple[Libr
 
     lookout = Lookout()
 
-    from dejatui.index.freshen import freshen
     from dejatui.index.library import Library
 
-    library, bar = Library(), _ProgressBar()
-    try:
-        update = freshen(library, bar.show, wait=wait, rebuild=rebuild, saw_changes=lookout.saw_changes)
-    finally:
-        bar.clear()
+    library = Library()
+    update = update_index(library, wait=wait, rebuild=rebuild, saw_changes=lookout.saw_changes)
     tell(update.notes)
     return library, update
+
+
+def update_index(library: "Library", **how: Any) -> "Update":
+    """`freshen`, with a progress bar."""
+    from dejatui.index.freshen import freshen
+
+    bar = _ProgressBar()
+    try:
+        return freshen(library, bar.show, **how)
+    finally:
+        bar.clear()
 
 
 class _ProgressBar:

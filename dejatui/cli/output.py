@@ -71,6 +71,7 @@ def session_json(session: Session) -> dict[str, Any]:
         "archived": bool(session.archived),
         "subagent": bool(session.subagent),
         "junk": bool(session.junk),
+        "pinned": bool(session.pinned),
         "secrets": session.secrets,
         "model": session.model,
         "branch": session.branch,

@@ -1,20 +1,24 @@
-"""Questions about sessions. Each passes through `_VISIBLE`, the one gate on what may be shown."""
+"""Questions about sessions. No answer includes one that the gate hides."""
 
 import os
 import sqlite3
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.config import switched_on
-from dejatui.errors import NoSuchSession, UsageError
+from dejatui.index.ids import bare_id, pick_by_id
+from dejatui.index.projects import is_path, project_path
+from dejatui.index.schema import TITLE_GIVEN
 from dejatui.index.scope import Condition, Scope
 from dejatui.model import Session, Tokens
 from dejatui.text.sanitise import one_line
 
+if TYPE_CHECKING:
+    from dejatui.index.clean import Cleaner
+
 Clause = tuple[str, list[str | int]]
 
-_VISIBLE = "(messages > 0 OR withdrawn > 0)"
-_TITLE = "coalesce(side_title, given_title, nullif(opening, ''), '(no prompt)')"
+_TITLE = f"coalesce({TITLE_GIVEN}, nullif(opening, ''), '(no prompt)')"
 _COLUMNS = ", ".join(_TITLE if name == "title" else name for name in Session._fields)
 _FLAGS = {
     "secret": "secrets > 0",
@@ -24,7 +28,6 @@ _FLAGS = {
     "subagent": "subagent",
     "withdrawn": "withdrawn > 0",
 }
-_CANDIDATES_SHOWN = 8
 
 
 class Outline(NamedTuple):
@@ -43,13 +46,26 @@ def includes_subagents(scope: Scope) -> bool:
 
 
 class Catalog:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(
+        self, db: sqlite3.Connection, hidden: set[int], veil: "Cleaner | None", table: str = "hidden"
+    ) -> None:
+        self._db, self.hidden, self._veil = db, hidden, veil
+        self.visible = "(sessions.messages > 0 OR withdrawn > 0)"
+        """The test, in SQL, that every query of sessions must make."""
+        if hidden:
+            db.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table} (number INTEGER PRIMARY KEY)")
+            db.execute(f"DELETE FROM temp.{table}")
+            db.executemany(f"INSERT INTO temp.{table} VALUES (?)", zip(hidden))
+            self.visible += f" AND sessions.number NOT IN temp.{table}"
 
-    def recent(self, scope: Scope, limit: int | None = None, offset: int = 0) -> list[Session]:
+    def recent(
+        self, scope: Scope, limit: int | None = None, offset: int = 0, *, pinned_first: bool = False
+    ) -> list[Session]:
         where, values = self._within(scope)
         window = [-1 if limit is None else limit, offset]
-        return self._sessions(f"{where} ORDER BY updated DESC, id LIMIT ? OFFSET ?", values + window)
+        # Sorting by the pin forgoes the index on time, so it is done only when there is one.
+        pins = "pinned DESC, " if pinned_first and self._select("1", "pinned", []).fetchone() else ""
+        return self._sessions(f"{where} ORDER BY {pins}updated DESC, id LIMIT ? OFFSET ?", values + window)
 
     def count(self, scope: Scope) -> int:
         return int(self._select("count(*)", *self._within(scope)).fetchone()[0])
@@ -62,7 +78,7 @@ class Catalog:
     def numbers(self, scope: Scope, *, outside: bool = False) -> list[int]:
         """The sessions in the scope, or all the others."""
         where, values = self._within(scope)
-        test = f"{'NOT' if outside else ''} ({_VISIBLE} AND {where})"
+        test = f"{'NOT' if outside else ''} ({self.visible} AND {where})"
         return [number for [number] in self._db.execute(f"SELECT number FROM sessions WHERE {test}", values)]
 
     def outlines(self, numbers: Iterable[int]) -> list[Outline]:
@@ -73,26 +89,43 @@ class Catalog:
 
     def given_title(self, session: int) -> str | None:
         """The agent's own title, which is searched like a message."""
-        row = self._select("coalesce(side_title, given_title)", "number = ?", [session]).fetchone()
-        return row[0] if row else None
+        row = self._select(TITLE_GIVEN, "number = ?", [session]).fetchone()
+        return self._veiled(row[0]) if row and row[0] else None
 
     def find(self, reference: str) -> Session:
         """By our id or the agent's, whole or as a prefix, as printed or quoted."""
-        wanted = one_line(reference).strip("\"'`<>[]()…., ").lower()
-        if not wanted:
-            raise UsageError("The session id is empty.")
-        matches = (
-            self._sessions("id = ?", [wanted])
-            or self._sessions("?1 IN (lower(session_id), lower(harness || ':' || session_id))", [wanted])
-            or self._sessions("(instr(id, ?1) = 1 OR instr(lower(session_id), ?1) = 1)", [wanted])
-        )
-        if not matches:
-            raise NoSuchSession(f"No session has the id {wanted}. `dejatui last` lists recent ones.")
-        if len(matches) > 1:
-            lines = [f"  {one.id}  {one.harness}  {one.project}  {one.title[:60]}" for one in matches]
-            heading = f"{wanted} could be any of {len(matches)} sessions:"
-            raise UsageError("\n".join([heading, *lines[:_CANDIDATES_SHOWN]]))
-        return matches[0]
+        begins = "instr(id, ?1) = 1 OR instr(lower(session_id), ?1) = 1"
+        whole = "lower(harness || ':' || session_id) = ?1"
+        candidates = self._sessions(f"({begins} OR {whole})", [bare_id(reference)])
+        return pick_by_id(reference, candidates, "session", "`dejatui last` lists recent ones.")
+
+    def with_agents_id(self, harness: str, session_id: str) -> list[Session]:
+        return self._sessions("harness = ? AND session_id = ?", [harness, session_id])
+
+    def twins(self, session: Session) -> list[Session]:
+        """Other transcripts that carry its id."""
+        return [
+            one
+            for one in self.with_agents_id(session.harness, session.session_id)
+            if one.number != session.number
+        ]
+
+    def forks(self, session: Session) -> list[Session]:
+        """Those that replay some of it."""
+        kin = "(parent_id = ?2 OR lineage = (SELECT lineage FROM sessions WHERE number = ?3))"
+        where = f"replayed > 0 AND harness = ?1 AND number != ?3 AND {kin}"
+        return self._sessions(where, [session.harness, session.session_id, session.number])
+
+    def stored(self, condition: Condition | None = None) -> list[Session]:
+        """Newest first, with those that lists leave out."""
+        test, values = self._clause(condition) if condition else ("1", [])
+        return self._sessions(f"{test} ORDER BY updated DESC", values)
+
+    def is_renamed(self, session: Session) -> bool:
+        return bool(self._select("1", "number = ? AND own_title IS NOT NULL", [session.number]).fetchone())
+
+    def project_paths(self) -> list[str]:
+        return [path for [path] in self._select("DISTINCT project_path", "project_path != '' ORDER BY 1", [])]
 
     def parent(self, session: Session) -> Session | None:
         """The session that started this subagent, or that this one was forked from."""
@@ -118,7 +151,7 @@ class Catalog:
     def projects(self) -> list[str]:
         """Labels, the most recently used first."""
         rows = self._select("project", "project != '' GROUP BY project ORDER BY max(updated) DESC", [])
-        return [label for [label] in rows]
+        return [self._veiled(label) for [label] in rows]
 
     def file_names(self, start: str, limit: int) -> list[str]:
         """The ends of touched paths that have a segment beginning with `start`."""
@@ -126,16 +159,25 @@ class Catalog:
             "SELECT DISTINCT substr(path, instr(path, '/' || ?1) + 1) FROM files "
             "WHERE instr(path, '/' || ?1) AND EXISTS "
             "(SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
-            f"WHERE file = files.number AND {_VISIBLE}) LIMIT ?2",
+            f"WHERE file = files.number AND {self.visible}) LIMIT ?2",
             (start, limit),
         )
-        return [name for [name] in rows]
+        return [self._veiled(name) for [name] in rows]
 
     def _select(self, columns: str, where: str, values: list[str | int]) -> sqlite3.Cursor:
-        return self._db.execute(f"SELECT {columns} FROM sessions WHERE {_VISIBLE} AND {where}", values)
+        return self._db.execute(f"SELECT {columns} FROM sessions WHERE {self.visible} AND {where}", values)
 
     def _sessions(self, where: str, values: list[str | int]) -> list[Session]:
-        return list(map(Session._make, self._select(_COLUMNS, where, values)))
+        sessions = map(Session._make, self._select(_COLUMNS, where, values))
+        return list(map(self._veiled_session, sessions) if self._veil else sessions)
+
+    def _veiled(self, label: str) -> str:
+        return self._veil.label(label) if self._veil else label
+
+    def _veiled_session(self, session: Session) -> Session:
+        cwd, branch = (label and self._veiled(label) for label in (session.cwd, session.branch))
+        project, title, path = map(self._veiled, (session.project, session.title, session.path))
+        return session._replace(project=project, cwd=cwd, title=title, path=path, branch=branch)
 
     def _within(self, scope: Scope) -> Clause:
         tests = ["1" if scope.asks_for("withdrawn") else "messages > 0"]
@@ -166,6 +208,7 @@ class Catalog:
             return f"number IN (SELECT session FROM file_events WHERE file IN ({touched}))", [part]
         tests = {
             "agent": "harness = ?",
+            "project_path": "project_path = ?",
             "session": "number = ?",
             "since": "updated >= ?",
             "before": "updated < ?",
@@ -174,9 +217,7 @@ class Catalog:
 
     def _project_clause(self, name: str) -> Clause:
         """A path means that folder and all under it. A label matches whole, or failing that in part."""
-        if name.startswith(("/", "~")) or name.split("/")[0] in (".", "..") or name[1:3] in (":\\", ":/"):
-            from dejatui.index.projects import project_path
-
+        if is_path(name):
             folder = (
                 name.replace("\\", "/") if name[1:2] == ":" else os.path.abspath(os.path.expanduser(name))
             )

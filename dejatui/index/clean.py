@@ -1,30 +1,29 @@
 """What happens to every string before it is stored: strip escapes, redact, and only then cut."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from dejatui.config import Folders
+from dejatui.index.rules import masking_of
 from dejatui.model import FileEvent, Message
+from dejatui.settings import load_settings
 from dejatui.sources.base import Facts
+from dejatui.text.masking import Masking
 from dejatui.text.redact import Secret, redact
 from dejatui.text.sanitise import one_line, sanitise
 
 MESSAGE_CAP = 4_000_000
 TITLE_CAP = 200
+_LABELS_KEPT = 10_000
 
 Found = tuple[int, int | None, Secret]
 """Which message held a value, where its marker stands in that message's text if it does, and the value."""
 
 
-def clean_text(text: str) -> str:
-    return redact(sanitise(text))[0]
-
-
-def clean_label(text: str) -> str:
-    """For paths and names. Spaces are kept as they are, since a path depends on them."""
-    return clean_text(text).replace("\n", " ").replace("\t", " ")
-
-
-def clean_title(text: str) -> str:
-    return shorten(clean_text(text))
+def mask_for_export(folders: Folders) -> Callable[[str], str]:
+    """For whatever leaves the store, which is masked even when the store is not."""
+    return Cleaner(masking_of(load_settings(folders))._replace(enabled=True)).text
 
 
 def shorten(clean: str) -> str:
@@ -32,84 +31,104 @@ def shorten(clean: str) -> str:
     return line if len(line) <= TITLE_CAP else line[: TITLE_CAP - 1] + "…"
 
 
-def clean_facts(facts: Facts) -> Facts:
-    def optional(text: str | None) -> str | None:
-        return text and clean_label(text)
-
-    return Facts(
-        session_id=clean_label(facts.session_id),
-        cwd=optional(facts.cwd),
-        title=(facts.title and clean_title(facts.title)) or None,
-        branch=optional(facts.branch),
-        model=optional(facts.model),
-        subagent=facts.subagent,
-        parent_id=optional(facts.parent_id),
-        lineage=optional(facts.lineage),
-        usage={clean_label(model): tokens for model, tokens in facts.usage.items()},
-    )
-
-
-def clean_state(state: Any) -> Any:
-    """A parser's state, with each string in it cleaned."""
-    if isinstance(state, str):
-        return clean_text(state)
-    if isinstance(state, dict):
-        return {clean_text(key): clean_state(value) for key, value in state.items()}
-    if isinstance(state, list | tuple):
-        return [clean_state(value) for value in state]
-    return state
-
-
-class MessageCleaner:
-    def __init__(self) -> None:
-        # Paths and tool names recur all through a session.
+class Cleaner:
+    def __init__(self, masking: Masking) -> None:
+        self.masking = masking
+        self._redact: Callable[[str], tuple[str, list[Secret]]] = (
+            partial(redact, patterns=masking.patterns, allowed=masking.allowed)
+            if masking.enabled
+            else _unmasked
+        )
         self._labels: dict[str, str] = {}
 
-    def clean(self, messages: list[Message]) -> tuple[list[Message], list[Found]]:
-        """Most messages need no change, and are passed on as they are."""
-        names = "\n".join(
-            [*{message.tool for message in messages}, *(message.call_id for message in messages)]
+    def text(self, text: str) -> str:
+        return self._redact(sanitise(text))[0]
+
+    def label(self, text: str) -> str:
+        """For paths and names, which recur. Spaces are kept as they are, since a path depends on them."""
+        clean = self._labels.get(text)
+        if clean is None:
+            if len(self._labels) > _LABELS_KEPT:
+                self._labels.clear()
+            clean = self._labels[text] = self.text(text).replace("\n", " ").replace("\t", " ")
+        return clean
+
+    def title(self, text: str) -> str:
+        return shorten(self.text(text))
+
+    def facts(self, facts: Facts) -> Facts:
+        def optional(text: str | None) -> str | None:
+            return text and self.label(text)
+
+        return facts._replace(
+            session_id=clean_id(facts.session_id),
+            cwd=optional(facts.cwd),
+            title=(facts.title and self.title(facts.title)) or None,
+            branch=optional(facts.branch),
+            model=optional(facts.model),
+            parent_id=facts.parent_id and clean_id(facts.parent_id),
+            lineage=facts.lineage and clean_id(facts.lineage),
+            usage={self.label(model): tokens for model, tokens in facts.usage.items()},
         )
-        names_are_clean = clean_text(names) == names
+
+    def state(self, state: Any) -> Any:
+        """A parser's state, with each string in it cleaned."""
+        if isinstance(state, str):
+            return self.text(state)
+        if isinstance(state, dict):
+            return {self.text(key): self.state(value) for key, value in state.items()}
+        if isinstance(state, list | tuple):
+            return [self.state(value) for value in state]
+        return state
+
+    def messages(self, messages: list[Message]) -> tuple[list[Message], list[Found]]:
+        """Most messages need no change, and are passed on as they are."""
+        names = "\n".join([*{message.tool for message in messages}, *(one.call_id for one in messages)])
+        names_are_clean = self.text(names) == names
         cleaned: list[Message] = []
         found: list[Found] = []
         for place, message in enumerate(messages):
-            text, secrets = redact(sanitise(message.text))
+            text, secrets = self._redact(sanitise(message.text))
             if secrets:
                 found += [(place, _start_after_cap(secret.start, len(text)), secret) for secret in secrets]
             if text is not message.text or len(text) > MESSAGE_CAP:
                 message = message._replace(text=_cap(text))
             if message.patch:
-                patch, secrets = redact(sanitise(message.patch))
+                patch, secrets = self._redact(sanitise(message.patch))
                 found += [(place, None, secret) for secret in secrets]
                 if patch is not message.patch or len(patch) > MESSAGE_CAP:
                     message = message._replace(patch=_cap(patch))
             for event in message.files:
-                if event.moved_to or self._label(event.path) != event.path:
-                    message = message._replace(files=tuple(map(self._clean_event, message.files)))
+                if event.moved_to or self.label(event.path) != event.path:
+                    message = message._replace(files=tuple(map(self._event, message.files)))
                     break
             if not names_are_clean:
-                message = message._replace(
-                    tool=clean_label(message.tool), call_id=clean_label(message.call_id)
-                )
+                message = message._replace(tool=self.label(message.tool), call_id=self.label(message.call_id))
             cleaned.append(message)
         return cleaned, found
 
-    def _clean_event(self, event: FileEvent) -> FileEvent:
+    def _event(self, event: FileEvent) -> FileEvent:
         action, path, added, removed, moved_to = event
-        return FileEvent(action, self._label(path), added, removed, moved_to and self._label(moved_to))
+        return FileEvent(action, self.label(path), added, removed, moved_to and self.label(moved_to))
 
-    def _label(self, text: str) -> str:
-        if text not in self._labels:
-            self._labels[text] = clean_label(text)
-        return self._labels[text]
+
+def clean_id(text: str) -> str:
+    """By the built-in rules alone: a user's pattern must not change which session a tombstone names."""
+    return one_line(redact(sanitise(text))[0])
+
+
+def _unmasked(text: str) -> tuple[str, list[Secret]]:
+    return text, []
+
+
+def _is_too_long(length: int) -> bool:
+    """With room for the notice, so that cleaning stored text again does not cut it again."""
+    return length > MESSAGE_CAP + 50
 
 
 def _cap(text: str) -> str:
-    if len(text) <= MESSAGE_CAP:
-        return text
     half = MESSAGE_CAP // 2
-    return text[:half] + _cut_notice(len(text)) + text[-half:]
+    return text[:half] + _cut_notice(len(text)) + text[-half:] if _is_too_long(len(text)) else text
 
 
 def _cut_notice(length: int) -> str:
@@ -118,6 +137,6 @@ def _cut_notice(length: int) -> str:
 
 def _start_after_cap(start: int, length: int) -> int | None:
     half = MESSAGE_CAP // 2
-    if length <= MESSAGE_CAP or start < half:
+    if not _is_too_long(length) or start < half:
         return start
     return start - (length - MESSAGE_CAP) + len(_cut_notice(length)) if start >= length - half else None

@@ -4,11 +4,18 @@ import errno
 import os
 from collections.abc import Callable
 
+from dejatui.index import archive
 from dejatui.index.library import Library
+from dejatui.index.locators import path_in
 from dejatui.index.status import OnProgress, Progress, Update, describe_problems
-from dejatui.index.survey import failures, survey
+from dejatui.index.survey import survey
+from dejatui.sources.scan import Problem
 
 BUSY_NOTE = "Another process is indexing, so the newest history may be missing."
+UNMASKED_NOTE = "Redaction is off in config.toml: secrets are stored as they were written."
+PENDING_NOTE = (
+    "New patterns in config.toml mask on display only. `dejatui leaks --apply` rewrites stored text."
+)
 
 
 def freshen(
@@ -17,16 +24,17 @@ def freshen(
     *,
     wait: bool = False,
     rebuild: bool = False,
+    approve_patterns: bool = False,
     saw_changes: Callable[[], bool | None] = lambda: None,
 ) -> Update:
     """Without `wait`, a busy writer or a read-only folder gives a stale answer, not a delay or an error."""
-    current = library.terms_are_current()
+    settled = is_settled(library)
     changes, problems = saw_changes(), []
     if changes is None:
-        work = survey(library.db)
+        work = survey(library.db, library.settings, library.gate)
         changes, problems = work.has_work, work.problems
-    if current and not changes and not rebuild:
-        return Update(notes=describe_problems(problems + failures(library.db)))
+    if settled and not (changes or rebuild or approve_patterns):
+        return Update(notes=_notes(library, problems))
 
     from dejatui.index.lock import WriterLock
 
@@ -47,7 +55,7 @@ def freshen(
 
         writer = Writer(folders, lock, on_progress)
         try:
-            writer.run(rebuild=rebuild)
+            writer.run(rebuild=rebuild, approve_patterns=approve_patterns)
         except Exception as error:
             if wait:
                 raise
@@ -57,4 +65,19 @@ def freshen(
     finally:
         lock.close()
         library.refresh()
-    return Update(writer.changed, notes=describe_problems(writer.problems + failures(library.db)))
+    return Update(writer.changed, notes=_notes(library, writer.problems))
+
+
+def is_settled(library: Library) -> bool:
+    """Whether a writer has nothing to do, leaving the agents' stores aside."""
+    db, policy = library.db, library.policy
+    owed = policy.wanted != policy.stored or archive.owes_purge(db) or library.gate.forgotten_in(db)
+    return not owed and library.terms_are_current()
+
+
+def _notes(library: Library, problems: list[Problem]) -> tuple[str, ...]:
+    rows = library.db.execute("SELECT locator, error FROM sources WHERE error IS NOT NULL")
+    failures = list(dict.fromkeys(Problem(path_in(locator), error) for locator, error in rows))
+    policy = library.policy
+    standing = (UNMASKED_NOTE,) * (not policy.masking.enabled) + (PENDING_NOTE,) * bool(policy.pending)
+    return standing + describe_problems(problems + failures)

@@ -2,12 +2,41 @@
 
 import sqlite3
 import threading
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from dejatui.config import Folders, folders
-from dejatui.index import archive
+from dejatui.index import archive, blocks
 from dejatui.index.catalog import Catalog
+from dejatui.index.exclusions import Exclusion
+from dejatui.index.rules import Policy
 from dejatui.index.terms import Terms
-from dejatui.index.transcript import Stored, Transcript, parts, transcript
+from dejatui.index.transcript import Stored, Transcript
+from dejatui.index.visibility import Gate, gate_files
+from dejatui.model import Session
+from dejatui.settings import Settings, load_settings, settings_path
+from dejatui.sources.scan import stamp_of_paths
+
+if TYPE_CHECKING:
+    from dejatui.index.clean import Cleaner
+
+
+def _cleaner(policy: Policy) -> "Cleaner":
+    """Imported late, since most answers need no redactor."""
+    from dejatui.index.clean import Cleaner
+
+    return Cleaner(policy.masking)
+
+
+class _View:
+    """One thread's connection, and what it may see under the settings as they were when it was made."""
+
+    def __init__(self, location: Folders, db: sqlite3.Connection, stamp: tuple[int, int]) -> None:
+        self.stamp = stamp
+        self.settings, self.gate = load_settings(location), Gate(location)
+        self.policy = Policy(db, self.settings)
+        self.veil = _cleaner(self.policy) if self.policy.store_is_behind else None
+        self.catalog = Catalog(db, self.gate.hidden_in(db), self.veil)
 
 
 class Library:
@@ -15,6 +44,7 @@ class Library:
 
     def __init__(self, location: Folders | None = None) -> None:
         self.folders = location or folders()
+        self._watched = [settings_path(self.folders), *gate_files(self.folders)]
         self.refresh()
 
     def refresh(self) -> None:
@@ -41,13 +71,63 @@ class Library:
 
     @property
     def catalog(self) -> Catalog:
-        return Catalog(self.db)
+        return self._view().catalog
+
+    @property
+    def settings(self) -> Settings:
+        return self._view().settings
+
+    @property
+    def gate(self) -> Gate:
+        return self._view().gate
+
+    @property
+    def policy(self) -> Policy:
+        return self._view().policy
+
+    @property
+    def veil(self) -> "Cleaner | None":
+        """Masks on display what the stored text has not been through yet."""
+        return self._view().veil
+
+    def catalog_ignoring(self, exclusions: Collection[Exclusion]) -> Catalog:
+        """For forgetting what an exclusion hides."""
+        view = self._view()
+        return Catalog(self.db, view.gate.hidden_in(self.db, ignoring=exclusions), view.veil, "hidden_still")
 
     def transcript(self, session: int) -> Transcript:
-        return transcript(self.db, session)
+        veil = self.veil
+        decode = (lambda block: veil.messages(blocks.unpack(block))[0]) if veil else blocks.unpack
+        return Stored(self.db, self._if_visible(session), decode)
 
     def parts(self, session: int) -> Stored[bytes]:
-        return parts(self.db, session)
+        """Roles and texts alone, which is several times quicker."""
+        veil = self.veil
+
+        def veiled(block: bytes) -> list[bytes]:
+            assert veil
+            return [part[:1] + veil.text(blocks.text_of(part)).encode() for part in blocks.parts_of(block)]
+
+        return Stored(self.db, self._if_visible(session), veiled if veil else blocks.parts_of)
+
+    def unveiled_texts(self) -> Iterator[tuple[Session, Iterator[str]]]:
+        """Everything as it is stored, for working out what a pattern would change. Not for display."""
+        for session in self.catalog.stored():
+            messages = Stored(self.db, session.number, blocks.unpack).between()
+            yield session, (text for _, message in messages for text in (message.text, message.patch) if text)
 
     def terms_are_current(self) -> bool:
         return self.terms.revision == self.terms.vocabulary.revision == archive.revision(self.db)
+
+    def _if_visible(self, session: int) -> int:
+        """No session has the number 0."""
+        return 0 if session in self.catalog.hidden else session
+
+    def _view(self) -> _View:
+        """Made again when a list or the archive changes, so that a forget holds at once everywhere."""
+        own, db = self._own, self.db
+        stamp = stamp_of_paths(self._watched), db.execute("PRAGMA data_version").fetchone()[0]
+        view: _View | None = getattr(own, "view", None)
+        if view is None or view.stamp != stamp:
+            view = own.view = _View(self.folders, db, stamp)
+        return view

@@ -9,6 +9,8 @@ import os
 from dejatui.config import folders
 from dejatui.index import archive
 from dejatui.index.survey import survey
+from dejatui.index.visibility import Gate
+from dejatui.settings import load_settings
 
 _UNCHANGED, _CHANGED = b"=", b"+"
 
@@ -20,7 +22,8 @@ class Lookout:
         self._verdict, child_end = os.pipe()
         if os.fork() == 0:
             try:
-                work = survey(archive.open_for_reading(folders()))
+                ours = folders()
+                work = survey(archive.open_for_reading(ours), load_settings(ours), Gate(ours))
                 if work.has_work or not work.problems:
                     os.write(child_end, _CHANGED if work.has_work else _UNCHANGED)
             finally:

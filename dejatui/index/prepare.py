@@ -6,9 +6,12 @@ from typing import NamedTuple
 import orjson
 
 from dejatui.index import blocks
-from dejatui.index.clean import MessageCleaner, clean_facts, clean_state
+from dejatui.index.clean import Cleaner
+from dejatui.index.reading import batches_of, contained
+from dejatui.index.rules import fingerprint
 from dejatui.index.tally import Tally, tally_of
-from dejatui.sources.base import Batch, Cursor, Facts, Reader
+from dejatui.sources.base import Batch, Cursor, Facts
+from dejatui.sources.scan import Source
 
 COMMAND_CAP = 1000
 """The `commands` table is for listing. A script pasted into a command stays whole in its message."""
@@ -21,8 +24,8 @@ Touch = tuple[list[tuple[str, str, int, int, str | None]], int | None, bool]
 """A call's file events, its time, and whether it was replayed."""
 Outcome = tuple[int | None, bool | None, int | None]
 """The position of a call's last result, whether it succeeded, and its exit code."""
-Masked = tuple[int, int | None, str, str]
-"""A message's position, and a marker's start, kind and fingerprint."""
+Masked = tuple[int, int | None, str, str, int | None]
+"""A message's position, a marker's start, kind and fingerprint, and the time."""
 
 NO_OUTCOME: Outcome = (None, None, None)
 
@@ -43,20 +46,22 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    reader: Reader, path: str, fingerprint_key: bytes, cursor: bytes | None = None, first: int = 0
+    source: Source, cleaner: Cleaner, fingerprint_key: bytes, cursor: bytes | None = None, first: int = 0
 ) -> Iterator[Prepared]:
-    cleaner = MessageCleaner()
-    for batch in reader.read(path, Cursor(*orjson.loads(cursor)) if cursor else None):
+    """Raises `Unreadable`, or with a cursor, `StartOver`."""
+    for batch in batches_of(source, Cursor(*orjson.loads(cursor)) if cursor else None):
         if batch.withdraw_from is not None:
             first = batch.withdraw_from
-        yield _prepare_batch(batch, first, cleaner, fingerprint_key)
+        with contained(source):
+            prepared = _prepare_batch(batch, first, cleaner, fingerprint_key)
+        yield prepared
         first += len(batch.messages)
 
 
-def _prepare_batch(batch: Batch, first: int, cleaner: MessageCleaner, key: bytes) -> Prepared:
-    messages, secrets = cleaner.clean(batch.messages)
+def _prepare_batch(batch: Batch, first: int, cleaner: Cleaner, key: bytes) -> Prepared:
+    messages, secrets = cleaner.messages(batch.messages)
     masked = [
-        (first + place, start, secret.kind, _fingerprint(secret.value, key))
+        (first + place, start, secret.kind, fingerprint(secret.value, key), messages[place].time)
         for place, start, secret in secrets
     ]
     commands: list[Command] = []
@@ -73,7 +78,7 @@ def _prepare_batch(batch: Batch, first: int, cleaner: MessageCleaner, key: bytes
             touches[position if call is None else call] = [event[:] for event in files], time, replayed
     offset, checksum, skipped, state = batch.cursor
     return Prepared(
-        clean_facts(batch.facts),
+        cleaner.facts(batch.facts),
         first,
         list(blocks.pack(messages, first)),
         tally_of(messages),
@@ -81,13 +86,7 @@ def _prepare_batch(batch: Batch, first: int, cleaner: MessageCleaner, key: bytes
         touches,
         outcomes,
         masked,
-        orjson.dumps([offset, checksum, skipped, clean_state(state)]),
+        orjson.dumps([offset, checksum, skipped, cleaner.state(state)]),
         offset,
         skipped,
     )
-
-
-def _fingerprint(value: str, key: bytes) -> str:
-    from hashlib import blake2b
-
-    return blake2b(value.encode(), key=key, digest_size=8).hexdigest()

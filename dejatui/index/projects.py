@@ -26,6 +26,11 @@ def project_path(folder: str) -> str:
     return folder
 
 
+def is_path(name: str) -> bool:
+    """As opposed to a project's label, or the last segments of its path."""
+    return name.startswith(("/", "~")) or name.split("/")[0] in (".", "..") or name[1:3] in (":\\", ":/")
+
+
 def project_label(path: str) -> str:
     return path.rpartition("/")[2] or path
 

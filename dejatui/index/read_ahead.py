@@ -9,9 +9,12 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 
-from dejatui.index.ingest import Ingest, Reading, Unreadable, read
-from dejatui.index.prepare import Prepared
+from dejatui.index.clean import Cleaner
+from dejatui.index.ingest import Ingest, Reading
+from dejatui.index.prepare import Prepared, prepare
+from dejatui.index.reading import Unreadable
 from dejatui.sources.scan import Source
+from dejatui.text.masking import Masking
 
 _LARGEST_SOURCE = 100_000_000
 """A larger one is streamed by the writer itself, since a worker's answer is held in memory."""
@@ -35,7 +38,7 @@ def read_ahead(sources: list[Source], ingest: Ingest, workers: int) -> Generator
             whole = [one for one in group if one.size <= _LARGEST_SOURCE and not ingest.resume_point(one)]
             readings = {}
             if planned >= _OWN_START_BYTES:
-                future = pool.submit(_read_whole, whole, ingest.fingerprint_key)
+                future = pool.submit(_read_whole, whole, ingest.policy.masking, ingest.policy.key)
                 readings = {source: _awaited(future, place) for place, source in enumerate(whole)}
             queue.append((size, [(source, readings.get(source)) for source in group]))
             planned += size
@@ -66,11 +69,12 @@ def _awaited(future: Future[Answers], place: int) -> Iterator[Prepared]:
     yield from answer
 
 
-def _read_whole(sources: list[Source], fingerprint_key: bytes) -> Answers:
+def _read_whole(sources: list[Source], masking: Masking, fingerprint_key: bytes) -> Answers:
     answers: Answers = []
+    cleaner = Cleaner(masking)
     for source in sources:
         try:
-            answers.append(list(read(source, fingerprint_key)))
+            answers.append(list(prepare(source, cleaner, fingerprint_key)))
         except Unreadable as failure:
             answers.append(failure)
     return answers

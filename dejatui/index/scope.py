@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from dejatui.model import Role
 
-Field = Literal["agent", "project", "file", "session", "among", "since", "before", "flag"]
+Field = Literal["agent", "project", "project_path", "file", "session", "among", "since", "before", "flag"]
 Flag = Literal["secret", "pinned", "archived", "junk", "subagent", "withdrawn"]
 
 

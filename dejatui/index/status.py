@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 
 from dejatui.sources.scan import Problem
 
+Stage = Literal["waiting", "indexing", "rebuilding", "redacting", "purging"]
+
 
 class Progress(NamedTuple):
-    stage: Literal["waiting", "indexing", "rebuilding"]
+    stage: Stage
     fraction: float = 0.0
     commits: int = 0
     """Rises whenever more has become searchable."""
@@ -28,7 +30,7 @@ class Update(NamedTuple):
 def describe_problems(problems: list[Problem], shown: int = 3) -> tuple[str, ...]:
     from dejatui.text.sanitise import one_line
 
-    notes = [one_line(f"Could not read {path}: {reason}.") for path, reason in problems[:shown]]
+    notes = [one_line(f"Could not read {path}: {reason}.") for path, reason, _ in problems[:shown]]
     if len(problems) > shown:
         notes.append(f"{len(problems) - shown} more could not be read.")
     return tuple(notes)

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from dejatui.index import blocks
-from dejatui.index.clean import clean_label
+from dejatui.index.clean import Cleaner
 from dejatui.index.prepare import NO_OUTCOME, Prepared
-from dejatui.index.projects import project_label, project_path
+from dejatui.index.projects import project_label
 from dejatui.index.tally import Tally, tally_of
 from dejatui.index.transcript import stored_blocks, transcript
 from dejatui.model import WITHDRAWN, Message
@@ -24,11 +24,21 @@ def record_change(
     db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?)", (session, first, replaced, retitled))
 
 
+def count_secrets(db: sqlite3.Connection, session: int) -> None:
+    """Leaving out the values that the user has said are no secret."""
+    db.execute(
+        "UPDATE sessions SET secrets = (SELECT count(*) FROM secrets "
+        "LEFT JOIN leak_states USING (fingerprint) WHERE session = ?1 AND state IS NOT 'not-a-secret') "
+        "WHERE number = ?1",
+        (session,),
+    )
+
+
 class SessionWriter:
     """Takes a session's batches in order, inside the caller's transaction."""
 
-    def __init__(self, db: sqlite3.Connection, session: int, *, from_start: bool) -> None:
-        self._db, self.session = db, session
+    def __init__(self, db: sqlite3.Connection, session: int, cleaner: Cleaner, *, from_start: bool) -> None:
+        self._db, self.session, self._cleaner = db, session, cleaner
         row = db.execute(
             f"SELECT withdrawn, given_title, subagent, cwd, project_path, {_TALLY_COLUMNS} "
             "FROM sessions WHERE number = ?",
@@ -53,19 +63,19 @@ class SessionWriter:
         self._add_blocks(batch.blocks)
         self._add_calls(batch)
         self._db.executemany(
-            "INSERT INTO secrets VALUES (?, ?, ?, ?, ?)", [(self.session, *row) for row in batch.masked]
+            "INSERT INTO secrets VALUES (?, ?, ?, ?, ?, ?)", [(self.session, *row) for row in batch.masked]
         )
         self._count += batch.tally.messages
         self._tally = self._tally.followed_by(batch.tally)
 
-    def finish(self, facts: Facts, source: Source, *, source_changed: bool) -> None:
+    def finish(self, facts: Facts, project: str, source: Source, *, source_changed: bool) -> None:
         if self._rewriting:
             self._withdraw(-self.session, self._dropped(source_changed))
             for table in ("blocks", "secrets"):
                 self._db.execute(f"DELETE FROM {table} WHERE session = ?", (-self.session,))
         if self._rewound:
             self._tally = tally_of(one for _, one in transcript(self._db, self.session).between(0, WITHDRAWN))
-        self._describe(facts, source)
+        self._describe(facts, project, source)
         replaced = (
             self._rewriting or self._rewound or (self._first_new > 0 and facts.subagent != self._subagent)
         )
@@ -135,6 +145,9 @@ class SessionWriter:
         kept = Counter(hash(message[:2]) for _, message in transcript(self._db, self.session).between())
         for position, message in transcript(self._db, -self.session).between():
             identity = hash(message[:2])
+            if not kept[identity]:
+                # It may have been stored before a pattern that now masks part of it.
+                identity = hash((message.role, self._cleaner.text(message.text)))
             if kept[identity] > 0:
                 kept[identity] -= 1
             elif source_changed or position >= WITHDRAWN:
@@ -180,22 +193,17 @@ class SessionWriter:
                 f"DELETE FROM {table} WHERE session = ? AND message >= ?", (self.session, position)
             )
 
-    def _describe(self, facts: Facts, source: Source) -> None:
+    def _describe(self, facts: Facts, project: str, source: Source) -> None:
         db, tally = self._db, self._tally
         if not tally.dated:
             tally = tally._replace(started=source.modified, updated=source.modified)
-        project = self._project_path
-        # Looked up once: a worktree that has since been removed no longer says whose it was.
-        if facts.cwd != self._cwd:
-            project = clean_label(project_path(facts.cwd)) if facts.cwd else ""
+        # A worktree that has since been removed no longer says whose it was.
+        project = self._project_path if facts.cwd == self._cwd else project
         columns = {
             **tally._asdict(),
             "junk": tally.junk and not facts.subagent,
             "withdrawn": self._withdrawn,
-            "secrets": db.execute(
-                "SELECT count(*) FROM secrets WHERE session = ?", (self.session,)
-            ).fetchone()[0],
-            "path": clean_label(source.path),
+            "path": self._cleaner.label(source.path),
             "archived": False,
             "cwd": facts.cwd,
             "project": project_label(project),
@@ -205,12 +213,14 @@ class SessionWriter:
             "model": facts.model,
             "subagent": facts.subagent,
             "parent_id": facts.parent_id,
+            "generation": facts.generation,
             "lineage": facts.lineage,
         }
         assignments = ", ".join(f"{name} = :{name}" for name in columns)
         db.execute(
             f"UPDATE sessions SET {assignments} WHERE number = :number", {**columns, "number": self.session}
         )
+        count_secrets(db, self.session)
         db.execute("DELETE FROM tokens WHERE session = ?", (self.session,))
         db.executemany(
             "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?)",

@@ -10,6 +10,7 @@ import tantivy
 
 from dejatui.config import Folders
 from dejatui.index import archive, blocks, term_schema
+from dejatui.index.schema import TITLE_GIVEN
 from dejatui.index.term_schema import INITIAL_TAG, LONGEST_WORD, of_session, splitter, tagged
 from dejatui.index.transcript import parts
 from dejatui.index.vocabulary import Vocabulary
@@ -73,13 +74,14 @@ class TermWriter:
         return self._followed is None
 
     def plan_bulk(self, threads: int) -> None:
-        """Call before any other work. Each thread adds a segment at each commit, for searches to visit."""
+        """Call before the work. Each thread adds a segment at each commit, for searches to visit."""
         self._heap, self._threads = _BULK_HEAP, threads
 
     def refill(self) -> Iterator[int]:
         """Index the whole archive afresh, newest first, yielding the characters of each session done."""
         self._followed = self._committed = self._new_texts = None
-        self._writer.delete_all_documents()
+        if self._before.num_segments:
+            self._writer.delete_all_documents()
         sessions = self._db.execute("SELECT number, characters FROM sessions ORDER BY updated DESC")
         for session, characters in sessions.fetchall():
             self._add_session(session, 0, with_title=True)
@@ -155,7 +157,7 @@ class TermWriter:
 
     def _add_session(self, session: int, first: int, *, with_title: bool, whole: bool = True) -> None:
         row = self._db.execute(
-            "SELECT subagent, started, coalesce(side_title, given_title) FROM sessions WHERE number = ?",
+            f"SELECT subagent, started, {TITLE_GIVEN} FROM sessions WHERE number = ?",
             (session,),
         ).fetchone()
         if row is None:

@@ -1,4 +1,4 @@
-"""The writer's run: ingest what changed, newest first, and commit early and then less often."""
+"""The writer's run: settle what is owed, ingest what changed, and commit early and then less often."""
 
 import os
 import sqlite3
@@ -10,16 +10,19 @@ from dejatui.config import Folders
 from dejatui.index import archive
 from dejatui.index.ingest import Ingest, Reading
 from dejatui.index.lock import WriterLock
-from dejatui.index.status import OnProgress, Progress
+from dejatui.index.rules import Policy
+from dejatui.index.status import OnProgress, Progress, Stage
 from dejatui.index.survey import Survey, survey
 from dejatui.index.term_writer import TermWriter
+from dejatui.index.visibility import Gate
+from dejatui.settings import Settings, load_settings
 from dejatui.sources.scan import Problem, Source
 
 FIRST_COMMIT_SECONDS = 0.15
 LONGEST_BATCH_SECONDS = 15.0
+SHORTEST_TURN_SECONDS = 0.5
 BULK_BYTES = 64_000_000
 _REPORT_SECONDS = 0.1
-SHORTEST_TURN_SECONDS = 0.5
 
 
 def usable_cores() -> int:
@@ -41,65 +44,112 @@ class Writer:
         self.changed = 0
         self.problems: list[Problem] = []
 
-    def run(self, *, rebuild: bool = False) -> None:
+    def run(self, *, rebuild: bool = False, approve_patterns: bool = False) -> None:
         """Call with the lock held. Between batches it is lent to any process that waits for it."""
         mask = os.umask(0o077)
         try:
-            while not self._take_turn(rebuild):
+            while not self._take_turn(rebuild, approve_patterns):
                 self._lock.release()
                 self._lock.acquire(lambda: self._on_progress(self._progress._replace(stage="waiting")))
         finally:
             os.umask(mask)
 
-    def _take_turn(self, rebuild: bool) -> bool:
+    def _take_turn(self, rebuild: bool, approve_patterns: bool) -> bool:
         """Whether the work was finished."""
+        settings, gate = load_settings(self._folders), Gate(self._folders)
         with closing(archive.open_for_writing(self._folders)) as db:
-            work = survey(db, everything=rebuild)
-            self.problems = work.problems
-            bulk = sum(source.size for source in work.changed) > BULK_BYTES
+            policy = Policy(db, settings)
+            if approve_patterns:
+                policy.approve_all()
+            self._settle(db, policy, gate)
+            ingest = Ingest(db, policy, gate, from_start=rebuild)
             with closing(TermWriter(self._folders, db)) as terms:
-                if bulk or rebuild or terms.needs_refill:
-                    terms.plan_bulk(
-                        threads=min(3, max(1, usable_cores() // 2)) if bulk else min(3, usable_cores())
-                    )
-                self._batch_start = time.monotonic()
-                if terms.needs_refill and not rebuild:
-                    self._refill(db, terms, commit_early=True)
-                # A rebuild leaves the old terms to answer until the new ones are whole.
-                finished = self._ingest(db, work, None if rebuild else terms, bulk)
-                if rebuild:
-                    self._refill(db, terms, commit_early=False)
-                terms.follow()
-                self._commit(db, terms)
-                terms.finish()
+                finished = self._update(db, terms, ingest, settings, gate, rebuild)
             # A reader in the way is not waited for: the next run will empty the log.
             db.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
         return finished
 
-    def _ingest(self, db: sqlite3.Connection, work: Survey, terms: TermWriter | None, bulk: bool) -> bool:
-        ingest = Ingest(db, work.gone, from_start=terms is None)
-        total, done = sum(source.size for source in work.changed) or 1, 0
-        self._progress = self._progress._replace(stage="indexing")
+    def _settle(self, db: sqlite3.Connection, policy: Policy, gate: Gate) -> None:
+        """Take out what must no longer be stored. Each step leaves a record, so any run can finish it."""
+        if forgotten := gate.forgotten_in(db):
+            from dejatui.index.removal import delete_sessions
+
+            with archive.transaction(db):
+                delete_sessions(db, forgotten)
+        if policy.wanted != policy.stored:
+            from dejatui.index.scrub import follow_rules
+
+            with archive.transaction(db):
+                follow_rules(db, policy, lambda fraction: self._report("redacting", fraction))
+        if archive.owes_purge(db):
+            from dejatui.index.removal import purge_archive
+
+            # A delete only hides a document in tantivy. Its words go when the index is made afresh.
+            with closing(TermWriter(self._folders, db)) as terms:
+                self._refill(db, terms, "purging")
+                self._commit(db, terms)
+                terms.finish()
+            purge_archive(db)
+
+    def _update(
+        self,
+        db: sqlite3.Connection,
+        terms: TermWriter,
+        ingest: Ingest,
+        settings: Settings,
+        gate: Gate,
+        rebuild: bool,
+    ) -> bool:
+        if terms.needs_refill and not rebuild:
+            self._refill(db, terms, "rebuilding", commit_early=True)
+        # A rebuild leaves the old terms to answer until the new ones are whole.
+        following = None if rebuild else terms
+        work = survey(db, settings, gate, everything=rebuild)
+        self.problems = work.problems
+        projects = archive.count_projects(db)
+        finished = self._ingest(db, ingest, work, following)
+        if finished and archive.count_projects(db) > projects:
+            # The new sessions name folders where other agents may keep history.
+            more = survey(db, settings, gate, wanted=lambda reader: reader.project_files)
+            finished = self._ingest(db, ingest, more._replace(gone=[]), following)
+        if rebuild:
+            self._refill(db, terms, "rebuilding")
+        terms.follow()
+        self._commit(db, terms)
+        terms.finish()
+        return finished
+
+    def _ingest(self, db: sqlite3.Connection, ingest: Ingest, work: Survey, terms: TermWriter | None) -> bool:
+        if not db.in_transaction:
+            db.execute("BEGIN IMMEDIATE")
+        sources = ingest.plan(work)
+        total, done = sum(source.size for source in sources) or 1, 0
+        bulk = sum(source.size for source in sources if not ingest.resume_point(source)) > BULK_BYTES
+        if terms and bulk:
+            terms.plan_bulk(threads=min(3, max(1, usable_cores() // 2)))
 
         def on_offset(offset: int) -> None:
-            self._report((done + offset) / total)
+            self._report("indexing", (done + offset) / total)
 
-        turn_ends = time.monotonic() + SHORTEST_TURN_SECONDS
-        db.execute("BEGIN IMMEDIATE")
-        with closing(_readings(work.changed, ingest, spare_workers() if bulk else 0)) as readings:
+        self._batch_start = turn_start = time.monotonic()
+        with closing(_readings(sources, ingest, spare_workers() if bulk else 0)) as readings:
             for source, ready in readings:
                 self.changed += ingest.take(source, on_offset, ready)
                 done += source.size
                 if terms:
                     terms.follow()
-                if terms and time.monotonic() > turn_ends and self._lock.is_awaited():
+                if (
+                    terms
+                    and time.monotonic() - turn_start > SHORTEST_TURN_SECONDS
+                    and self._lock.is_awaited()
+                ):
                     self._retitle(ingest, work)
                     return False
                 if self._batch_is_over():
                     self._retitle(ingest, work)
                     self._commit(db, terms)
                     db.execute("BEGIN IMMEDIATE")
-        self.changed += ingest.archive_the_gone()
+        self.changed += ingest.finish()
         self._retitle(ingest, work)
         return True
 
@@ -109,12 +159,16 @@ class Writer:
             if problem and problem not in self.problems:
                 self.problems.append(problem)
 
-    def _refill(self, db: sqlite3.Connection, terms: TermWriter, *, commit_early: bool) -> None:
-        total, done = db.execute("SELECT total(characters) FROM sessions").fetchone()[0] or 1, 0
-        self._progress = self._progress._replace(stage="rebuilding")
+    def _refill(
+        self, db: sqlite3.Connection, terms: TermWriter, stage: Stage, *, commit_early: bool = False
+    ) -> None:
+        total, done = db.execute("SELECT total(characters) FROM sessions").fetchone()[0], 0
+        if total:
+            terms.plan_bulk(threads=min(3, usable_cores()))
+        self._batch_start = time.monotonic()
         for characters in terms.refill():
             done += characters
-            self._report(done / total)
+            self._report(stage, done / (total or 1))
             if commit_early and self._batch_is_over():
                 self._commit(db, terms)
 
@@ -132,8 +186,8 @@ class Writer:
         self._progress = self._progress._replace(commits=self._progress.commits + 1)
         self._on_progress(self._progress)
 
-    def _report(self, fraction: float) -> None:
-        self._progress = self._progress._replace(fraction=min(fraction, 1.0))
+    def _report(self, stage: Stage, fraction: float) -> None:
+        self._progress = self._progress._replace(stage=stage, fraction=min(fraction, 1.0))
         if time.monotonic() - self._reported >= _REPORT_SECONDS:
             self._reported = time.monotonic()
             self._on_progress(self._progress)

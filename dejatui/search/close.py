@@ -141,6 +141,9 @@ def _hit(hunt: Hunt, entry: Ranked, ideas: list[Idea], answered: frozenset[str])
 
 
 def _form_in_session(hunt: Hunt, idea: Idea, session: int) -> str:
+    if hunt.library.veil:
+        # The index still holds words that are masked on display.
+        return idea.typed
     *others, last = idea.forms
     return next(
         (form for form in others if hunt.terms.positions(hunt.in_scope(idea.forms[form]), session, 1)), last

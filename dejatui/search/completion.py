@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from dejatui.index.library import Library
 from dejatui.model import ROLES
-from dejatui.search.query import AGENTS, FILTERS, FLAGS
+from dejatui.search.query import FILTERS, FLAGS
+from dejatui.sources.registry import readers
 
 _AGES = ("today", "yesterday", "7d", "30d", "90d", "1y")
 _SHORTEST_NAME = 3
@@ -33,5 +34,11 @@ def _values(library: Library, name: str, begun: str) -> Sequence[str]:
         return library.catalog.projects()
     if name == "file":
         return sorted(library.catalog.file_names(begun, 20), key=len) if begun else ()
-    fixed: dict[str, Sequence[str]] = {"agent": AGENTS, "in": ROLES, "since": _AGES, "before": _AGES, **FLAGS}
+    fixed: dict[str, Sequence[str]] = {
+        "agent": list(readers()),
+        "in": ROLES,
+        "since": _AGES,
+        "before": _AGES,
+        **FLAGS,
+    }
     return fixed.get(name, ())

@@ -1,12 +1,13 @@
 """Search, as every front end calls it."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from dejatui.index import terms
 from dejatui.index.library import Library
 from dejatui.index.scope import Condition, Scope
 from dejatui.index.term_schema import TITLE
+from dejatui.model import Session
 from dejatui.search.hunt import Found, Hunt
 from dejatui.search.query import Query
 from dejatui.search.results import Hit, Page
@@ -19,21 +20,30 @@ def search(
     offset: int = 0,
     *,
     with_junk: bool = False,
+    pinned_first: bool = False,
     is_cancelled: Callable[[], bool] = lambda: False,
 ) -> Page:
     """A page of hits, or of recent sessions when there is nothing to search for.
 
-    `with_junk` is about the latter: a search always looks in junk. Raises `Cancelled`.
+    The two flags are about the latter: a search always looks in junk. Raises `Cancelled`.
     """
     if query.terms or query.pattern:
         page = _page_of_hits(Hunt(library, query.scope, is_cancelled), query, limit, offset)
     else:
-        page = _page_of_recent(library, query.scope, limit, offset, with_junk)
+        page = _page_of_recent(library, query.scope, limit, offset, with_junk, pinned_first)
     if page.total == 0 and page.total_exact:
         from dejatui.search.no_results import why_nothing
 
         page = page._replace(notes=why_nothing(library, query, page.junk))
     return page
+
+
+def every_exact_hit(library: Library, query: Query) -> list[Session]:
+    """With nothing to search for, every session that the filters leave."""
+    if not (query.terms or query.pattern):
+        return [hit.session for hit in search(library, query, None, with_junk=True).hits]
+    hits = (found() for found in _tiers(Hunt(library, query.scope, lambda: False), query))
+    return [hit.session for hit in takewhile(lambda hit: hit.tier == "exact", hits)]
 
 
 def matching_messages(
@@ -72,14 +82,17 @@ def _tiers(hunt: Hunt, query: Query) -> Iterator[Found]:
     hunt.all_candidates_known = True
 
 
-def _page_of_recent(library: Library, scope: Scope, limit: int | None, offset: int, with_junk: bool) -> Page:
+def _page_of_recent(
+    library: Library, scope: Scope, limit: int | None, offset: int, with_junk: bool, pinned_first: bool
+) -> Page:
     catalog, junk = library.catalog, 0
     if scope.roles is not None:
         holders = library.terms.counts(terms.in_roles(scope.roles))
         scope = scope.narrowed(Condition("among", tuple(holders)))
-    if not (with_junk or scope.asks_for("junk")):
+    # Someone who asks for pinned sessions, or those with a secret, wants them all.
+    if not (with_junk or any(one.field == "flag" and not one.negated for one in scope.conditions)):
         junk = catalog.count(scope.narrowed(Condition("flag", "junk")))
         scope = scope.narrowed(Condition("flag", "junk", negated=True))
-    hits = [Hit(session, None) for session in catalog.recent(scope, limit, offset)]
+    hits = [Hit(session, None) for session in catalog.recent(scope, limit, offset, pinned_first=pinned_first)]
     total = catalog.count(scope)
     return Page(hits, total, True, more=offset + len(hits) < total, junk=junk)

@@ -87,4 +87,6 @@ class Hunt:
                 within.append(terms.in_sessions(inside))
             elif outside:
                 without.append(terms.in_sessions(outside))
+        elif self.catalog.hidden:
+            without.append(terms.in_sessions(self.catalog.hidden))
         return within, without

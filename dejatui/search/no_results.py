@@ -2,7 +2,6 @@
 
 import os
 
-from dejatui.config import home_path
 from dejatui.index import terms
 from dejatui.index.library import Library
 from dejatui.index.scope import Condition, Flag, Scope
@@ -10,15 +9,23 @@ from dejatui.index.term_schema import words_of
 from dejatui.search.exact import matches_inside_words
 from dejatui.search.hunt import Hunt
 from dejatui.search.query import Query
-from dejatui.sources.registry import READERS
-from dejatui.text.sanitise import one_line
+from dejatui.sources.registry import readers
+from dejatui.sources.scan import roots_of
+from dejatui.text.labels import counted, home_label
 
+_AGENTS_ALWAYS_NAMED = 2
 _LEFT_OUT: dict[Flag, str] = {"subagent": "subagent transcripts", "withdrawn": "messages that were rewound"}
 
 
 def why_nothing(library: Library, query: Query, junk: int) -> tuple[str, ...]:
+    gate = library.gate
+    kept_out = [counted(len(gate.forgotten) + len(gate.forgotten_by_deja), "forgotten session")] * bool(
+        gate.forgotten or gate.forgotten_by_deja
+    )
+    kept_out += ["excluded projects"] * bool(gate.exclusions)
+    hidden = (f"Not searched: {' and '.join(kept_out)}.",) * bool(kept_out)
     if library.catalog.totals()[0] == 0:
-        return no_history()
+        return no_history(library) + hidden
     if junk:
         return (f"Only junk sessions are here ({junk}). Add is:junk to list them.",)
     words = [word for term in query.terms for word in words_of(term.text)]
@@ -43,15 +50,19 @@ def why_nothing(library: Library, query: Query, junk: int) -> tuple[str, ...]:
         notes.append("A query this short matches only the starts of words.")
     if query.terms and not library.terms_are_current():
         notes.append("The index is not complete yet.")
-    return tuple(notes) or ("Nothing matches. Try fewer or shorter words.",)
+    return (tuple(notes) or ("Nothing matches. Try fewer or shorter words.",)) + hidden
 
 
-def no_history() -> tuple[str, ...]:
-    home = home_path().rstrip("/") + "/"
-    places = [
-        f"  {reader.label}: {one_line('~/' + root.removeprefix(home) if root.startswith(home) else root)}"
-        + ("" if os.path.exists(root) else " (not there)")
-        for reader in READERS
-        for root in reader.roots()
-    ]
-    return ("No history found. Looked in:", *places, "To try it on made-up history: dejatui --demo")
+def no_history(library: Library) -> tuple[str, ...]:
+    """Names the first few agents' places, and any other that exists."""
+    places, absent = [], []
+    for number, reader in enumerate(readers().values()):
+        roots = roots_of(reader, library.settings)
+        shown = roots if number < _AGENTS_ALWAYS_NAMED else list(filter(os.path.exists, roots))
+        places += [
+            f"  {reader.label}: {home_label(root)}{' (not there)' * (not os.path.exists(root))}"
+            for root in shown
+        ]
+        absent += [] if shown else [reader]
+    rest = [f"  and the places of {len(absent)} other agents: `dejatui sources` lists them"] * bool(absent)
+    return ("No history found. Looked in:", *places, *rest, "To try it on made-up history: dejatui --demo")

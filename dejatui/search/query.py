@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from dejatui.index.scope import Condition, Scope
 from dejatui.model import ROLES, Role, Session
-from dejatui.sources.registry import READERS
+from dejatui.sources.registry import readers
 from dejatui.text.fold import fold
 from dejatui.text.sanitise import sanitise
 
 FILTERS = ("agent", "project", "file", "in", "since", "before", "has", "is")
 FLAGS = {"has": ("secret",), "is": ("pinned", "archived", "junk", "subagent", "withdrawn")}
-AGENTS = tuple(reader.harness for reader in READERS)
 
 _ROLE_NAMES: dict[str, Role] = {
     **{role: role for role in ROLES},
@@ -101,8 +100,8 @@ def _condition(name: str, value: str) -> Condition | None:
     if not value:
         return None
     if name == "agent":
-        named = [agent for agent in AGENTS if agent == value.lower()]
-        begun = named or [agent for agent in AGENTS if agent.startswith(value.lower())]
+        named = [agent for agent in readers() if agent == value.lower()]
+        begun = named or [agent for agent in readers() if agent.startswith(value.lower())]
         return Condition("agent", begun[0]) if len(begun) == 1 else None
     if name == "project":
         return Condition("project", value)

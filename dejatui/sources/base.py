@@ -22,6 +22,8 @@ class Facts(NamedTuple):
     """An id that a session shares with its forks, for stores whose forks do not name their parent."""
     usage: Mapping[str, Tokens] = {}
     """Tokens by model, leaving out what a fork replayed."""
+    generation: int = 0
+    """Where an agent keeps one session in several formats, the copy with the highest of these is used."""
 
 
 class Cursor(NamedTuple):
@@ -50,21 +52,44 @@ class StartOver(Exception):
     """The file cannot be continued from the cursor, and must be read from its start."""
 
 
+class Member(NamedTuple):
+    """One session of a file that holds many."""
+
+    key: str
+    """What `read_member` finds it by. It stays the same as the session grows."""
+    stamp: tuple[int | float | str | None, ...]
+    """Anything cheap to get that differs whenever the session or its title does."""
+    modified: int
+    """Roughly when it was last active, so that the newest are read first."""
+
+
 class Reader(NamedTuple):
+    """`roots`, `transcripts`, `subfolders`, `companions` and `side_files` run on every command."""
+
     harness: str
     label: str
     """The agent's name, as its makers write it."""
     version: int
     """Raised when the same file would give other messages, so that stored sessions are read again."""
     roots: Callable[[], list[str]]
-    """The folders that hold transcripts, at any depth, under this process's environment."""
+    """Where this process's environment puts the store: folders to walk, or files. They need not exist."""
     transcripts: Callable[[str, list[str]], list[str]]
-    """Given a folder and the names in it, the names that are transcripts. Runs on every command."""
-    read: Callable[[str, Cursor | None], Iterator[Batch]]
-    """Yields at least one batch. Raises `OSError`, or with a cursor, `StartOver`."""
-    resume: Callable[[str], list[str]] | None = None
-    """The command that continues a session, given the agent's id for it. It runs in the session's folder."""
+    """Given a folder and the names in it, the names that are transcripts or hold some."""
+    read: Callable[[str, Cursor | None], Iterator[Batch]] | None = None
+    """For a file of one session. Yields a batch or more. Raises `OSError`, or with a cursor, `StartOver`."""
+    resume: Callable[[str, str], list[str]] | None = None
+    """Given the agent's id and the file: the command that continues a session in its folder, if any."""
     side_files: Callable[[], list[str]] = list
     """Files, present or not, whose change can alter `titles`."""
     titles: Callable[[], dict[str, str]] = dict
-    """Titles kept outside the transcripts, by the agent's session id. Raises `OSError`."""
+    """Titles kept for the whole store in a file of their own, by session id. Raises `OSError`."""
+    subfolders: Callable[[str, list[str]], list[str]] | None = None
+    """Given a folder and the folders in it, those to walk. By default, all."""
+    companions: Callable[[str], list[str]] | None = None
+    """Files or folders, present or not, whose change means that a transcript must be read again."""
+    members: Callable[[str], list[Member] | None] | None = None
+    """The sessions of a changed file, or None if it is a file of one session. Raises `OSError`."""
+    read_member: Callable[[str, str], Iterator[Batch]] | None = None
+    """Reads one of those whole, given the file and its key. Its cursors are never handed back."""
+    project_files: tuple[str, ...] = ()
+    """Names of transcripts to look for in every folder where a known session worked."""

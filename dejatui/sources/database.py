@@ -3,9 +3,10 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import quote
 
 from dejatui.sources.files import open_regular
@@ -43,3 +44,22 @@ def _address(path: str, stack: ExitStack) -> str:
             shutil.copyfile(path + suffix, copy + suffix)
         path = copy
     return f"file:{quote(os.fsencode(path))}?{options}"
+
+
+def table_names(database: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def column_names(database: sqlite3.Connection, table: str) -> set[str]:
+    """Empty if there is no such table."""
+    return {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+
+
+def select(
+    database: sqlite3.Connection, table: str, columns: Sequence[str], rest: str = "", *values: object
+) -> Iterator[dict[str, Any]]:
+    """Rows by column name, with None for columns that this version lacks. `rest` follows the table."""
+    present = column_names(database, table) | {"rowid"}
+    listed = ", ".join(f'"{column}"' if column in present else "NULL" for column in columns)
+    for row in database.execute(f'SELECT {listed} FROM "{table}" {rest}', values):
+        yield dict(zip(columns, row, strict=True))

@@ -2,8 +2,10 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from dejatui.settings import Settings
 from dejatui.sources.base import Reader
 
 
@@ -11,24 +13,36 @@ class Source(NamedTuple):
     path: str
     harness: str
     stamp: int
-    """Differs whenever the file's size, times or inode do."""
+    """Differs whenever the file's size, times or inode do, or those of its companions."""
     size: int
     modified: int
+    member: str | None = None
+    """Which session it is, of a file that holds many."""
 
 
 class Problem(NamedTuple):
     path: str
     reason: str
+    harness: str = ""
+
+
+def roots_of(reader: Reader, settings: Settings) -> list[str]:
+    extra = settings.roots.get(reader.harness, ())
+    near = os.path.dirname(settings.path)
+    return [
+        *reader.roots(),
+        *(os.path.normpath(os.path.join(near, os.path.expanduser(root))) for root in extra),
+    ]
 
 
 def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
-def side_stamp(reader: Reader) -> int:
-    """One stamp for all the files that hold a reader's titles."""
+def stamp_of_paths(paths: Iterable[str]) -> int:
+    """One stamp for those of the paths that exist."""
     stamps = []
-    for path in reader.side_files():
+    for path in paths:
         try:
             stamps.append(stamp_of(os.stat(path)))
         except OSError:
@@ -36,55 +50,90 @@ def side_stamp(reader: Reader) -> int:
     return hash(tuple(stamps))
 
 
-def scan(reader: Reader, problems: list[Problem]) -> list[Source]:
+def scan(reader: Reader, roots: list[str], problems: list[Problem]) -> list[Source]:
     """Each regular file that the reader calls a transcript, once however many links lead to it."""
-    found = []
-    visited: set[tuple[int, int]] = set()
+    walk = _Walk(reader, problems)
+    for root in roots:
+        walk.enter(root, is_root=True)
+        walk.drain()
     # Links wait until the real paths are done, so that a file goes by its real name.
-    folders = reader.roots()[::-1]
-    links: list[str] = []
+    while walk.linked_folders:
+        walk.enter(walk.linked_folders.pop())
+        walk.drain()
+    for path in walk.linked_files:
+        walk.take(path)
+    return walk.found
 
-    def first_visit(status: os.stat_result) -> bool:
-        count = len(visited)
-        visited.add((status.st_dev, status.st_ino))
-        return len(visited) > count
 
-    def take(path: str) -> None:
-        try:
-            status = os.stat(path)
-        except FileNotFoundError:
+class _Walk:
+    def __init__(self, reader: Reader, problems: list[Problem]) -> None:
+        self._reader, self._problems = reader, problems
+        self._visited: set[tuple[int, int]] = set()
+        self._folders: list[str] = []
+        self.found: list[Source] = []
+        self.linked_folders: list[str] = []
+        self.linked_files: list[str] = []
+
+    def drain(self) -> None:
+        while self._folders:
+            self.enter(self._folders.pop())
+
+    def enter(self, folder: str, *, is_root: bool = False) -> None:
+        reader, status = self._reader, self._status(folder)
+        if status is None:
             return
-        except OSError as error:
-            problems.append(Problem(path, error.strerror or "unreadable"))
+        if not stat.S_ISDIR(status.st_mode):
+            if is_root:
+                self.take(folder)
             return
-        if stat.S_ISREG(status.st_mode) and first_visit(status):
-            modified = status.st_mtime_ns // 1_000_000
-            found.append(Source(path, reader.harness, stamp_of(status), status.st_size, modified))
-
-    linked_files = []
-    while folders or links:
-        folder = (folders or links).pop()
+        if not self._is_first_visit(status):
+            return
         try:
-            if not first_visit(os.stat(folder)):
-                continue
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
-        except FileNotFoundError:
-            continue
         except OSError as error:
-            problems.append(Problem(folder, error.strerror or "unreadable"))
-            continue
+            self._complain(folder, error)
+            return
         for name in reader.transcripts(folder, list(entries)):
             entry = entries.pop(name)
             if entry.is_symlink():
-                linked_files.append(entry.path)
+                self.linked_files.append(entry.path)
             else:
-                take(entry.path)
-        for entry in entries.values():
-            if entry.is_dir(follow_symlinks=False):
-                folders.append(entry.path)
-            elif entry.is_symlink() and os.path.isdir(entry.path):
-                links.append(entry.path)
-    for path in linked_files:
-        take(path)
-    return found
+                self.take(entry.path)
+        inner = [
+            name
+            for name, entry in entries.items()
+            if entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and os.path.isdir(entry.path))
+        ]
+        for name in reader.subfolders(folder, inner) if reader.subfolders and inner else inner:
+            if name in entries:
+                entry = entries[name]
+                (self.linked_folders if entry.is_symlink() else self._folders).append(entry.path)
+
+    def take(self, path: str) -> None:
+        reader, status = self._reader, self._status(path)
+        if status and stat.S_ISREG(status.st_mode) and self._is_first_visit(status):
+            stamp = stamp_of(status)
+            if reader.companions:
+                stamp = hash((stamp, stamp_of_paths(reader.companions(path))))
+            self.found.append(
+                Source(path, reader.harness, stamp, status.st_size, status.st_mtime_ns // 1_000_000)
+            )
+
+    def _status(self, path: str) -> os.stat_result | None:
+        try:
+            return os.stat(path)
+        except OSError as error:
+            self._complain(path, error)
+        except ValueError:
+            pass  # A NUL in a recorded path: no such file can exist.
+        return None
+
+    def _complain(self, path: str, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            self._problems.append(Problem(path, error.strerror or "unreadable", self._reader.harness))
+
+    def _is_first_visit(self, status: os.stat_result) -> bool:
+        count = len(self._visited)
+        self._visited.add((status.st_dev, status.st_ino))
+        return len(self._visited) > count

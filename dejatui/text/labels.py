@@ -2,13 +2,17 @@
 
 from datetime import datetime
 
+from dejatui.config import home_path
 from dejatui.model import Message, Role, Session
+from dejatui.text.sanitise import one_line
 
 _SPEAKERS: dict[Role, str] = {"user": "you", "assistant": "agent", "thinking": "think", "command": "run"}
 _STAGES = {
     "waiting": "Waiting for another writer",
     "indexing": "Indexing",
     "rebuilding": "Rebuilding the index",
+    "redacting": "Redacting stored text",
+    "purging": "Purging",
 }
 
 
@@ -33,9 +37,14 @@ def minute_label(time: int | None) -> str:
     return "" if time is None else f"{datetime.fromtimestamp(time / 1000):%Y-%m-%d %H:%M}"
 
 
+def home_label(path: str) -> str:
+    home = home_path().rstrip("/") + "/"
+    return one_line("~/" + path.removeprefix(home) if path.startswith(home) else path)
+
+
 def marks_of(session: Session) -> str:
-    """`!` held a secret, `†` has no source left."""
-    return "!" * bool(session.secrets) + "†" * session.archived
+    """`*` is pinned, `!` held a secret, `†` has no source left."""
+    return "*" * session.pinned + "!" * bool(session.secrets) + "†" * session.archived
 
 
 def outcome_label(result: Message) -> str:

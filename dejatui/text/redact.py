@@ -6,7 +6,7 @@ several times slower on `str`.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ from dejatui.text.versions import MARKER_PATTERN
 # A marker changes what its neighbours touch, which can uncover another secret. The cap keeps time linear.
 _MAX_PASSES = 4
 
+Patterns = tuple[tuple[str, str], ...]
+"""A user's own: a kind and a regular expression."""
+
 
 class Secret(NamedTuple):
     kind: str
@@ -26,23 +29,39 @@ class Secret(NamedTuple):
     start: int  # of its marker, in characters of the redacted text
 
 
-def redact(text: str) -> tuple[str, list[Secret]]:
+def redact(text: str, patterns: Patterns = (), allowed: Container[str] = ()) -> tuple[str, list[Secret]]:
     """Sanitised `text` with each secret replaced by `[redacted:<kind>]`, and those secrets in order."""
-    if not _rules_cued_in(text.encode()):
+    if not (patterns or _rules_cued_in(text.encode())):
         return text, []
     secrets: list[Secret] = []
     for _ in range(_MAX_PASSES):
         data = text.encode()
-        spans = _merged(_outside_markers(data, _find(data)))
+        spans = _merged(_outside_markers(data, _find(data, patterns)))
+        if allowed:
+            spans = [span for span in spans if data[span.start : span.end].decode() not in allowed]
         if not spans:
             break
         text, secrets = _mask(data, spans, secrets)
     return text, secrets
 
 
-def _find(data: bytes) -> list[Span]:
+def fault_in_pattern(source: str) -> str | None:
+    """Why a user's pattern cannot be used, in words that do not quote it."""
+    try:
+        return "matches empty text" if _own_pattern(source).search(b"") else None
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+        return f"is not a regular expression that RE2 accepts ({reason.partition(':')[0]})"
+
+
+def _find(data: bytes, patterns: Patterns) -> list[Span]:
     """In order of position, longest first. Of two with the same extent, the earlier rule's is first."""
     spans = [span for index in sorted(_rules_cued_in(data) or ()) for span in _apply(RULES[index], data)]
+    for kind, source in patterns:
+        pattern = _own_pattern(source)
+        # With a group, the rest of the pattern only says where the value stands.
+        extents = (match.span(min(pattern.groups, 1)) for match in pattern.finditer(data))
+        spans += [Span(kind, start, _character_end(data, end)) for start, end in extents if start < end]
     return sorted(spans, key=lambda span: (span.start, -span.end))
 
 
@@ -117,6 +136,13 @@ def _byte_options() -> Any:
 @cache
 def _cue_pattern(cue: str) -> Any:
     return re2.compile(cue.encode(), _byte_options())
+
+
+@cache
+def _own_pattern(source: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    return re2.compile(source.encode(), options)
 
 
 def _all_cues() -> Any:

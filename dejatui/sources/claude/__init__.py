@@ -38,5 +38,5 @@ READER = Reader(
     roots,
     transcripts,
     streamed("dejatui.sources.claude.parser:ClaudeParser"),
-    lambda session: ["claude", "--resume", session],
+    lambda session, _path: ["claude", "--resume", session],
 )

@@ -68,7 +68,7 @@ READER = Reader(
     roots,
     transcripts,
     streamed("dejatui.sources.codex.parser:CodexParser"),
-    lambda session: ["codex", "resume", session],
+    lambda session, _path: ["codex", "resume", session],
     side_files,
     titles,
 )

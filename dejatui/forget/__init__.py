@@ -1,0 +1,1 @@
+"""Forgetting sessions, and taking that back."""

@@ -1,0 +1,59 @@
+"""Choosing sessions to forget. A selector is strict: it refuses rather than guess."""
+
+import os
+import time
+
+from dejatui.errors import NoSuchSession, UsageError
+from dejatui.forget.plan import Plan, plan_forget
+from dejatui.index.library import Library
+from dejatui.index.projects import is_path, project_label, project_path
+from dejatui.index.scope import Condition, Scope
+from dejatui.search.engine import every_exact_hit
+from dejatui.search.query import Query, moment
+from dejatui.text.sanitise import one_line
+
+_MINUTE = 60_000
+
+
+def by_ids(library: Library, references: list[str]) -> Plan:
+    return plan_forget(library, map(library.catalog.find, references))
+
+
+def by_query(library: Library, query: Query) -> Plan:
+    """Every exact hit, and no close one. Filters alone take all that they list, junk included."""
+    if not (query.terms or query.pattern or query.scope != Scope()):
+        raise UsageError("The query is empty, and would forget everything. Give words or a filter.")
+    return plan_forget(library, every_exact_hit(library, query))
+
+
+def by_age(library: Library, age: str) -> Plan:
+    """Sessions whose last activity was before then."""
+    when = moment(age.strip())
+    if when is None:
+        raise UsageError(f"{age!r} is not an age such as 90d, 6mo or 1y, or a date such as 2026-07-08.")
+    if when > time.time() * 1000 - _MINUTE:
+        raise UsageError(f"Everything is before {age}. Give an age above zero, or a date that has passed.")
+    catalog = library.catalog
+    old = catalog.stored(Condition("before", when))
+    # A subagent is as recent as its parent.
+    return plan_forget(library, [one for one in old if not (one.subagent and catalog.parent(one))])
+
+
+def by_project(library: Library, name: str) -> Plan:
+    """One whole project, by its name or its path, even if our own `exclude` file hides it."""
+    if not name.strip():
+        raise UsageError("The project's name is empty.")
+    catalog = library.catalog_ignoring([one for one in library.gate.exclusions if not one.dejas])
+    paths = catalog.project_paths()
+    if is_path(name):
+        folder = name if name[1:2] == ":" else os.path.abspath(os.path.expanduser(name))
+        matches = [path for path in paths if path in (folder, project_path(folder))]
+    else:
+        matches = [path for path in paths if f"/{path}".lower().endswith("/" + name.strip("/").lower())]
+    if len(matches) > 1:
+        raise UsageError("\n  ".join([f"{name} could be any of these projects. Give its path:", *matches]))
+    if not matches:
+        near = [path for path in paths if project_label(name.rstrip("/")).lower() in path.lower()]
+        hint = " These are near:" if near else ""
+        raise NoSuchSession("\n  ".join([f"No project is called {one_line(name)}.{hint}", *near[:8]]))
+    return plan_forget(library, catalog.stored(Condition("project_path", matches[0])), catalog)

@@ -1,0 +1,58 @@
+"""Patterns that hide whole projects: ours, and deja's, which keep the meaning that they have there."""
+
+import os
+from typing import NamedTuple
+
+from dejatui.config import Folders
+from dejatui.errors import UsageError
+from dejatui.settings import edit_list
+
+_TWO_SEGMENT_AGENTS = ("claude", "copilot", "cline")
+"""For these, deja's name for a project is the last two segments of its folder."""
+
+
+class Exclusion(NamedTuple):
+    pattern: str
+    dejas: bool
+
+    def covers(self, harness: str, cwd: str, project: str) -> bool:
+        """`project` is the path of the session's repository or folder."""
+        folders = [path.replace("\\", "/").rstrip("/") for path in (cwd, project) if path]
+        pattern = self.pattern.replace("\\", "/")
+        if pattern.startswith(("/", "~")) or pattern[1:3] == ":/":
+            under = os.path.expanduser(pattern).rstrip("/") + "/"
+            if any(f"{folder}/".startswith(under) for folder in folders):
+                return True
+            if not self.dejas:
+                return False
+        two = "/" in pattern or (self.dejas and harness in _TWO_SEGMENT_AGENTS)
+        labels = [
+            "/".join(folder.lower().split("/")[-size:]) for folder in folders for size in (1, 2)[: 1 + two]
+        ]
+        pattern = pattern.lower()
+        return any(pattern in label or _is_glob_of(pattern, label) for label in labels)
+
+
+def exclusions_path(folders: Folders) -> str:
+    return os.path.join(folders.settings, "exclude")
+
+
+def add_exclusion(folders: Folders, pattern: str) -> None:
+    if not pattern.strip() or pattern.startswith("#") or "\n" in pattern:
+        raise UsageError("That cannot be a pattern for the exclude file.")
+    edit_list(exclusions_path(folders), lambda lines: lines if pattern in lines else [*lines, pattern])
+
+
+def remove_exclusion(folders: Folders, pattern: str) -> None:
+    edit_list(exclusions_path(folders), lambda lines: [line for line in lines if line.strip() != pattern])
+
+
+def _is_glob_of(pattern: str, label: str) -> bool:
+    """Segment by segment, since `*` and `?` do not cross a slash."""
+    if not any(wild in pattern for wild in "*?["):
+        return False
+
+    from fnmatch import fnmatchcase
+
+    wanted, segments = pattern.replace("[^", "[!").split("/"), label.split("/")
+    return len(wanted) == len(segments) and all(map(fnmatchcase, segments, wanted))

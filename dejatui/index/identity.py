@@ -1,0 +1,81 @@
+"""Deciding which stored session a source is: the same as before, one that moved, or a new one."""
+
+import sqlite3
+
+from dejatui.index import archive, blocks
+from dejatui.index.ids import id_for
+from dejatui.index.locators import locator_of
+from dejatui.index.prepare import Prepared
+from dejatui.index.tombstones import session_key
+from dejatui.index.transcript import parts
+from dejatui.sources.scan import Source
+
+
+class Shadowed(Exception):
+    """The agent keeps this session in a newer format too, and that copy is the one stored."""
+
+    def __init__(self, session: int) -> None:
+        self.session = session
+
+
+class Identities:
+    def __init__(self, db: sqlite3.Connection, gone: set[bytes]) -> None:
+        self._db, self._gone = db, gone
+        self.changed_format = False
+        """The last session given was stored from an older format, whose messages differ in form alone."""
+
+    def session_for(self, source: Source, batch: Prepared) -> int | None:
+        """None until the source has a message. Raises `Shadowed`."""
+        self.changed_format = False
+        held = self._db.execute(
+            "SELECT number, session_id FROM sources JOIN sessions ON number = session WHERE locator = ?",
+            (locator_of(source),),
+        ).fetchone()
+        if held and (held[1] == batch.facts.session_id or not batch.blocks):
+            return int(held[0])
+        if not batch.blocks:
+            return self._taken_over(source, batch)
+        if held:
+            self._db.execute("UPDATE sessions SET archived = 1 WHERE number = ?", (held[0],))
+        return self._taken_over(source, batch) or self._new(source, batch.facts.session_id)
+
+    def _taken_over(self, source: Source, batch: Prepared) -> int | None:
+        """One of the same id that is in an older format, has just lost its file, or began the same."""
+        rows = self._db.execute(
+            "SELECT number, generation, locator FROM sessions LEFT JOIN sources ON session = number "
+            "WHERE session_id = ? AND harness = ?",
+            (batch.facts.session_id, source.harness),
+        )
+        start = [blocks.parts_of(block)[0] for _, block in batch.blocks[:1]]
+        candidates = []
+        for session, generation, locator in rows.fetchall():
+            if generation > batch.facts.generation:
+                raise Shadowed(session)
+            older = bool(start) and generation < batch.facts.generation
+            if older or locator is None or locator in self._gone:
+                same_start = bool(start) and start == [parts(self._db, session).get(0)]
+                if older or same_start or locator:
+                    candidates.append((older, same_start, session))
+        if not candidates:
+            return None
+        self.changed_format, _, session = max(candidates)
+        self._db.execute("UPDATE sources SET session = NULL, shadowed_by = ?1 WHERE session = ?1", (session,))
+        self._db.execute(
+            "DELETE FROM cursors WHERE locator IN (SELECT locator FROM sources WHERE shadowed_by = ?)",
+            (session,),
+        )
+        return int(session)
+
+    def _new(self, source: Source, session_id: str) -> int:
+        """A twin, whose key is taken, adds its locator to the seed of its id."""
+        seed = session_key(source.harness, session_id).encode()
+        while True:
+            our_id = id_for(seed)
+            row = self._db.execute(
+                "INSERT OR IGNORE INTO sessions (id, harness, session_id, pinned) VALUES (?, ?, ?, ?)",
+                (our_id, source.harness, session_id, archive.get_meta(self._db, f"pinned:{our_id}", 0)),
+            )
+            if row.rowcount and row.lastrowid:
+                self._db.execute("DELETE FROM meta WHERE key = ?", (f"pinned:{our_id}",))
+                return row.lastrowid
+            seed += locator_of(source)

@@ -1,0 +1,52 @@
+"""Deleting forgotten sessions from the archive, and then every byte that they left behind."""
+
+import sqlite3
+
+from dejatui.errors import DejatuiError
+from dejatui.index import archive
+from dejatui.index.locators import private_name
+from dejatui.index.store import record_change
+from dejatui.index.tombstones import session_key
+
+_TABLES = ("blocks", "file_events", "commands", "tokens", "secrets")
+
+
+def delete_sessions(db: sqlite3.Connection, sessions: set[int]) -> None:
+    """Inside the caller's transaction, which also records that a purge is owed."""
+    for session in sessions:
+        one = "FROM sessions WHERE number = ?"
+        [(our_id, harness, session_id, pinned)] = db.execute(
+            f"SELECT id, harness, session_id, pinned {one}", (session,)
+        )
+        db.execute(f"DELETE {one}", (session,))
+        if pinned:
+            archive.set_meta(db, f"pinned:{our_id}", 1)
+        for table in _TABLES:
+            db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+        own = "FROM sources WHERE session = ? OR shadowed_by = ?"
+        for [locator] in db.execute(f"SELECT locator {own}", (session, session)).fetchall():
+            db.execute("DELETE FROM cursors WHERE locator = ?", (locator,))
+            key = session_key(harness, session_id)
+            db.execute("INSERT OR REPLACE INTO withheld VALUES (?, 0, ?)", (private_name(locator), key))
+        db.execute(f"DELETE {own}", (session, session))
+        record_change(db, session, 0, replaced=True)
+    if sessions:
+        archive.request_purge(db)
+
+
+def purge_archive(db: sqlite3.Connection) -> None:
+    """The last step of a purge, after the term index and the vocabulary have been made afresh."""
+    db.execute(
+        "DELETE FROM files WHERE number NOT IN "
+        "(SELECT file FROM file_events UNION SELECT moved_to FROM file_events WHERE moved_to IS NOT NULL)"
+    )
+    db.execute("DELETE FROM leak_states WHERE fingerprint NOT IN (SELECT fingerprint FROM secrets)")
+    # `secure_delete` clears what is freed, but not the copies that moving rows between pages leaves.
+    db.execute("VACUUM")
+    blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if blocked:
+        raise DejatuiError(
+            "Another process is still reading the archive, so forgotten text remains in its log. "
+            "The next run will remove it."
+        )
+    db.execute("DELETE FROM meta WHERE key = 'purge'")

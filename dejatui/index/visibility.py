@@ -1,0 +1,95 @@
+"""The one gate on what may be shown and stored: tombstones and exclusions, ours and deja's."""
+
+import os
+import sqlite3
+from collections.abc import Collection, Iterator
+
+from dejatui.config import Folders, home_path, path_from_env
+from dejatui.index.exclusions import Exclusion, exclusions_path
+from dejatui.index.tombstones import read_tombstones, session_key, tombstones_path
+from dejatui.settings import entries_of
+
+_KEYS_A_QUERY = 500
+
+
+def gate_files(folders: Folders) -> list[str]:
+    """Our tombstones and exclusions, then deja's exclusions and its two lists of tombstones."""
+    dejas = os.path.join(path_from_env("XDG_CONFIG_HOME") or home_path(".config"), "deja")
+    index = path_from_env("DEJA_INDEX_DIR") or os.path.join(home_path(".cache"), "deja", "index.db")
+    theirs = [
+        os.path.join(*place) for place in ((dejas, "exclude"), (dejas, "tombstones"), (index, "tombstones"))
+    ]
+    return [tombstones_path(folders), exclusions_path(folders), *theirs]
+
+
+class Gate:
+    """What we forgot is deleted. Everything else here only hides, and stops ingest."""
+
+    def __init__(self, folders: Folders) -> None:
+        _, ours, dejas, *dejas_tombstones = gate_files(folders)
+        self.forgotten, self.overrides = read_tombstones(folders)
+        # A line with a NUL names one message, for deja's sync.
+        lines = (line for path in dejas_tombstones for _, line in entries_of(path) if "\0" not in line)
+        self.listed_by_deja = set(lines)
+        self.forgotten_by_deja = self.listed_by_deja - self.overrides
+        from_variable = map(str.strip, os.environ.get("DEJA_EXCLUDE_PROJECTS", "").split(","))
+        self.exclusions = [
+            *(Exclusion(pattern, False) for _, pattern in entries_of(ours)),
+            *(Exclusion(pattern, True) for _, pattern in entries_of(dejas)),
+            *(Exclusion(pattern, True) for pattern in from_variable if pattern),
+        ]
+
+    @property
+    def digest(self) -> int:
+        """Differs whenever the gate would decide anything differently."""
+        parts = [
+            sorted(one) for one in (self.forgotten, self.overrides, self.forgotten_by_deja, self.exclusions)
+        ]
+        if not any(parts):
+            return 0
+
+        from xxhash import xxh3_64_intdigest
+
+        return xxh3_64_intdigest(ascii(parts).encode())
+
+    def admits(self, harness: str, session_id: str, parent_id: str | None, cwd: str, project: str) -> bool:
+        """`parent_id` is for subagents only, which share their parent's fate. A fork has its own."""
+        keys = {session_key(harness, one) for one in (session_id, parent_id) if one}
+        if not keys.isdisjoint(self.forgotten):
+            return False
+        if session_key(harness, session_id) in self.overrides:
+            return True
+        if not keys.isdisjoint(self.forgotten_by_deja):
+            return False
+        overridden = not keys.isdisjoint(self.overrides)
+        return overridden or not any(one.covers(harness, cwd, project) for one in self.exclusions)
+
+    def forgotten_in(self, db: sqlite3.Connection) -> set[int]:
+        """Sessions that are still stored, though we have forgotten them."""
+        return set(sessions_with_keys(db, self.forgotten))
+
+    def hidden_in(self, db: sqlite3.Connection, *, ignoring: Collection[Exclusion] = ()) -> set[int]:
+        hidden = set(sessions_with_keys(db, self.forgotten_by_deja))
+        exclusions = [one for one in self.exclusions if one not in ignoring]
+        places = db.execute("SELECT DISTINCT project_path, cwd, harness FROM sessions") if exclusions else ()
+        for project, cwd, harness in list(places):
+            if any(one.covers(harness, cwd, project) for one in exclusions):
+                same = "project_path = ? AND cwd IS ? AND harness = ?"
+                rows = db.execute(f"SELECT number FROM sessions WHERE {same}", (project, cwd, harness))
+                hidden.update(number for [number] in rows)
+        return hidden.difference(sessions_with_keys(db, self.overrides)) | self.forgotten_in(db)
+
+
+def sessions_with_keys(db: sqlite3.Connection, keys: Collection[str]) -> Iterator[int]:
+    """The stored sessions with those keys, and their subagents."""
+    ids = [key.partition(":")[2] for key in keys]
+    for start in range(0, len(ids), _KEYS_A_QUERY):
+        some = ids[start : start + _KEYS_A_QUERY]
+        among = f"IN ({','.join('?' * len(some))})"
+        for column, test in (("session_id", "1"), ("parent_id", "subagent")):
+            rows = db.execute(
+                f"SELECT number, harness, {column} FROM sessions WHERE {column} {among} AND {test}", some
+            )
+            yield from (
+                number for number, harness, own in rows.fetchall() if session_key(harness, own) in keys
+            )

@@ -1,0 +1,353 @@
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tantivy
+
+from benchmarks.indexing import secrets_kept
+from dejatui.config import folders
+from dejatui.errors import DejatuiError
+from dejatui.forget import selectors
+from dejatui.forget.plan import forget
+from dejatui.forget.undo import find_forgotten, forgotten_sessions, plan_unforget, unforget
+from dejatui.index import marks
+from dejatui.index.exclusions import add_exclusion, remove_exclusion
+from dejatui.index.library import Library
+from dejatui.index.survey import survey
+from dejatui.index.term_schema import terms_folder
+from dejatui.search.engine import search
+from dejatui.search.query import parse
+from tests import history
+from tests.history import (
+    agent,
+    append,
+    call,
+    claude,
+    codex,
+    dejatui,
+    dejatui_json,
+    found,
+    indexed,
+    lines,
+    ran,
+)
+
+ONLY_THERE = ["zqprompt", "zqcommand", "zqoutput", "zqfile", "zqtitle", "zqproject", "zqsubagent", "zqname"]
+
+
+def subagent(parent, name, text):
+    record = {"isSidechain": True, "agentId": name, "sessionId": parent, **history.user(text)}
+    return claude(f"agent-{name}", record, folder=f"zqproject/{parent}/subagents", cwd="/work/zqproject")
+
+
+@pytest.fixture
+def doomed():
+    """Among enough others that their rows share pages, and stored in several updates."""
+    for number in range(30):
+        claude(f"other{number}", f"hello {number}", ran(f"make {number}", "fine " * 200))
+    options = {"folder": "zqproject", "cwd": "/work/zqproject"}
+    path = claude("doomed", "hello zqprompt", ran("zqcommand", "zqoutput"), **options)
+    subagent("doomed", "helper", "zqsubagent")
+    library = indexed()
+    append(
+        path,
+        lines(
+            call("w", "Write", file_path="/zqfile.py", content="x"),
+            {"type": "ai-title", "aiTitle": "zqtitle"},
+        ),
+    )
+    marks.rename(library, library.catalog.find("doomed"), "zqname")
+    indexed()
+    assert len(traces()) == len(ONLY_THERE)
+    return path
+
+
+def traces():
+    ours = Path(os.environ["DEJATUI_HOME"])
+    words = {word.decode() for word in secrets_kept(ours, ONLY_THERE)}
+    searcher = tantivy.Index.open(terms_folder(folders())).searcher()
+    return words | {word for word, _ in searcher.terms_with_prefix("text", "zq")}
+
+
+def forget_now(*ids):
+    library = indexed()
+    forget(library, selectors.by_ids(library, list(ids)).entries)
+    return library
+
+
+def test_a_forgotten_session_leaves_every_answer_at_once(doomed):
+    running = indexed()
+    number = running.catalog.find("doomed").number
+    forget_now("doomed")
+    assert found("zqprompt", library=running) == found("zqsubagent is:subagent", library=running) == []
+    assert search(running, parse("hello"), None).total == 30
+    assert running.transcript(number).get(0) is None
+    assert running.catalog.projects() == ["api"]
+
+
+def test_no_file_of_ours_keeps_a_word_of_it_whatever_happens_next(doomed, home):
+    assert dejatui("forget", "--session", "doomed", "--yes").returncode == 0
+    assert traces() == set()
+    append(doomed, lines("zqprompt again"))
+    subagent("doomed", "later", "zqsubagent")
+    indexed()
+    os.renames(doomed, home / ".claude/projects/moved/doomed.jsonl")
+    indexed(rebuild=True)
+    assert traces() == set()
+    shutil.rmtree(folders().cache)
+    shutil.rmtree(folders().data)
+    library = indexed()
+    assert (traces(), len(found("hello"))) == (set(), 30)
+    assert not survey(library.db, library.settings, library.gate).has_work
+
+
+_KILLED = """
+import os, signal, sys
+from dejatui import __main__, settings
+from dejatui.index import archive, ingest, removal, term_writer, writer
+
+owner, name = eval(sys.argv.pop(1)), sys.argv.pop(1)
+setattr(owner, name, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
+__main__.main()
+"""
+
+
+def killed_at(owner, name, *arguments):
+    done = subprocess.run([sys.executable, "-c", _KILLED, owner, name, *arguments], capture_output=True)
+    assert done.returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [
+        ("writer.Writer", "run"),
+        ("archive", "request_purge"),
+        ("term_writer.TermWriter", "refill"),
+        ("term_writer.TermWriter", "commit"),
+        ("term_writer.TermWriter", "finish"),
+        ("removal", "purge_archive"),
+    ],
+)
+def test_a_kill_at_any_step_of_a_forget_is_finished_by_the_next_run(doomed, owner, name):
+    killed_at(owner, name, "forget", "--session", "doomed", "--yes")
+    assert found("zqprompt", library=Library()) == []
+    assert len(dejatui_json("last", "--all")["sessions"]) == 30
+    assert traces() == set()
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [("writer.Writer", "run"), ("ingest.Ingest", "finish"), ("term_writer.TermWriter", "commit")],
+)
+def test_a_kill_during_an_unforget_is_finished_by_the_next_run(doomed, owner, name):
+    forget_now("doomed")
+    indexed()
+    killed_at(owner, name, "unforget", "doomed", "--yes")
+    assert (found("zqprompt"), found("zqsubagent is:subagent")) == (["doomed"], ["helper"])
+
+
+def test_unforget_brings_back_the_session_its_id_its_pin_and_its_subagents(doomed):
+    library = indexed()
+    before = library.catalog.find("doomed")
+    marks.pin(library, before, True)
+    forget_now("doomed")
+    preview = dejatui_json("unforget", before.id, "--dry-run")
+    assert [(one["title"], one["can_return"]) for one in preview["sessions"]] == [("zqtitle", True)]
+    assert (found("zqprompt"), traces()) == ([], set())
+    [back] = dejatui_json("forget", "--unforget", before.id[:5], "--yes")["sessions"]
+    assert (back["id"], back["pinned"], found("zqsubagent is:subagent")) == (before.id, True, ["helper"])
+    assert dejatui_json("forget", "--list")["sessions"] == []
+
+
+def test_unforget_says_when_the_source_is_gone():
+    path = claude("one", "hello")
+    forget_now("one")
+    library = indexed()
+    path.unlink()
+    [line] = plan_unforget(library, forgotten_sessions(library))
+    assert (line.can_return, line.title) == (False, "source gone: cannot return")
+
+
+@pytest.fixture
+def several():
+    claude("old", "deploy the api", day=-400)
+    claude("new", "deploying again", day=200)
+    claude("side", "we deplyo", cwd="/side/api", day=200)
+    codex("web", "deploy the web")
+    gone = claude("gone", "deploy long ago", day=-500)
+    indexed()
+    gone.unlink()
+
+
+@pytest.mark.parametrize(
+    ("selector", "sessions"),
+    [
+        (["--session", "gone"], {"gone"}),
+        (["--session", "old", "--session", "web"], {"old", "web"}),
+        (["--project", "/work/api"], {"old", "new"}),
+        (["--project", "web"], {"web"}),
+        (["--before", "2026-01-01"], {"old"}),
+        (["--before", "2026-01-01", "--include-only-copies"], {"old", "gone"}),
+        (["--query", "deploy"], {"old", "new", "web"}),
+        (["--query", "is:archived", "--include-only-copies"], {"gone"}),
+    ],
+)
+def test_the_dry_run_names_what_the_real_run_takes(several, selector, sessions):
+    dry = dejatui_json("forget", *selector, "--dry-run")
+    assert ({one["session_id"] for one in dry["sessions"]}, dry["dry_run"], len(found(""))) == (
+        sessions,
+        True,
+        5,
+    )
+    assert dejatui_json("forget", *selector, "--yes")["sessions"] == dry["sessions"]
+    assert set(found("")) == {"old", "new", "side", "web", "gone"} - sessions
+
+
+@pytest.mark.parametrize(
+    ("selector", "code", "message"),
+    [
+        (["--yes"], 2, "required"),
+        (["--session", "old"], 2, "add --yes"),
+        (["--query", " ", "--yes"], 2, "would forget everything"),
+        (["--project", "", "--yes"], 2, "empty"),
+        (["--project", "api", "--yes"], 2, "/side/api\n  /work/api"),
+        (["--project", "we", "--yes"], 3, "/work/web"),
+        (["--project", "/work", "--yes"], 3, "No project"),
+        (["--before", "0d", "--yes"], 2, "above zero"),
+        (["--before", "2099-01-01", "--yes"], 2, "above zero"),
+        (["--before", "", "--yes"], 2, "not an age"),
+    ],
+)
+def test_a_doubtful_selector_is_refused(several, selector, code, message):
+    done = dejatui("forget", *selector)
+    assert (done.returncode, message in done.stderr, len(found(""))) == (code, True, 5)
+
+
+@pytest.mark.parametrize(("answer", "left"), [(b"y\n", []), (b"\n", ["one"])])
+def test_on_a_terminal_it_asks(answer, left):
+    claude("one", "hello")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    command = [sys.executable, "-m", "dejatui", "forget", "--session", "one"]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, text=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert ("Forget 1 session? [y/N]" in done.stderr, found("")) == (True, left)
+
+
+def test_the_plan_names_what_goes_along_what_is_lost_and_what_remains():
+    first = history.user("shared start") | {"uuid": "u1"}
+    claude("parent", first, "dropped")
+    indexed()
+    claude("parent", first)
+    claude("parent", "a twin", folder="elsewhere")
+    claude("fork", first | {"forkedFrom": {"sessionId": "parent"}}, "its own")
+    subagent("parent", "helper", "work")
+    library = indexed()
+    [session] = [hit.session for hit in history.hits("shared start") if hit.session.session_id == "parent"]
+    plan = selectors.by_ids(library, [session.id])
+    [entry] = plan.entries
+    assert entry.size_label == "1 message, 1 subagent, 1 more with its id"
+    assert entry.losses == ("1 withdrawn message may not return",)
+    assert library.catalog.find("fork").id in plan.notes[0]
+
+
+@pytest.mark.parametrize(
+    "content", [b"claude:one\nnonsense\n", "claude:one\n".encode("utf-16"), b"format 2\n"]
+)
+def test_a_tombstone_list_that_cannot_be_read_is_an_error(content):
+    claude("one", "hello")
+    indexed()
+    Path(folders().settings, "tombstones").write_bytes(content)
+    done = dejatui("hello")
+    assert (done.returncode, done.stdout, "tombstones" in done.stderr) == (1, "", True)
+
+
+def test_tombstones_may_be_typed_by_hand_and_keep_their_comments():
+    for name in ("one", "two words", "three"):
+        claude(name, "hello")
+    indexed()
+    path = Path(folders().settings, "tombstones")
+    path.write_bytes(b"\xef\xbb\xbf# mine\r\n  claude:one  ")
+    forget_now("two words")
+    assert found("hello") == ["three"]
+    library = indexed()
+    unforget(library, [find_forgotten(library, "two")])
+    assert (sorted(found("hello")), path.read_text().split()) == (
+        ["three", "two words"],
+        ["#", "mine", "claude:one"],
+    )
+
+
+def test_an_exclusion_hides_and_stops_ingest_but_deletes_nothing():
+    path = claude("stored", "before", cwd="/work/client/app")
+    claude("other", "before", cwd="/work/client-two")
+    library = indexed()
+    add_exclusion(folders(), "/work/client")
+    append(path, lines("zqprompt"))
+    claude("later", "zqoutput", cwd="/work/client")
+    assert (found("before", library=library), found(""), traces()) == (["other"], ["other"], set())
+    with pytest.raises(DejatuiError):
+        library.catalog.find("stored")
+    assert [entry.session.session_id for entry in selectors.by_project(library, "app").entries] == ["stored"]
+    remove_exclusion(folders(), "/work/client")
+    assert (found("zqprompt"), found("zqoutput")) == (["stored"], ["later"])
+
+
+@pytest.mark.parametrize(
+    ("patterns", "left"),
+    [
+        ("SHOP", ["blog"]),
+        ("s*p", ["blog"]),
+        ("acme", ["codex-shop", "blog"]),
+        ("acme/*, blog", []),
+        ("*", []),
+        ("a*p", ["claude-shop", "codex-shop", "blog"]),
+    ],
+)
+def test_dejas_patterns_mean_what_they_mean_there(monkeypatch, patterns, left):
+    claude("claude-shop", "hello", cwd="/acme/shop")
+    codex("codex-shop", "hello", cwd="/acme/shop")
+    codex("blog", "hello", cwd="/me/blog")
+    indexed()
+    monkeypatch.setenv("DEJA_EXCLUDE_PROJECTS", patterns)
+    assert sorted(found("hello")) == sorted(left)
+
+
+def test_what_deja_hid_stays_hidden_until_we_override_it_in_our_own_files(home):
+    claude("listed", "hello zqprompt")
+    claude("second", "hello")
+    claude("excluded", "hello", cwd="/work/private")
+    claude("partly", "hello", agent("one message of this was forgotten"))
+    theirs = {
+        ".config/deja/tombstones": "# deja\nclaude:listed\nclaude:partly\0abc\n",
+        ".cache/deja/index.db/tombstones": "claude:second\n",
+        ".config/deja/exclude": "private\n",
+    }
+    for name, text in theirs.items():
+        history.write(name, text)
+    assert (found("hello"), traces()) == (["partly"], set())
+    assert dejatui("unforget", "listed", "excluded", "--yes").returncode == 0
+    assert sorted(found("hello")) == ["excluded", "listed", "partly"]
+    assert {name: (home / name).read_text() for name in theirs} == theirs
+
+
+def test_a_pin_and_a_name_survive_growth_and_a_rebuild():
+    path = claude("old", "first words", day=0)
+    claude("new", "second words", day=5)
+    library = indexed()
+    session = library.catalog.find("old")
+    marks.pin(library, session, True)
+    marks.rename(library, session, "My \x1b[1mfavourite")
+    append(path, lines({"type": "ai-title", "aiTitle": "Theirs"}))
+    library = indexed(rebuild=True)
+    listed = search(library, parse(""), pinned_first=True).hits
+    assert [hit.session.title for hit in listed] == ["My favourite", "second words"]
+    assert found("favourite is:pinned") == ["old"]
+    marks.rename(library, session, " ")
+    assert (found("favourite"), indexed().catalog.find("old").title) == ([], "Theirs")
