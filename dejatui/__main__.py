@@ -36,10 +36,15 @@ def _dispatch(options: arguments.Options) -> int:
     update.start_if_first()
     try:
         from dejatui.app import run_app
+        from dejatui.resume import hand_over, ignored_signals
 
-        return run_app(" ".join(options.query), update)
+        ignored = ignored_signals()
+        ending = run_app(" ".join(options.query), update, mouse=options.mouse, demo=options.demo)
     finally:
         update.stop()
+    if ending.launch:
+        hand_over(ending.launch, ignored)
+    return ending.exit_code
 
 
 if __name__ == "__main__":

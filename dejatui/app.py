@@ -1,26 +1,32 @@
 """The Textual app: it holds what screens share, and hands them the keys in order."""
 
 import asyncio
+import os
 from collections.abc import Iterator
 from importlib.resources import files
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from textual import events
+from textual.theme import BUILTIN_THEMES
 
 from dejatui.index.library import Library
 from dejatui.index.status import Progress, Update
+from dejatui.resume import Launch
 from dejatui.screens.actions import Keymap
 from dejatui.screens.base import ActionScreen
+from dejatui.screens.host import Host
 from dejatui.screens.search import SearchScreen
+from dejatui.settings import Settings, load_settings
 from dejatui.widgets.inks import INK_CLASSES, load_inks
-from dejatui.widgets.workarounds import SturdyApp
+
+DEFAULT_THEME = "ansi-dark"
 
 
 class UpdateSource(Protocol):
     def events(self) -> Iterator[Progress | Update]: ...
 
 
-class DejatuiApp(SturdyApp):
+class DejatuiApp(Host):
     # Loaded together, since a screen that brings its own has every stylesheet parsed again.
     CSS_PATH = sorted(
         str(sheet) for sheet in files("dejatui.styles").iterdir() if sheet.name.endswith(".tcss")
@@ -28,13 +34,13 @@ class DejatuiApp(SturdyApp):
     COMPONENT_CLASSES = INK_CLASSES
 
     def __init__(
-        self, library: Library, query: str, update: UpdateSource, keys: Keymap | None = None
+        self, library: Library, query: str, update: UpdateSource, settings: Settings, demo: bool = False
     ) -> None:
-        super().__init__()
-        self.theme = "ansi-dark"
-        self._keys = keys or Keymap()
+        theme, self._keys = _theme_of(settings), _keymap_of(settings)
+        super().__init__(demo)
+        self.theme = theme
         self._search = SearchScreen(library, self._keys, query, update.events())
-        self._typed: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self._typed: asyncio.Queue[events.Key | events.Paste | events.MouseEvent] = asyncio.Queue()
 
     def get_default_screen(self) -> SearchScreen:
         return self._search
@@ -45,7 +51,11 @@ class DejatuiApp(SturdyApp):
         self.run_worker(self._hand_out_keys())
 
     async def on_event(self, event: events.Event) -> None:
-        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+        if isinstance(event, events.MouseEvent):
+            is_click = isinstance(event, events.MouseDown) and event.button == 1
+            if is_click or isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
+                self._typed.put_nowait(event)
+        elif not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
         elif isinstance(event, events.Key) and event.key in self._keys.keys("app.quit"):
             self.exit()
@@ -55,6 +65,7 @@ class DejatuiApp(SturdyApp):
     async def settled(self) -> None:
         """Returns once every key so far has had its full effect."""
         await self._typed.join()
+        await self.errands_done()
         if isinstance(self.screen, ActionScreen):
             await self.screen.settled()
 
@@ -64,11 +75,43 @@ class DejatuiApp(SturdyApp):
             event = await self._typed.get()
             try:
                 screen = self.screen
-                if not (isinstance(screen, ActionScreen) and await screen.take(event)):
+                if self.launch:
+                    continue
+                if isinstance(event, events.MouseEvent):
+                    if isinstance(screen, ActionScreen):
+                        await screen.point(event)
+                elif not (isinstance(screen, ActionScreen) and await screen.take(event)):
                     await super().on_event(event)
             finally:
                 self._typed.task_done()
 
 
-def run_app(query: str, update: UpdateSource) -> int:
-    return DejatuiApp(Library(), query, update).run_on_terminal()
+class Ending(NamedTuple):
+    exit_code: int
+    launch: Launch | None
+    """The agent that is to have the terminal next."""
+
+
+def run_app(query: str, update: UpdateSource, *, mouse: bool | None, demo: bool) -> Ending:
+    """`mouse` overrides the setting."""
+    library = Library()
+    settings = load_settings(library.folders)
+    app = DejatuiApp(library, query, update, settings, demo)
+    return Ending(app.run_on_terminal(settings.mouse if mouse is None else mouse), app.launch)
+
+
+def _theme_of(settings: Settings) -> str:
+    if settings.theme is not None and settings.theme not in BUILTIN_THEMES:
+        raise settings.error(
+            "theme", f"there is no such theme. There are: {', '.join(sorted(BUILTIN_THEMES))}"
+        )
+    return DEFAULT_THEME if "NO_COLOR" in os.environ else settings.theme or DEFAULT_THEME
+
+
+def _keymap_of(settings: Settings) -> Keymap:
+    if not settings.keys:
+        return Keymap()
+
+    from dejatui.screens.rebinding import rebound_keymap
+
+    return rebound_keymap(settings)

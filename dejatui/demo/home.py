@@ -10,7 +10,7 @@ from pathlib import Path
 from dejatui.demo import claude, codex
 from dejatui.demo.script import bundled_scripts
 
-_LEADS_ELSEWHERE = ("DEJA", "XDG_", "CLAUDE_CONFIG_DIR", "CODEX_")
+_LEADS_ELSEWHERE = ("DEJA", "XDG_CONFIG", "XDG_DATA", "XDG_CACHE", "XDG_STATE", "CLAUDE_CONFIG_DIR", "CODEX_")
 """The starts of the names of variables that could point at real history, or at our real files."""
 _WRITERS = {"claude": claude.write, "codex": codex.write}
 

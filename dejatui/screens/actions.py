@@ -7,7 +7,7 @@ Those of `app` are methods of `ActionScreen`, and work on every screen.
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from textual.keys import key_to_character
+from textual.keys import REPLACED_KEYS, key_to_character
 
 
 class Action(NamedTuple):
@@ -29,6 +29,9 @@ class Action(NamedTuple):
 
 ACTIONS = (
     Action("search.open", "enter", "Open the session at the match", "open"),
+    Action("search.resume", "ctrl+r", "Resume the session in its agent", "resume"),
+    Action("search.copy_command", "ctrl+y", "Copy the command that resumes it"),
+    Action("search.export", "", "Export the session as Markdown"),
     Action("search.next_match", "ctrl+g", "Preview the next match", "next match"),
     Action("search.toggle_scope", "ctrl+t", "Search this project, or all projects", "scope"),
     Action("search.clear", "escape", "Clear the query", "clear"),
@@ -37,13 +40,17 @@ ACTIONS = (
     Action("search.up", "up,ctrl+p", "Move up"),
     Action("search.next_page", "pagedown", "Move down a page"),
     Action("search.previous_page", "pageup", "Move up a page"),
-    Action("search.help", "f1", "Help: keys, filters and marks"),
+    Action("search.help", "f1", "Help: keys, filters and marks", "help"),
     Action("transcript.back", "q,escape", "Go back", "back"),
     Action("transcript.find", "slash", "Find in this session", "find"),
     Action("transcript.next_match", "n", "Go to the next match", "next"),
     Action("transcript.previous_match", "N", "Go to the previous match"),
     Action("transcript.toggle_fold", "enter", "Open or close the fold at the cursor", "fold"),
     Action("transcript.toggle_folds", "t", "Open or close all folds"),
+    Action("transcript.resume", "r", "Resume the session in its agent", "resume"),
+    Action("transcript.copy", "y", "Copy the message at the cursor", "copy"),
+    Action("transcript.copy_command", "ctrl+y", "Copy the command that resumes it"),
+    Action("transcript.export", "e", "Export the session as Markdown"),
     Action("transcript.next_prompt", "right_square_bracket", "Go to the next prompt", "prompt"),
     Action("transcript.previous_prompt", "left_square_bracket", "Go to the previous prompt"),
     Action("transcript.next_hit", "J", "Open the next hit of the search", "next hit"),
@@ -73,17 +80,18 @@ ACTIONS = (
     Action("help.page_up", "pageup", "Scroll up a page"),
     Action("app.quit", "ctrl+c", "Quit", "quit"),
     Action("app.suspend", "ctrl+z", "Suspend to the shell"),
+    Action("app.theme", "", "Try another theme"),
     Action("app.palette", "ctrl+o", "List every action", "more"),
 )
 
+TYPING_CONTEXTS = frozenset({"search", "find", "picker", "app"})
+"""Where printable keys always type."""
+
 _KEY_LABELS = {
     "escape": "esc",
-    "slash": "/",
     "pagedown": "pgdn",
     "pageup": "pgup",
     "space": "space",
-    "enter": "enter",
-    "tab": "tab",
 }
 
 
@@ -115,4 +123,10 @@ class Keymap:
 def key_label(key: str) -> str:
     if key.startswith("ctrl+"):
         return "^" + key_label(key.removeprefix("ctrl+")).upper()
-    return _KEY_LABELS.get(key) or key_to_character(key) or key
+    return _KEY_LABELS.get(key) or character_of(key) or key
+
+
+def character_of(key: str) -> str:
+    """What the key types, if anything."""
+    character = key_to_character(REPLACED_KEYS.get(key, key)) or ""
+    return character if character.isprintable() else ""

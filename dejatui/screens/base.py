@@ -1,15 +1,20 @@
 """What screens have in common: keys from the table of actions, a footer, and work off the UI thread."""
 
+import os
 from functools import partial
 from inspect import isawaitable
 from typing import ClassVar
 
 from textual import events
 from textual.screen import Screen
+from textual.theme import Theme
 
 from dejatui.screens.actions import Action, Keymap
 from dejatui.screens.lane import Lane
-from dejatui.widgets.bars import Footer
+from dejatui.widgets.bars import Footer, Receipt
+
+WHEEL_LINES = 3
+"""How far a notch of the wheel scrolls text."""
 
 
 class ActionScreen(Screen[None], inherit_bindings=False):
@@ -24,6 +29,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
         self.keymap = keymap
         self.footer = Footer(keymap.hints(self.CONTEXT, *self.FOOTER_CONTEXTS))
         self._lanes: list[Lane] = []
+        self._receipt: Receipt | None = None
 
     def new_lane(self) -> Lane:
         self._lanes.append(Lane(self.report))
@@ -37,9 +43,38 @@ class ActionScreen(Screen[None], inherit_bindings=False):
         for lane in self._lanes:
             lane.close()
 
+    def show_receipt(self, report: str, text: str = "") -> None:
+        """For an outcome that needs more than the footer's one line."""
+        self._clear_messages()
+        self._receipt = Receipt(report, text)
+        self.mount(self._receipt)
+
+    def _clear_messages(self) -> None:
+        self.footer.say("")
+        if self._receipt:
+            self._receipt.remove()
+            self._receipt = None
+
+    async def point(self, event: events.MouseEvent) -> None:
+        """Takes a turn of the wheel or a press of the main button."""
+        self._clear_messages()
+        try:
+            if isinstance(event, events.MouseDown):
+                await self.click(event.screen_x, event.screen_y)
+            else:
+                await self.wheel(1 if isinstance(event, events.MouseScrollDown) else -1)
+        except Exception as error:
+            self.report(error)
+
+    async def wheel(self, step: int) -> None:
+        """`step` is 1 for a notch down, and -1 for one up."""
+
+    async def click(self, x: int, y: int) -> None:
+        """A click selects, and one on what is selected opens it."""
+
     async def take(self, event: events.Key | events.Paste) -> bool:
         """Whether the screen had a use for it. The next key waits until this returns."""
-        self.footer.say("")
+        self._clear_messages()
         if isinstance(event, events.Key) and (action := self.keymap.action_for(event.key, *self.contexts())):
             await self.perform(action)
             return True
@@ -83,8 +118,29 @@ class ActionScreen(Screen[None], inherit_bindings=False):
         ]
         await self.app.push_screen(PickerScreen(self.keymap, "Actions", choices))
 
+    async def action_theme(self) -> None:
+        from dejatui.screens.picker import Choice, PickerScreen
+
+        if "NO_COLOR" in os.environ:
+            self.footer.say("NO_COLOR is set, so themes do not apply.")
+            return
+
+        async def apply(name: str) -> None:
+            self.app.theme = name
+            self.footer.say(f'To keep it, put theme = "{name}" in config.toml.')
+
+        choices = [
+            Choice(name, "in use" if name == self.app.theme else _shade(theme), partial(apply, name))
+            for name, theme in sorted(self.app.available_themes.items())
+        ]
+        await self.app.push_screen(PickerScreen(self.keymap, "Theme", choices))
+
     def action_quit(self) -> None:
         self.app.exit()
 
     def action_suspend(self) -> None:
         self.app.action_suspend_process()
+
+
+def _shade(theme: Theme) -> str:
+    return "the terminal's own colours" if theme.ansi else "dark" if theme.dark else "light"

@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from dejatui.screens.actions import Keymap
-from dejatui.screens.base import ActionScreen
+from dejatui.screens.base import WHEEL_LINES, ActionScreen
 from dejatui.widgets.canvas import Canvas
 from dejatui.widgets.typeset import fitted, hung, rule, wrapped
 
@@ -78,11 +78,17 @@ class HelpScreen(ActionScreen):
 
     def __init__(self, keymap: Keymap, context: str) -> None:
         super().__init__(keymap)
-        keys = [(" ".join(keymap.labels(one.id)), one.description) for one in keymap.actions(context, "app")]
+        keys = [
+            (" ".join(keymap.labels(action.id)) or "in the palette", action.description)
+            for action in keymap.actions(context, "app")
+        ]
         self._manual = _Manual([("Keys", keys), *_LEGENDS.get(context, [])])
 
     def compose(self) -> ComposeResult:
         yield from (self._manual, self.footer)
+
+    async def wheel(self, step: int) -> None:
+        self._manual.move(step * WHEEL_LINES)
 
     def action_down(self) -> None:
         self._manual.move(1)

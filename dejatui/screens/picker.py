@@ -10,9 +10,11 @@ from textual.fuzzy import FuzzySearch
 
 from dejatui.screens.actions import Keymap
 from dejatui.screens.base import ActionScreen
+from dejatui.text.sanitise import one_line
+from dejatui.widgets.bars import Notes
 from dejatui.widgets.line_editor import LineEditor
 from dejatui.widgets.rows import Rows
-from dejatui.widgets.typeset import spread
+from dejatui.widgets.typeset import fitted, spread
 
 _WIDEST = 80
 
@@ -35,7 +37,9 @@ class _Offers(Rows[_Offer]):
         title = Text(item.choice.title)
         for place in item.letters:
             title.stylize("selected-match", place, place + 1)
-        line = spread(title, Text(item.choice.detail, "" if selected else "muted"), min(width, _WIDEST) - 1)
+        room = min(width, _WIDEST) - 1
+        detail = fitted(Text(one_line(item.choice.detail), "" if selected else "muted"), room // 2)
+        line = spread(title, detail, room)
         return (
             Text.assemble(("▌", "key"), Text.assemble(line, style="selected"))
             if selected
@@ -46,15 +50,18 @@ class _Offers(Rows[_Offer]):
 class PickerScreen(ActionScreen):
     CONTEXT = "picker"
 
-    def __init__(self, keymap: Keymap, title: str, choices: list[Choice]) -> None:
+    def __init__(self, keymap: Keymap, title: str, choices: list[Choice], reason: str = "") -> None:
+        """`reason` says why there is a choice to make."""
         super().__init__(keymap)
+        self._reason = Notes("reason", "warning")
+        self._reason.show(reason.splitlines())
         self._choices = choices
         self._editor = LineEditor(f"{title} >", "type to narrow")
         self._offers = _Offers()
         self._fuzzy = FuzzySearch()
 
     def compose(self) -> ComposeResult:
-        yield from (self._editor, self._offers, self.footer)
+        yield from (self._reason, self._editor, self._offers, self.footer)
 
     def on_mount(self) -> None:
         self._narrow()
@@ -63,6 +70,16 @@ class PickerScreen(ActionScreen):
         if edited := self._editor.edit(event):
             self._narrow()
         return edited
+
+    async def wheel(self, step: int) -> None:
+        self._move(step)
+
+    async def click(self, x: int, y: int) -> None:
+        item = self._offers.item_at(x, y)
+        if item == self._offers.cursor:
+            await self.action_choose()
+        elif item is not None:
+            self._offers.move_to(item)
 
     async def action_choose(self) -> None:
         if offer := self._offers.selected:

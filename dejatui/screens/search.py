@@ -4,29 +4,27 @@ import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from dejatui.index.catalog import includes_subagents
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
-from dejatui.index.scope import Scope
 from dejatui.index.status import Progress, Update
+from dejatui.model import Session
 from dejatui.screens.actions import Keymap
-from dejatui.screens.base import ActionScreen
+from dejatui.screens.answers import Answer, Answerer, Request, next_match
 from dejatui.screens.lane import IsCancelled
-from dejatui.search.completion import complete
-from dejatui.search.engine import matching_messages, search
-from dejatui.search.query import Query, parse
+from dejatui.screens.session import SessionScreen
+from dejatui.search.engine import search
 from dejatui.search.results import Hit, Page
 from dejatui.text.labels import progress_label
 from dejatui.widgets.bars import Notes
 from dejatui.widgets.hit_list import HitList
 from dejatui.widgets.line_editor import LineEditor
-from dejatui.widgets.preview import Excerpt, Preview, read_excerpt
+from dejatui.widgets.preview import Preview, read_excerpt
 
 SIDE_BY_SIDE = 120
 """The width from which the preview stands beside the list."""
@@ -36,28 +34,7 @@ _FIRST_FRAME_WAITS = 0.1
 _PAUSE_BEFORE_WARMING = 0.15
 
 
-class _Request(NamedTuple):
-    text: str
-    this_project: bool
-
-    def query(self) -> Query:
-        query = parse(self.text)
-        narrowed = query.filtered("project", ".") if self.this_project else None
-        return narrowed._replace(filters=(*query.filters, "this project")) if narrowed else query
-
-
-class _Answer(NamedTuple):
-    request: _Request
-    page: Page
-    sessions: int = 0
-    """How many there are to search."""
-    completion: str | None = None
-    excerpt: Excerpt | None = None
-    """Of the first hit, so that list and preview are painted together."""
-    failure: str = ""
-
-
-class SearchScreen(ActionScreen):
+class SearchScreen(SessionScreen):
     CONTEXT = "search"
     FOOTER_CONTEXTS = ("app",)
     HORIZONTAL_BREAKPOINTS = [(0, "-stacked"), (SIDE_BY_SIDE, "-wide")]  # noqa: RUF012
@@ -65,8 +42,7 @@ class SearchScreen(ActionScreen):
     def __init__(
         self, library: Library, keymap: Keymap, query: str, updates: Iterator[Progress | Update]
     ) -> None:
-        super().__init__(keymap)
-        self.library = library
+        super().__init__(library, keymap)
         self.editor = LineEditor(">", "type to search", query)
         self.hits, self.preview = HitList(), Preview()
         self._panes = Container(self.hits, self.preview, id="panes")
@@ -74,14 +50,14 @@ class SearchScreen(ActionScreen):
         self._searching, self._previewing, self._warming = self.new_lane(), self.new_lane(), self.new_lane()
         self._updates = updates
         self._this_project = False
-        self._answer: _Answer | None = None
+        self._answer: Answer | None = None
         self._fetched = 0
         self._has_moved = False
         self._progress: Progress | None = None
         self._update: Update | None = None
         self._answered_in_full = False
         """The answer on show was asked for after indexing had ended."""
-        self._session_counts: dict[bool, int] = {}
+        self._answerer = Answerer(library)
 
     def compose(self) -> ComposeResult:
         # Textual applies breakpoints only after the first frame.
@@ -105,7 +81,7 @@ class SearchScreen(ActionScreen):
     def reload(self) -> None:
         """Show what writers have committed since, keeping the selection if the user has moved it."""
         self.library.refresh()
-        self._session_counts = {}
+        self._answerer = Answerer(self.library)
         self._search()
 
     async def current(self) -> Hit | None:
@@ -131,6 +107,25 @@ class SearchScreen(ActionScreen):
             self._page_in()
         return self.hits.selected
 
+    async def session_at_hand(self) -> Session | None:
+        hit = await self.current()
+        if hit is None:
+            self.footer.say("No session is selected.")
+        return hit.session if hit else None
+
+    async def read_here(self) -> None:
+        await self.action_open()
+
+    async def wheel(self, step: int) -> None:
+        await self.move(step)
+
+    async def click(self, x: int, y: int) -> None:
+        item = self.hits.item_at(x, y)
+        if item == self.hits.cursor:
+            await self.action_open()
+        elif item is not None:
+            await self.move(item - self.hits.cursor)
+
     async def action_open(self) -> None:
         from dejatui.screens.transcript import TranscriptScreen
 
@@ -150,15 +145,8 @@ class SearchScreen(ActionScreen):
         if not (shown and shown.focus):
             self.footer.say("Type something to search for, and this goes through its matches.")
             return
-        hit, position = shown.hit, shown.focus[0]
-
-        def read_next(_: IsCancelled) -> Excerpt:
-            positions = matching_messages(self.library, hit) or [position]
-            following = next((later for later in positions if later > position), positions[0])
-            tallied = hit._replace(matches=len(positions), more_matches=False)
-            return read_excerpt(self.library, tallied, following, shown.number % len(positions) + 1)
-
         self._has_moved = True
+        read_next = partial(next_match, self.library, shown.hit, shown.focus[0])
         self._previewing.submit(read_next, self.preview.show)
 
     def action_toggle_scope(self) -> None:
@@ -191,8 +179,8 @@ class SearchScreen(ActionScreen):
     async def action_previous_page(self) -> None:
         await self.move(-max(self.hits.size.height, 1))
 
-    def _request(self) -> _Request:
-        return _Request(self.editor.text, self._this_project)
+    def _request(self) -> Request:
+        return Request(self.editor.text, self._this_project)
 
     def _page_size(self) -> int:
         """Enough to fill the list, and no more: every hit costs a check of its text."""
@@ -204,29 +192,10 @@ class SearchScreen(ActionScreen):
         limit = self._page_size()
         if self._answer and self._answer.request == request and self._has_moved:
             limit += self.hits.cursor + _LATER_PAGE
-        self._searching.submit(
-            lambda is_cancelled: self._ask(request, limit, is_cancelled),
-            lambda answer: self._show(answer, indexed),
-        )
+        ask = partial(self._answerer.answer, request, limit)
+        self._searching.submit(ask, lambda answer: self._show(answer, indexed))
 
-    def _ask(self, request: _Request, limit: int, is_cancelled: IsCancelled) -> _Answer:
-        """Runs on a thread. A failure is an answer too, or an earlier query's hits would stay on show."""
-        library, query = self.library, request.query()
-        try:
-            page = search(library, query, limit, is_cancelled=is_cancelled)
-            excerpt = read_excerpt(library, page.hits[0]) if page.hits else None
-            return _Answer(request, page, self._count(query), complete(library, request.text), excerpt)
-        except BaseException as error:
-            return _Answer(request, Page([], 0, True, False), failure=explain(error))
-
-    def _count(self, query: Query) -> int:
-        counts, everything = self._session_counts, includes_subagents(query.scope)
-        if everything not in counts:
-            catalog = self.library.catalog
-            counts[everything] = catalog.totals()[0] if everything else catalog.count(Scope())
-        return counts[everything]
-
-    def _show(self, answer: _Answer, indexed: bool) -> None:
+    def _show(self, answer: Answer, indexed: bool) -> None:
         earlier, self._answer, self._answered_in_full = self._answer, answer, indexed
         hits, selected, cursor = answer.page.hits, self.hits.selected, 0
         self._has_moved &= earlier is not None and earlier.request == answer.request
@@ -303,7 +272,7 @@ class SearchScreen(ActionScreen):
         self._nothing.show(() if self.hits.items else self._why_nothing(answer))
         self._notices.show(notices + page.notes if self.hits.items else notices)
 
-    def _why_nothing(self, answer: _Answer) -> tuple[str, ...]:
+    def _why_nothing(self, answer: Answer) -> tuple[str, ...]:
         if answer.failure:
             return (answer.failure,)
         if not (answer.sessions or self._answered_in_full):

@@ -11,14 +11,16 @@ from textual.app import ComposeResult
 from dejatui.index.library import Library
 from dejatui.model import Session
 from dejatui.screens.actions import Action, Keymap
-from dejatui.screens.base import ActionScreen
+from dejatui.screens.base import WHEEL_LINES
 from dejatui.screens.picker import Choice, PickerScreen
+from dejatui.screens.session import SessionScreen
 from dejatui.search import within
 from dejatui.search.engine import matching_messages
 from dejatui.search.matchers import Matcher
 from dejatui.search.results import Hit
 from dejatui.text.labels import counted, marks_of, minute_label
 from dejatui.widgets.bars import Header
+from dejatui.widgets.code import language_of
 from dejatui.widgets.conversation import RELATIVES, REWOUND, Conversation
 from dejatui.widgets.line_editor import LineEditor
 from dejatui.widgets.markdown import markdown_lines
@@ -29,7 +31,7 @@ MoveInList = Callable[[int], Awaitable[Hit | None]]
 _ROOM_FOR_TIME = 100
 
 
-class TranscriptScreen(ActionScreen):
+class TranscriptScreen(SessionScreen):
     CONTEXT = "transcript"
 
     def __init__(
@@ -41,8 +43,8 @@ class TranscriptScreen(ActionScreen):
         move_in_list: MoveInList | None = None,
     ) -> None:
         """It opens `at` a message and an offset in it, or else at the hit's best passage or the start."""
-        super().__init__(keymap)
-        self.library, self.hit = library, hit
+        super().__init__(library, keymap)
+        self.hit = hit
         self._opens_at, self._move_in_list = at, move_in_list
         width, height = self.app.size
         self.view = TranscriptView(Conversation(library, hit.session), hit.matcher, width, height - 2)
@@ -73,6 +75,27 @@ class TranscriptScreen(ActionScreen):
         await super().perform(action)
         if self.is_attached:
             self._show_place()
+
+    async def session_at_hand(self) -> Session:
+        return self.hit.session
+
+    async def wheel(self, step: int) -> None:
+        self.view.scroll_by(step * WHEEL_LINES)
+        self._show_place()
+
+    async def click(self, x: int, y: int) -> None:
+        before = self.view.cursor
+        if (line := self.view.line_at(x, y)) is not None:
+            self.view.point_at(line)
+            if self.view.cursor == before and self.view.is_at_head:
+                self.view.toggle_fold()
+            self._show_place()
+
+    async def action_copy(self) -> None:
+        if text := self.view.text_at_cursor:
+            await self.copy(text)
+        else:
+            self.footer.say("There is no message at the cursor.")
 
     def action_down(self) -> None:
         self.view.move(1)
@@ -176,7 +199,7 @@ class TranscriptScreen(ActionScreen):
         if self._outline is None and not self._outlining.busy:
             self._outlining.submit(partial(within.outline, library, hit.session), self._keep_outline)
         if self._found is None and not self._finding.busy and not self._sought:
-            self._finding.submit(lambda _: matching_messages(library, hit), self._keep_found)
+            self._finding.submit(partial(matching_messages, library, hit), self._keep_found)
 
     async def _wait_for_reading(self) -> within.Outline:
         self._read_ahead()
@@ -257,3 +280,4 @@ class TranscriptScreen(ActionScreen):
 def warm_up() -> None:
     """Loads the parser and the lexers that a first page is likely to need."""
     markdown_lines("".join(f"```{name}\nx\n```\n" for name in ("bash", "diff", "python")), 80, Matcher())
+    language_of("x.py")

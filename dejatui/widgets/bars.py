@@ -7,7 +7,9 @@ from textual.geometry import Size
 
 from dejatui.text.sanitise import one_line, sanitise
 from dejatui.widgets.canvas import Canvas
-from dejatui.widgets.typeset import fitted, spread, wrapped
+from dejatui.widgets.typeset import fitted, rule, spread, wrapped
+
+_RECEIPT_LINES = 6
 
 
 class Footer(Canvas):
@@ -76,3 +78,21 @@ class Header(Canvas):
         line = spread(self._left, self._right, width)
         line.stylize_before("selected")
         return [line]
+
+
+class Receipt(Canvas):
+    """What was just copied or written, over the foot of the screen until the next key."""
+
+    def __init__(self, report: str, text: str) -> None:
+        super().__init__()
+        self._report, self._text = sanitise(report), text.strip("\n")
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.draw(width, 0))
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        start = self._text[: width * _RECEIPT_LINES]
+        lines = wrapped(Text(sanitise(start)), width) if start else []
+        if len(lines) > _RECEIPT_LINES or start != self._text:
+            lines[_RECEIPT_LINES - 1 :] = [Text(f"… {len(self._text):,} characters in all", "muted")]
+        return [rule("", "", width), *wrapped(Text(self._report, "strong"), width), *lines]

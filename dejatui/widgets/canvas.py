@@ -32,6 +32,11 @@ class Canvas(Widget):
         if changed:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
+    def line_at(self, x: int, y: int) -> int | None:
+        """Which of the lines on show is at that cell of the screen."""
+        line = y - self.region.y
+        return line if self.region.contains(x, y) and line < len(self._lines) else None
+
     def render_lines(self, crop: Region) -> list[Strip]:
         # The resize event comes a frame late.
         width, height = self.size

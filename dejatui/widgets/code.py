@@ -44,6 +44,24 @@ def coloured(code: str, language: str) -> Text:
     return text
 
 
+def language_of(path: str) -> str:
+    """Empty when the file's name does not say."""
+    name = path.replace("\\", "/").rpartition("/")[2]
+    suffix = name.rpartition(".")[2].lower() if "." in name else ""
+    claimants = _by_file_name().get(name) or _by_file_name().get(f"*.{suffix}", [])
+    # Of several languages that claim `.sql` or `.html`, the one of that name is meant.
+    return next((suffix for aliases in claimants if suffix in aliases), claimants[0][0] if claimants else "")
+
+
+@cache
+def _by_file_name() -> dict[str, list[tuple[str, ...]]]:
+    claims: dict[str, list[tuple[str, ...]]] = {}
+    for _, aliases, patterns, _ in get_all_lexers(plugins=False):
+        for pattern in patterns if aliases else ():
+            claims.setdefault(pattern, []).append(aliases)
+    return claims
+
+
 @lru_cache(32)
 def _lexer(language: str) -> Lexer | None:
     # For a name it does not know, pygments searches every installed package for plugins.

@@ -7,6 +7,7 @@ from dejatui.search.matchers import Matcher
 from dejatui.text.labels import counted, speaker
 from dejatui.widgets.code import coloured
 from dejatui.widgets.conversation import RELATIVES, REPLAYED, Conversation, Piece, fits_its_fold
+from dejatui.widgets.diff import coloured_diff, path_at_end
 from dejatui.widgets.markdown import markdown_lines
 from dejatui.widgets.summaries import outcome, summary
 from dejatui.widgets.typeset import (
@@ -44,8 +45,9 @@ def lay_out(conversation: Conversation, piece: Piece, width: int, matcher: Match
         if not lines or (not any(map(matched_words, lines)) and matcher.spans(source)):
             lines = wrapped(highlighted(source, matcher), width)
     elif piece.form == "diff":
+        path = path_at_end(conversation.text_of(piece._replace(start=0, end=piece.start)))
+        rows = highlighted(coloured_diff(source, path), matcher).split(allow_blank=True)
         # The rest of a wrapped line has no sign, and must not pass for context.
-        rows = highlighted(coloured(source, "diff"), matcher).split(allow_blank=True)
         carried = Text(_INDENT + "↪  ", "muted")
         return [line for row in rows for line in hung(wrapped(row, width - 3), _INDENT + "  ", carried)]
     else:

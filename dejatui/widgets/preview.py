@@ -43,11 +43,13 @@ class Excerpt(NamedTuple):
     after: list[Placed]
     offset: int = 0
     """Where the match is in the text of the focus."""
-    number: int = 1
-    """Which match it is, counting on from the best one."""
+    number: int | None = None
+    """Which match it is, in reading order. Finding that out for the best one would delay every preview."""
 
 
-def read_excerpt(library: Library, hit: Hit, position: int | None = None, number: int = 1) -> Excerpt:
+def read_excerpt(
+    library: Library, hit: Hit, position: int | None = None, number: int | None = None
+) -> Excerpt:
     """Around `position`, or else the hit's best passage. It reads the archive, so call it on a thread."""
     session = hit.session
     transcript = library.transcript(session.number)
@@ -91,8 +93,10 @@ class _Layout:
     def heading(self, tall: bool) -> list[Text]:
         hit, session = self._excerpt.hit, self._session
         tally = counted(session.messages, "message")
-        if self._excerpt.focus:
+        if self._excerpt.number:
             tally = f"match {self._excerpt.number:,} of {hit.matches_label}"
+        elif self._excerpt.focus:
+            tally = "1 match" if hit.matches_label == "1" else f"best of {hit.matches_label} matches"
         if hit.tier:
             why = Text.assemble((hit.tier, "strong"), f": {hit.reason}" if hit.reason else "")
         else:

@@ -33,6 +33,10 @@ class Rows(Canvas, Generic[Item]):
         self.cursor = max(min(cursor, len(self.items) - 1), 0)
         self.redraw()
 
+    def item_at(self, x: int, y: int) -> int | None:
+        line = self.line_at(x, y)
+        return None if line is None else self._top + line
+
     def draw(self, width: int, height: int) -> list[Text]:
         if self.cursor < self._top:
             self._top = self.cursor - self.scroll_ahead(height)

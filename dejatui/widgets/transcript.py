@@ -1,5 +1,6 @@
 """A window on a conversation, with a cursor. Only what is on show is laid out."""
 
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -60,6 +61,14 @@ class TranscriptView(Canvas):
         entry = self.cursor.entry
         return self.conversation.can_fold(entry) and not self.conversation.is_open(entry)
 
+    @property
+    def text_at_cursor(self) -> str:
+        """The whole message, or for an edit that shows the patch as applied, that."""
+        pieces = self._pieces(self.cursor.entry)
+        if self.cursor.piece >= len(pieces) or pieces[self.cursor.piece].form == "banner":
+            return ""
+        return self.conversation.text_of(pieces[self.cursor.piece]._replace(start=0, end=sys.maxsize))
+
     def highlight(self, matcher: Matcher) -> None:
         row = self._cursor_row()
         self.matcher = matcher
@@ -107,6 +116,11 @@ class TranscriptView(Canvas):
         self.cursor = self._off_gap(
             self._away(self.cursor, lines) if self._top == top else self._away(self._top, row)
         )
+        self.redraw()
+
+    def point_at(self, line: int) -> None:
+        """Puts the cursor on a line that is on show."""
+        self.cursor = self._off_gap(self._away(self._top, line))
         self.redraw()
 
     def go_to_start(self) -> None:

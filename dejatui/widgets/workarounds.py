@@ -44,6 +44,18 @@ class SturdyDriver(LinuxDriver):
         self._file = io.TextIOWrapper(io.BufferedWriter(output), "utf-8", "replace")
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
+    def _enable_mouse_support(self) -> None:
+        """Buttons and the wheel only: Textual would have every move of the pointer sent over the link."""
+        if self._mouse:
+            self.write("\x1b[?1000h\x1b[?1006h")
+            self.flush()
+
+    def _disable_mouse_support(self) -> None:
+        """Textual leaves reporting in pixels on, which would confuse the next program."""
+        if self._mouse:
+            self.write("\x1b[?1000l\x1b[?1006l\x1b[?1016l")
+            self.flush()
+
     def run_input_thread(self) -> None:
         parser, decoder = XTermParser(), codecs.getincrementaldecoder("utf-8")("ignore")
         # A lone Esc is told from the start of a sequence by waiting, so look often just after input.
@@ -81,20 +93,24 @@ class SturdyApp(App[None], inherit_bindings=False):
         super().__init__(driver_class=SturdyDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
 
-    def run_on_terminal(self) -> int:
+    def run_on_terminal(self, mouse: bool) -> int:
         """The exit code. A crash is raised once the terminal is restored, for the caller to explain."""
         # Without this, a full collection walks all of Textual in the middle of some key press.
         gc.freeze()
         screen.UPDATE_PERIOD = _FRAME_SECONDS  # type: ignore[misc]
         if "ESCDELAY" not in os.environ:
             constants.ESCAPE_DELAY = _ESCAPE_SECONDS  # type: ignore[misc]
-        # The terminal keeps the mouse, so that selecting and copying text work as they do in less.
-        self.run(mouse=False)
+        self.run(mouse=mouse)
         # A lost terminal hangs up twice, by the kernel and by the shell, and cleaning up is still to come.
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         if error := self._exception:
             raise error.error if isinstance(error, WorkerFailed) else error
         return self.return_code or 0
+
+    def write_to_terminal(self, sequence: str) -> None:
+        """In turn with the frames, so that it cannot land inside one."""
+        if sequence and self._driver and self.is_running:
+            self._driver.write(sequence)
 
     def on_load(self) -> None:
         if not self.is_headless:

@@ -5,6 +5,7 @@ import pytest
 
 from dejatui.text import labels
 from tests.tui.history import NOW, History
+from tests.tui.programs import Programs
 
 
 @pytest.fixture(autouse=True)
@@ -16,6 +17,11 @@ def frozen_clock(home, monkeypatch):
 
     time.tzset()
     monkeypatch.setattr(labels, "datetime", Frozen)
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, monkeypatch):
+    return Programs(tmp_path / "bin", monkeypatch)
 
 
 @pytest.fixture

@@ -25,7 +25,8 @@ def test_no_key_has_two_meanings_on_one_screen(context):
     assert [key for key, uses in keys.items() if uses > 1] == []
 
 
-def test_the_manual_lists_every_action_of_the_main_screens():
+def test_the_manual_lists_every_action_with_its_id():
     manual = (Path(__file__).parents[2] / "docs" / "keys.md").read_text(encoding="utf-8")
-    actions = Keymap().actions("search", "transcript", "app")
-    assert [action.id for action in actions if f"| {action.description} |" not in manual] == []
+    assert [
+        action.id for action in ACTIONS if f"| {action.description} | `{action.id}` |" not in manual
+    ] == []

@@ -1,9 +1,8 @@
 import pytest
 
 from dejatui.index.status import Progress, Update
-from dejatui.screens import search
-from dejatui.screens.actions import Keymap
-from tests.tui.user import Indexer, index, use
+from dejatui.screens import answers
+from tests.tui.user import Indexer, configure, index, use
 
 
 @pytest.mark.parametrize(
@@ -69,11 +68,13 @@ def test_the_preview_goes_through_the_matches_and_enter_opens_the_one_on_show(hi
     history.session("Animals", *steps)
 
     async def scenario(user):
-        assert "match 1 of 2" in user.screen
+        assert "best of 2 matches" in user.screen
         other = "last walrus" if "first walrus" in user.screen else "first walrus"
         await user.press("ctrl+g")
-        assert "match 2 of 2" in user.screen
+        tally = "match 2 of 2" if other == "last walrus" else "match 1 of 2"
+        assert tally in user.screen
         await user.press("enter")
+        await user.sees(tally)
         assert other in user.cursor_line
 
     use(scenario, "walrus")
@@ -174,7 +175,7 @@ def test_a_failed_search_is_a_sentence_without_the_errors_text(small_history, mo
         raise ValueError("private words")
 
     async def scenario(user):
-        monkeypatch.setattr(search, "search", fail)
+        monkeypatch.setattr(answers, "search", fail)
         await user.type("x", "enter")
         assert "Internal error: ValueError" in user.screen
         assert "private words" not in user.screen
@@ -197,7 +198,8 @@ def test_a_rebound_key_works_and_is_the_one_shown(small_history):
         await user.press("ctrl+l")
         assert "q back" in user.lines[-1]
 
-    use(scenario, keys=Keymap({"search.open": "ctrl+l"}))
+    configure('[keys]\nsearch.open = "ctrl+l"')
+    use(scenario)
 
 
 def test_matches_and_the_cursor_show_without_colour(small_history, monkeypatch):

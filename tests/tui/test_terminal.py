@@ -2,14 +2,18 @@
 
 import os
 import pty
+import re
 import select
 import signal
 import subprocess
 import sys
 import termios
+from base64 import b64encode
 from contextlib import ExitStack, suppress
 
 import pytest
+
+from tests.tui.user import configure
 
 PATIENCE = 30
 LEAVES_THE_SCREEN = b"\x1b[?1049l"
@@ -22,6 +26,15 @@ def draw(self, width, height):
     raise ValueError(text)
 
 Preview.draw = draw
+main()
+"""
+AS_THE_USER_HAD_IT = """
+import os, signal
+from dejatui.__main__ import main
+
+os.umask(0o027)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
 main()
 """
 
@@ -131,6 +144,47 @@ def test_a_crash_is_one_sentence_after_the_terminal_is_restored(start):
     assert b"dejatui: Internal error: ValueError" in terminal.output.partition(LEAVES_THE_SCREEN)[2]
     assert b"private words" not in terminal.output
     assert b"Traceback" not in terminal.output
+
+
+def test_the_agent_gets_the_users_terminal_signals_and_umask(start, history, programs, tmp_path):
+    folder = tmp_path / "it's $here"
+    folder.mkdir()
+    script = history.session("Resumable", {"user": "hello"}, folder=str(folder), days_ago=0)
+    survived = 'for s in HUP PIPE TERM; do /bin/sh -c "kill -$s \\$\\$; printf $s,"; done 2>/dev/null'
+    programs.add("claude", f'echo "agent $* in $(pwd) umask $(umask) survives $({survived})."; exit 7')
+    terminal = start("-c", AS_THE_USER_HAD_IT)
+    terminal.expect(b"Resumable")
+    terminal.send(b"\x12")
+    assert terminal.finish() == 7
+    said = terminal.output.partition(LEAVES_THE_SCREEN)[2].decode()
+    assert f"agent --resume {script.id} in {folder} umask 0027 survives TERM,." in said
+
+
+def test_copying_writes_osc_52_and_the_mouse_is_left_to_the_terminal(start):
+    terminal = start()
+    terminal.expect(b"Cookie lost")
+    terminal.send(b"cookie\ry")
+    terminal.expect(b"\x1b]52;c;" + b64encode(b"the refresh cookie never arrives") + b"\a")
+    assert b"\x1b[?1000h" not in terminal.output
+
+
+def test_the_mouse_flag_asks_for_buttons_only_and_extended_keys_can_stay_off(start, monkeypatch):
+    monkeypatch.setenv("TEXTUAL_DISABLE_KITTY_KEY", "1")
+    terminal = start("-m", "dejatui", "--mouse")
+    terminal.expect(b"Cookie lost")
+    terminal.send(b"\x03")
+    assert terminal.finish() == 0
+    assert b"\x1b[?1000h" in terminal.output
+    assert b"\x1b[?1000l" in terminal.output
+    assert not re.search(rb"\x1b\[(\?100[23]h|>\d+u)", terminal.output)
+
+
+def test_a_bad_setting_is_reported_before_the_screen_opens(start):
+    configure('mouse = true\ntheme = "plaid"')
+    terminal = start()
+    assert terminal.finish() == 1
+    assert b"line 2: there is no such theme" in terminal.output
+    assert b"\x1b[" not in terminal.output
 
 
 def test_the_first_screen_loads_no_markdown_parser_or_lexer():

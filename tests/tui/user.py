@@ -12,12 +12,19 @@ from dejatui.app import DejatuiApp
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.status import Update
+from dejatui.settings import load_settings
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 
 
 def index():
     return freshen(Library(), lambda _: None, wait=True)
+
+
+def configure(text):
+    folder = Path(os.environ["DEJATUI_HOME"])
+    folder.mkdir(exist_ok=True)
+    (folder / "config.toml").write_text(text)
 
 
 class Indexer:
@@ -50,6 +57,15 @@ class User:
 
     async def type(self, text, *keys):
         await self.press(*text, *keys)
+
+    async def click(self, text):
+        y = next(y for y, line in enumerate(self.lines) if text in line)
+        self.app.post_message(events.MouseDown(None, 3, y, 0, 0, 1, False, False, False))
+        await self.settle()
+
+    async def wheel_down(self):
+        self.app.post_message(events.MouseScrollDown(None, 3, 3, 0, 0, 0, False, False, False))
+        await self.settle()
 
     async def paste(self, text):
         self.app.post_message(events.Paste(text))
@@ -93,11 +109,12 @@ class User:
         assert self.screen + "\n" == path.read_text(encoding="utf-8")
 
 
-def use(scenario, query="", size=(80, 24), indexer=None, keys=None):
+def use(scenario, query="", size=(80, 24), indexer=None, demo=False):
     """Runs `scenario(user)` on the history in HOME, indexed first unless an indexer is given."""
 
     async def run():
-        app = DejatuiApp(Library(), query, indexer or Indexer(index()), keys)
+        library = Library()
+        app = DejatuiApp(library, query, indexer or Indexer(index()), load_settings(library.folders), demo)
         async with app.run_test(size=size) as pilot:
             user = User(pilot)
             await user.settle()

@@ -1,0 +1,104 @@
+"""What can be done to a session, from the list and the viewer alike."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from dejatui.index.library import Library
+from dejatui.model import Session
+from dejatui.screens.actions import Keymap
+from dejatui.screens.base import ActionScreen
+from dejatui.screens.host import Host
+
+if TYPE_CHECKING:
+    from dejatui.clipboard import Copied
+    from dejatui.resume import Launch, Plan
+
+
+class SessionScreen(ActionScreen):
+    def __init__(self, library: Library, keymap: Keymap) -> None:
+        super().__init__(keymap)
+        self.library = library
+
+    @property
+    def host(self) -> Host:
+        assert isinstance(self.app, Host)
+        return self.app
+
+    async def session_at_hand(self) -> Session | None:
+        raise NotImplementedError
+
+    async def read_here(self) -> None:
+        """Shows the session at hand, unless it is on show already."""
+
+    async def action_resume(self) -> None:
+        if plan := await self._plan():
+            if plan.launch and not plan.problem:
+                await self._launch(plan.launch)
+            else:
+                await self._offer_instead(plan)
+
+    async def action_copy_command(self) -> None:
+        if plan := await self._plan():
+            if plan.launch:
+                await self.copy(plan.launch.command)
+            else:
+                await self._offer_instead(plan)
+
+    async def action_export(self) -> None:
+        if session := await self.session_at_hand():
+            await self._export(session)
+
+    async def copy(self, text: str) -> None:
+        host, folders = self.host, self.library.folders
+
+        def send(_: object) -> "Copied":
+            from dejatui.clipboard import copy
+
+            return copy(folders, text)
+
+        def finish(copied: "Copied") -> None:
+            host.write_to_terminal(copied.sequence)
+            host.tell(copied.report, copied.text)
+
+        host.copying.submit(send, finish)
+
+    async def _plan(self) -> "Plan | None":
+        from dejatui.resume import plan_resume
+
+        session = await self.session_at_hand()
+        return plan_resume(self.library, session, demo=self.host.demo) if session else None
+
+    async def _launch(self, launch: "Launch") -> None:
+        self.host.launch = launch
+        self.host.exit()
+
+    async def _offer_instead(self, plan: "Plan") -> None:
+        from dejatui.screens.picker import Choice, PickerScreen
+
+        offers: list[tuple[str, str, Callable[[], Awaitable[None]]]] = [
+            (f"Resume in {name}", launch.folder or "", partial(self._launch, launch))
+            for name, launch in plan.elsewhere
+        ]
+        if plan.launch:
+            offers.append(("Copy the command", "", partial(self.copy, plan.launch.command)))
+        if session := await self.session_at_hand():
+            offers.append(("Export it as Markdown", "", partial(self._export, session)))
+        offers.append(("Read it here", "", self.read_here))
+        choices = [Choice(*offer) for offer in offers]
+        await self.app.push_screen(PickerScreen(self.keymap, "Instead", choices, plan.problem))
+
+    async def _export(self, session: Session) -> None:
+        host, library = self.host, self.library
+        if host.exporting.busy:
+            self.footer.say("An export is still being written.")
+            return
+
+        def write(_: object) -> str:
+            from dejatui.export import export
+
+            return export(library, session)
+
+        self.footer.say("Exporting…")
+        report = "Exported. Patterns can miss secrets, so read it before you share it."
+        host.exporting.submit(write, partial(host.tell, report))
