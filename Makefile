@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench picture
 
 run: .venv/.run
 	@$(BIN)/dejatui $(ARGS)
@@ -18,6 +18,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+picture: .venv/.dev
+	$(BIN)/python -m benchmarks.picture
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -30,6 +30,8 @@ COMMANDS = {
     "forget": Command("forgetting", "remove sessions from our files", "dejatui forget --before 1y --dry-run"),
     "unforget": Command("forgetting", "bring a forgotten session back", "dejatui unforget 3f9c"),
     "index": Command("indexing", "bring the index up to date", "dejatui index --rebuild"),
+    "sources": Command("checking", "list the agents' stores and what was read", "dejatui sources"),
+    "doctor": Command("checking", "check the stores and the index", "dejatui doctor --json"),
 }
 
 _OPENING = """\

@@ -25,11 +25,11 @@ def open_for_writing(folders: Folders) -> sqlite3.Connection:
     return db
 
 
-def open_for_reading(folders: Folders) -> sqlite3.Connection:
-    """The archive, or an empty one in memory while there is none."""
+def open_for_reading(folders: Folders, *, traceless: bool = False) -> sqlite3.Connection:
+    """The archive, or an empty one in memory while there is none. `traceless` creates no file beside it."""
     path = archive_path(folders)
     if os.path.exists(path):
-        if os.access(folders.data, os.W_OK) or os.path.exists(path + "-wal"):
+        if (os.access(folders.data, os.W_OK) and not traceless) or os.path.exists(path + "-wal"):
             db = _connect(path)
         else:
             from urllib.parse import quote
@@ -39,6 +39,10 @@ def open_for_reading(folders: Folders) -> sqlite3.Connection:
         if _holds_archive(db, folders):
             db.executescript("PRAGMA temp_store = MEMORY; PRAGMA mmap_size = 2000000000")
             return db
+    return empty()
+
+
+def empty() -> sqlite3.Connection:
     db = _connect(":memory:")
     db.executescript(SCHEMA)
     return db

@@ -1,79 +1,75 @@
-"""Updating the index in a subprocess, so that a screen never competes with it for the interpreter.
+"""Keeping the index current from a subprocess, so that a screen never competes with it for the interpreter.
 
-The parent's half imports next to nothing, because it runs before Textual is loaded.
+This is the parent's half, which imports next to nothing because it runs before Textual is loaded.
 """
 
 import json
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
+from contextlib import suppress
 
 from dejatui.config import folders
 from dejatui.index.archive import archive_path
 from dejatui.index.status import Progress, Update
 
+_STOPPED_NOTE = "Indexing has stopped. It continues at the next start."
+
 
 class BackgroundUpdate:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._unread = self._stopped = False
+        self._starting = threading.Lock()
+        self._stopped = False
+        self._asked = self._answered = 0
 
     def start_if_first(self) -> None:
         """With no archive there is nothing to show, so start now. Otherwise it would only delay the list."""
         if not os.path.exists(archive_path(folders())):
-            self._start()
+            self._started()
 
     def events(self) -> Iterator[Progress | Update]:
-        """Runs one update, blocking between its reports. The last is always an `Update`."""
-        update = Update(stale=True, notes=("Indexing was interrupted. It continues at the next start.",))
-        if not self._stopped:
-            process = self._process if self._process and self._unread else self._start()
-            self._unread = False
-            with process:
-                for line in process.stdout or ():
-                    kind, fields = json.loads(line)
-                    if kind == "progress":
-                        yield Progress(*fields)
-                    else:
-                        update = Update(fields[0], fields[1], tuple(fields[2]))
-        yield update
+        """Blocks between reports. An `Update` ends the first pass, and any that changes something."""
+        process = self._started()
+        for line in process.stdout if process and process.stdout else ():
+            kind, answered, fields = json.loads(line)
+            if kind == "progress":
+                yield Progress(*fields)
+            else:
+                self._answered = answered
+                yield Update(fields[0], fields[1], tuple(fields[2]))
+        yield Update(stale=True, notes=(_STOPPED_NOTE,))
 
-    def stop(self) -> None:
-        """What it has committed stays, and the next run carries on from there."""
-        self._stopped = True
-        if self._process:
-            self._process.terminate()
-            self._process.wait()
+    def request(self) -> None:
+        """Ask for a pass that will be finished even if we exit, as after a forget. Never blocks."""
+        if (process := self._started()) and process.stdin:
+            self._asked += 1
+            with suppress(OSError):
+                os.write(process.stdin.fileno(), b".")
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        # -P keeps a module in the user's folder from standing in for ours.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        self._unread = True
-        return self._process
+    def stop(self, *, wait: bool = False) -> None:
+        """What it has committed stays. A requested pass goes on alone, unless we `wait` for it."""
+        with self._starting:
+            self._stopped = True
+        if (process := self._process) and process.stdin:
+            process.stdin.close()
+            if self._answered == self._asked:
+                process.terminate()
+            if wait or self._answered == self._asked:
+                process.wait()
 
-
-def _report(kind: str, event: Progress | Update) -> None:
-    os.write(sys.stdout.fileno(), json.dumps([kind, event]).encode() + b"\n")
-
-
-def _serve() -> None:
-    from dejatui.index.faults import explain
-    from dejatui.index.freshen import freshen
-    from dejatui.index.library import Library
-
-    os.nice(5)
-    try:
-        update = freshen(Library(), lambda progress: _report("progress", progress), wait=True)
-    except BaseException as error:
-        update = Update(stale=True, notes=(f"The index was not updated. {explain(error)}",))
-    _report("done", update)
-
-
-if __name__ == "__main__":
-    _serve()
+    def _started(self) -> subprocess.Popen[bytes] | None:
+        with self._starting:
+            if self._process is None and not self._stopped:
+                self._process = subprocess.Popen(
+                    # -P keeps a module in the user's folder from standing in for ours.
+                    [sys.executable, "-P", "-m", "dejatui.index.service"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    # A hang-up must not cut a purge short. It leaves when its input closes.
+                    start_new_session=True,
+                )
+            return None if self._stopped else self._process

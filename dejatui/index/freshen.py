@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable
 
 from dejatui.index import archive
+from dejatui.index.inventory import failures
 from dejatui.index.library import Library
-from dejatui.index.locators import path_in
 from dejatui.index.status import OnProgress, Progress, Update, describe_problems
 from dejatui.index.survey import survey
 from dejatui.sources.scan import Problem
@@ -75,9 +75,11 @@ def is_settled(library: Library) -> bool:
     return not owed and library.terms_are_current()
 
 
-def _notes(library: Library, problems: list[Problem]) -> tuple[str, ...]:
-    rows = library.db.execute("SELECT locator, error FROM sources WHERE error IS NOT NULL")
-    failures = list(dict.fromkeys(Problem(path_in(locator), error) for locator, error in rows))
+def standing_notes(library: Library) -> tuple[str, ...]:
+    """What the user must be reminded of for as long as it holds."""
     policy = library.policy
-    standing = (UNMASKED_NOTE,) * (not policy.masking.enabled) + (PENDING_NOTE,) * bool(policy.pending)
-    return standing + describe_problems(problems + failures)
+    return (UNMASKED_NOTE,) * (not policy.masking.enabled) + (PENDING_NOTE,) * bool(policy.pending)
+
+
+def _notes(library: Library, problems: list[Problem]) -> tuple[str, ...]:
+    return standing_notes(library) + describe_problems(problems + failures(library.db))

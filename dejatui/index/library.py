@@ -42,8 +42,8 @@ class _View:
 class Library:
     """Any thread may use it. A catalog or transcript stays with the thread that asked for it."""
 
-    def __init__(self, location: Folders | None = None) -> None:
-        self.folders = location or folders()
+    def __init__(self, location: Folders | None = None, *, traceless: bool = False) -> None:
+        self.folders, self._traceless = location or folders(), traceless
         self._watched = [settings_path(self.folders), *gate_files(self.folders)]
         self.refresh()
 
@@ -57,7 +57,7 @@ class Library:
         """For the index core alone."""
         own = self._own
         if not hasattr(own, "db"):
-            own.db = archive.open_for_reading(self.folders)
+            own.db = archive.open_for_reading(self.folders, traceless=self._traceless)
         db: sqlite3.Connection = own.db
         return db
 

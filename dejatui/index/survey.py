@@ -10,7 +10,7 @@ from dejatui.index.locators import FILES, locator_of, members_of, path_in, priva
 from dejatui.index.visibility import Gate
 from dejatui.settings import Settings
 from dejatui.sources.base import Reader
-from dejatui.sources.registry import readers
+from dejatui.sources.registry import load_readers, readers
 from dejatui.sources.scan import Problem, Source, roots_of, scan, stamp_of_paths
 from dejatui.text.versions import RULES_VERSION
 
@@ -42,7 +42,9 @@ def survey(
     wanted: Callable[[Reader], object] = lambda _: True,
 ) -> Survey:
     """Of files. One that holds many sessions is opened only later, by `changed_members`."""
-    work = Survey([], [], {}, [])
+    work = Survey([], [], {}, [Problem(*failure) for failure in load_readers()[1]])
+    if unknown := settings.roots.keys() - readers().keys():
+        raise settings.error(min(unknown), f"no agent is called {min(unknown)}. `dejatui sources` lists them")
     known, digest = _known(db, FILES), gate.digest
     for reader in filter(wanted, readers().values()):
         found = files_of(db, reader, settings, work.problems)
@@ -61,18 +63,22 @@ def survey(
 
 
 def files_of(
-    db: sqlite3.Connection, reader: Reader, settings: Settings, problems: list[Problem]
+    db: sqlite3.Connection,
+    reader: Reader,
+    settings: Settings,
+    problems: list[Problem],
+    walked: set[str] | None = None,
 ) -> list[Source]:
     """Under the reader's roots, and in each known project if its agent keeps history there."""
-    roots = roots_of(reader, settings)
-    in_projects = []
-    if reader.project_files:
-        places = db.execute("SELECT DISTINCT project_path, cwd FROM sessions")
-        folders = {folder for pair in places for folder in pair if folder and folder.startswith("/")}
-        paths = (os.path.join(folder, name) for folder in sorted(folders) for name in reader.project_files)
-        # Another user's folder, recorded long ago, is no fault worth reporting.
-        in_projects = list(filter(os.path.isfile, paths))
-    return scan(reader, roots + in_projects, problems)
+    # Another user's folder, recorded long ago, is no fault worth reporting.
+    in_projects = filter(os.path.isfile, project_candidates(db, reader))
+    return scan(reader, [*roots_of(reader, settings, problems), *in_projects], problems, walked)
+
+
+def project_candidates(db: sqlite3.Connection, reader: Reader) -> list[str]:
+    places = db.execute("SELECT DISTINCT project_path, cwd FROM sessions") if reader.project_files else ()
+    folders = {folder for pair in places for folder in pair if folder and folder.startswith("/")}
+    return [os.path.join(folder, name) for folder in sorted(folders) for name in reader.project_files]
 
 
 def changed_members(

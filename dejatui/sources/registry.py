@@ -4,6 +4,7 @@ from functools import cache
 from importlib import import_module
 
 from dejatui.sources.base import Reader
+from dejatui.sources.plugins import plugin_addresses
 
 BUILT_IN = (
     *("claude", "codex", "opencode", "aider", "gemini", "cursor", "antigravity", "grok", "qwen", "pi"),
@@ -13,13 +14,28 @@ BUILT_IN = (
 """Modules of this package that have a `READER`. Every command loads them, so parsers load late."""
 
 
-@cache
 def readers() -> dict[str, Reader]:
     """By harness."""
-    found: list[Reader] = []
-    for name in BUILT_IN:
+    return load_readers()[0]
+
+
+@cache
+def load_readers() -> tuple[dict[str, Reader], list[tuple[str, str]]]:
+    """With the address of each plug-in that could not be loaded, and why."""
+    found, failures = {}, []
+    for address in (
+        *(f"dejatui.sources.{name}:READER" for name in BUILT_IN),
+        *dict.fromkeys(plugin_addresses()),
+    ):
+        module, _, attribute = address.partition(":")
         try:
-            found.append(import_module(f"dejatui.sources.{name}").READER)
-        except Exception:  # TEMPORARY: until every reader has landed
+            reader = getattr(import_module(module.strip()), attribute.strip())
+        except Exception as error:
+            if not module.startswith("dejatui.sources."):  # TEMPORARY
+                failures.append((address, f"loading this reader failed with {type(error).__name__}"))
             continue
-    return {reader.harness: reader for reader in found}
+        if not isinstance(reader, Reader) or reader.harness in found:
+            failures.append((address, "this is not a `Reader`, or its agent already has one"))
+        else:
+            found[reader.harness] = reader
+    return found, failures

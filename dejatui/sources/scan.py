@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from dejatui.settings import Settings
@@ -26,13 +27,26 @@ class Problem(NamedTuple):
     harness: str = ""
 
 
-def roots_of(reader: Reader, settings: Settings) -> list[str]:
-    extra = settings.roots.get(reader.harness, ())
+def roots_of(reader: Reader, settings: Settings, problems: list[Problem] | None = None) -> list[str]:
     near = os.path.dirname(settings.path)
-    return [
-        *reader.roots(),
-        *(os.path.normpath(os.path.join(near, os.path.expanduser(root))) for root in extra),
+    extra = [
+        os.path.normpath(os.path.join(near, os.path.expanduser(root)))
+        for root in settings.roots.get(reader.harness, ())
     ]
+    with _blaming(reader, [] if problems is None else problems):
+        return [*reader.roots(), *extra]
+    return extra
+
+
+@contextmanager
+def _blaming(reader: Reader, problems: list[Problem]) -> Iterator[None]:
+    """One reader's fault, perhaps a plug-in's, must not stop the others."""
+    try:
+        yield
+    except Exception as error:
+        problems.append(
+            Problem(reader.label, f"its reader failed with {type(error).__name__}", reader.harness)
+        )
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -50,18 +64,26 @@ def stamp_of_paths(paths: Iterable[str]) -> int:
     return hash(tuple(stamps))
 
 
-def scan(reader: Reader, roots: list[str], problems: list[Problem]) -> list[Source]:
-    """Each regular file that the reader calls a transcript, once however many links lead to it."""
+def scan(
+    reader: Reader, roots: list[str], problems: list[Problem], walked: set[str] | None = None
+) -> list[Source]:
+    """Each regular file that the reader calls a transcript, once however many links lead to it.
+
+    The folders that were listed are added to `walked`.
+    """
     walk = _Walk(reader, problems)
-    for root in roots:
-        walk.enter(root, is_root=True)
-        walk.drain()
-    # Links wait until the real paths are done, so that a file goes by its real name.
-    while walk.linked_folders:
-        walk.enter(walk.linked_folders.pop())
-        walk.drain()
-    for path in walk.linked_files:
-        walk.take(path)
+    with _blaming(reader, problems):
+        for root in roots:
+            walk.enter(root, is_root=True)
+            walk.drain()
+        # Links wait until the real paths are done, so that a file goes by its real name.
+        while walk.linked_folders:
+            walk.enter(walk.linked_folders.pop())
+            walk.drain()
+        for path in walk.linked_files:
+            walk.take(path)
+    if walked is not None:
+        walked.update(walk.listed)
     return walk.found
 
 
@@ -71,6 +93,7 @@ class _Walk:
         self._visited: set[tuple[int, int]] = set()
         self._folders: list[str] = []
         self.found: list[Source] = []
+        self.listed: list[str] = []
         self.linked_folders: list[str] = []
         self.linked_files: list[str] = []
 
@@ -94,6 +117,7 @@ class _Walk:
         except OSError as error:
             self._complain(folder, error)
             return
+        self.listed.append(folder)
         for name in reader.transcripts(folder, list(entries)):
             entry = entries.pop(name)
             if entry.is_symlink():

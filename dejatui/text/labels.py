@@ -25,6 +25,13 @@ def counted(number: int, one: str) -> str:
     return f"{number:,} {one}{'s' * (number != 1)}"
 
 
+def size_label(size: int) -> str:
+    unit, scale = next(
+        pair for pair in (("GB", 1e9), ("MB", 1e6), ("KB", 1e3), ("B", 1)) if size >= pair[1] or pair[1] == 1
+    )
+    return f"{size / scale:.{1 if scale > 1 and size < 10 * scale else 0}f} {unit}"
+
+
 def day_label(time: int) -> str:
     """`14:02` today, `Jul 8` within the last half year or so, and otherwise `Jul 8 2025`."""
     when, now = datetime.fromtimestamp(time / 1000), datetime.now()
