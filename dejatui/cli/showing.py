@@ -1,10 +1,12 @@
 """`show`."""
 
+import sys
 from typing import Any
 
 from dejatui.cli.arguments import Options, Parser, count
 from dejatui.cli.indexing import updated_library
 from dejatui.cli.output import Ink, iso_time, print_json, session_json
+from dejatui.errors import UsageError
 from dejatui.model import WITHDRAWN, Message, Session
 from dejatui.text.labels import counted, minute_label, outcome_label, speaker
 
@@ -17,15 +19,23 @@ def declare_show(parser: Parser) -> None:
     parser.add_argument("--limit", type=count, metavar="N", help="messages to print (default all)")
     parser.add_argument("--all", action="store_true", help="print every message from the offset on")
     parser.add_argument("--withdrawn", action="store_true", help="print the messages that a rewind dropped")
+    parser.add_argument("--markdown", action="store_true", help="print Markdown, with secrets masked")
 
 
 def run_show(options: Options) -> None:
+    if options.markdown and options.json:
+        raise UsageError("Choose one of --markdown and --json.")
     library, update = updated_library()
     catalog = library.catalog
     session = catalog.find(options.id)
     start = options.offset + WITHDRAWN * (options.withdrawn and options.offset < WITHDRAWN)
     end = WITHDRAWN * (1 + (start >= WITHDRAWN))
     stop = end if options.all or options.limit is None else min(start + options.limit, end)
+    if options.markdown:
+        from dejatui.export import markdown
+
+        sys.stdout.writelines(markdown(library, session, start, stop))
+        return
     messages = library.transcript(session.number).between(start, stop)
     parent, subagents = catalog.parent(session), catalog.subagents(session)
     if options.json:
