@@ -127,7 +127,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
         async def apply(name: str) -> None:
             self.app.theme = name
-            self.footer.say(f'To keep it, put theme = "{name}" in config.toml.')
+            self.show_receipt("To keep this theme, put this line in config.toml:", f'theme = "{name}"')
 
         choices = [
             Choice(name, "in use" if name == self.app.theme else _shade(theme), partial(apply, name))

@@ -5,7 +5,7 @@ from rich.text import Text
 from dejatui.widgets.code import coloured, language_of
 
 FILE_MARK = "*** "
-_SIGN_INKS = {"+": "added", "-": "removed"}
+_SIGN_INKS = {"+": "good", "-": "bad"}
 
 
 def coloured_diff(diff: str, path: str = "") -> Text:

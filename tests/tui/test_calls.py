@@ -18,7 +18,7 @@ def test_a_diff_is_coloured_by_sign_and_by_the_language_of_each_file():
     text = coloured_diff(diff)
     assert text.plain == diff
     assert inked(text, "keyword") == ["pass", "return", "select"]
-    assert inked(text, "removed") == ["-pass"]
+    assert inked(text, "bad") == ["-pass"]
 
 
 def test_the_rest_of_a_long_diff_keeps_its_language():
