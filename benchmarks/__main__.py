@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import bench, indexing, locomo, peers, searching, terminal
+from benchmarks import bench, indexing, locomo, peers, searching, shapes, terminal
 
-PARTS = ("index", "truth", "commands", "typing", "terminal", "peers", "large")
+PARTS = ("index", "truth", "commands", "typing", "terminal", "forget", "peers", "large", "database", "many")
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     # Before any measurement replaces this process's environment, which pip may need.
     programs = bench.installed(work) if parts else work
     print("| What | Measured | Target | |\n|---|---|---|---|")
-    if set(parts) - {"large"}:
+    if set(parts) - {"large", "database", "many"}:
         home, label = bench.generated_home(work, options.mb, seed), f"{options.mb / 1000:g} GB"
         if "index" in parts:
             indexing.first_index(home, programs, label)
@@ -38,12 +38,19 @@ def main() -> None:
             searching.as_typed(home, label, seed, slowest_target=0.04)
         if "terminal" in parts:
             terminal.measure(home, programs, seed)
+            terminal.measure_live(home, programs, label)
+        if "forget" in parts:
+            terminal.measure_forget(home, programs)
         if "peers" in parts:
             peers.measure(home, seed)
     if "large" in parts:
         home, label = bench.generated_home(work, options.large_mb, seed), f"{options.large_mb / 1000:g} GB"
         indexing.first_index(home, programs, label)
         searching.as_typed(home, label, seed, slowest_target=0.06)
+    if "database" in parts:
+        shapes.large_database(work, programs, seed)
+    if "many" in parts:
+        shapes.many_sessions(work, programs, seed)
     if options.locomo:
         locomo.measure(options.locomo, work)
 

@@ -1,9 +1,11 @@
 """The TUI, driven on a pseudo-terminal: start-up, key presses, the viewer, and bytes sent."""
 
 import fcntl
+import json
 import os
 import pty
 import select
+import shutil
 import statistics
 import struct
 import subprocess
@@ -11,10 +13,12 @@ import termios
 import time
 from pathlib import Path
 
+import psutil
+
 from benchmarks import queries
 from benchmarks.bench import Home, median_of, milliseconds, report, report_ratio, report_time
 
-DOWN, ENTER, CLEAR = "\x1b[B", "\r", "\x15"
+DOWN, ENTER, CLEAR, FORGET = "\x1b[B", "\r", "\x15", "\x18"
 _QUIET_SECONDS = 0.3
 _MINIMAL_APP = """
 from textual.app import App
@@ -43,8 +47,10 @@ class Terminal:
         return self
 
     def __exit__(self, *_) -> None:
-        os.killpg(self._process.pid, 9)
+        writers = psutil.Process(self._process.pid).children()
+        self._process.kill()
         self._process.wait()
+        psutil.wait_procs(writers)
         os.close(self._screen)
 
     def until(self, *texts: bytes) -> float:
@@ -55,6 +61,10 @@ class Terminal:
                 raise TimeoutError(f"{texts} never appeared")
             seen = seen[-100:] + os.read(self._screen, 1 << 16)
         return time.perf_counter() - self._start
+
+    def cpu_seconds(self) -> float:
+        app = psutil.Process(self._process.pid)
+        return sum(sum(process.cpu_times()[:2]) for process in (app, *app.children()))
 
     def send(self, keys: str) -> None:
         self._start = time.perf_counter()
@@ -111,10 +121,46 @@ def measure(home: Home, programs: Path, seed: int) -> None:
         terminal.press("connection")
         moved = statistics.median(terminal.press(DOWN)[1] for _ in range(9))
         report("Bytes for a cursor move with preview at 120x40", f"{moved:,}", "8,000", moved <= 8000)
-        idle = terminal.press("", quiet=3)[1]
-        report("Bytes in three idle seconds", str(idle), "0", idle == 0)
+        before, idle = terminal.cpu_seconds(), terminal.press("", quiet=10)[1]
+        report("Bytes in ten idle seconds", str(idle), "0", idle == 0)
+        report("CPU while idle, screen and writer", f"{(terminal.cpu_seconds() - before) / 10:.1%} of a core")
 
         terminal.press(CLEAR)
         terminal.press(home.truth["large_session"]["query"], quiet=1)
         report_time("Open a 40 MB session at its match", terminal.press(ENTER)[0], 0.1)
         report_time("Jump to its end", terminal.press("G")[0], 0.1)
+
+
+def measure_live(home: Home, programs: Path, label: str) -> None:
+    """From a new transcript being written to its row being drawn."""
+    folder = home.history / ".claude/projects/-live"
+    folder.mkdir(exist_ok=True)
+
+    def arrival(terminal: Terminal, title: str) -> float:
+        terminal.send("")
+        record = {"type": "user", "message": {"role": "user", "content": title}}
+        (folder / f"{title}.jsonl").write_text(json.dumps(record) + "\n")
+        seconds = terminal.until(title.encode())
+        terminal.press("", quiet=2)
+        return seconds
+
+    with Terminal(home, [programs / "dejatui"]) as terminal:
+        terminal.until(b"claude", b"codex")
+        terminal.press("", quiet=3)
+        times = [arrival(terminal, f"live{time.time_ns()}") for _ in range(3)]
+    report_time(f"A new session appears in the open TUI, {label}: slowest of 3", max(times), 2)
+    shutil.rmtree(folder)
+
+
+def measure_forget(home: Home, programs: Path) -> None:
+    dejatui, needle = programs / "dejatui", home.truth["needles"][1]
+    with Terminal(home, [dejatui, needle["query"]]) as terminal:
+        terminal.until(b"claude", b"codex")
+        terminal.press("", quiet=1.5)
+        terminal.press(FORGET)
+        terminal.send("y")
+        report_time("A forgotten session is off the screen", terminal.until(b"0 of"), 0.1)
+    home.run([dejatui, "unforget", needle["session"], "--yes"])
+    seconds = home.run([dejatui, "forget", "--session", needle["session"], "--yes"])
+    report("`forget` of one session, with its purge", milliseconds(seconds))
+    report("`unforget` of it", milliseconds(home.run([dejatui, "unforget", needle["session"], "--yes"])))

@@ -41,7 +41,7 @@ def _dispatch(options: arguments.Options) -> int:
         ignored = ignored_signals()
         ending = run_app(" ".join(options.query), update, mouse=options.mouse, demo=options.demo)
     finally:
-        update.stop()
+        update.stop(wait=options.demo)
     if ending.launch:
         hand_over(ending.launch, ignored)
     return ending.exit_code

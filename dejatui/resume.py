@@ -15,8 +15,6 @@ from dejatui.model import Session
 
 _SAFE_ID = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,199}"
 """Ids come from transcripts, and must not pass for an option or a path."""
-_FIND_SESSIONS_ANYWHERE = frozenset({"codex"})
-"""Other agents look a session up by the folder that they are started in."""
 
 
 class Launch(NamedTuple):
@@ -71,8 +69,10 @@ def plan_resume(library: Library, session: Session, *, demo: bool = False) -> Pl
         if main.cwd
         else "The session does not say which folder it worked in."
     )
-    elsewhere = tuple((name, launch._replace(folder=other)) for name, other in _other_folders(main))
-    if elsewhere and main.harness not in _FIND_SESSIONS_ANYWHERE:
+    elsewhere = tuple(
+        (name, launch._replace(folder=other)) for name, other in _other_folders(main, reader.resumes_anywhere)
+    )
+    if elsewhere and not reader.resumes_anywhere:
         problem += f"\n{agent} keeps sessions by folder, and may not find this one from another."
     return Plan(main, launch, problem, elsewhere)
 
@@ -113,13 +113,13 @@ def _main_session(library: Library, session: Session) -> Session | None:
     return session
 
 
-def _other_folders(session: Session) -> list[tuple[str, str]]:
+def _other_folders(session: Session, anywhere: bool) -> list[tuple[str, str]]:
     from dejatui.index.projects import project_path
 
     roots = [session.project_path, project_path(session.cwd or "")] if session.cwd else []
     root = next(filter(_can_enter, roots), None)
     folders = [("the repository root", root)] if root else []
-    if session.harness in _FIND_SESSIONS_ANYWHERE:
+    if anywhere:
         try:
             current = os.getcwd()
         except FileNotFoundError:

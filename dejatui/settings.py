@@ -26,11 +26,31 @@ class Settings(NamedTuple):
     text: str = ""
 
     def error(self, key: str, reason: str) -> DejatuiError:
-        """Names the line that sets `key`. The reason must not quote a value, which may be a secret."""
+        """Names the line that sets a dotted key. The reason must not quote a value, which may be a secret."""
         name = re.escape(key.rpartition(".")[2])
-        found = re.search(rf"""^[^#\n]*(?<![\w-]){name}["']?\s*[=\].]""", self.text, re.MULTILINE)
-        line = self.text.count("\n", 0, found.start() if found else 0) + 1
+        mentions = re.finditer(rf"""^[^#\n]*(?<![\w-]){name}["']?\s*[=\].]""", self.text, re.MULTILINE)
+        # Several tables may have a key of that name. Ours is the last before which it is still unset.
+        starts = [found.start() for found in mentions if not _sets(self.text[: found.start()], key)]
+        line = self.text.count("\n", 0, max(starts, default=0)) + 1
         return DejatuiError(f"{self.path}, line {line}: {reason}.")
+
+
+def _sets(text: str, key: str) -> bool:
+    import tomllib
+
+    def keys_of(table: dict[str, Any]) -> list[str]:
+        inner = (
+            f"{name}.{one}"
+            for name, value in table.items()
+            if isinstance(value, dict)
+            for one in keys_of(value)
+        )
+        return [*table, *inner]
+
+    try:
+        return key in keys_of(tomllib.loads(text))
+    except tomllib.TOMLDecodeError:
+        return True
 
 
 def _is_texts(value: object) -> bool:

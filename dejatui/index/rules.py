@@ -21,7 +21,7 @@ def masking_of(settings: Settings) -> Masking:
                 kind, "a pattern's name takes up to 32 lower-case letters, digits and dashes"
             )
         if fault := fault_in_pattern(source):
-            raise settings.error(kind, f"the pattern {kind} {fault}")
+            raise settings.error(f"redaction.patterns.{kind}", f"the pattern {kind} {fault}")
     return Masking(settings.redact, tuple(settings.patterns.items()), frozenset(settings.allow))
 
 

@@ -44,7 +44,9 @@ def survey(
     """Of files. One that holds many sessions is opened only later, by `changed_members`."""
     work = Survey([], [], {}, [Problem(*failure) for failure in load_readers()[1]])
     if unknown := settings.roots.keys() - readers().keys():
-        raise settings.error(min(unknown), f"no agent is called {min(unknown)}. `dejatui sources` lists them")
+        raise settings.error(
+            f"roots.{min(unknown)}", f"no agent is called {min(unknown)}. `dejatui sources` lists them"
+        )
     known, digest = _known(db, FILES), gate.digest
     for reader in filter(wanted, readers().values()):
         found = files_of(db, reader, settings, work.problems)

@@ -5,7 +5,6 @@ from difflib import get_close_matches
 
 from textual.keys import Keys, _character_to_key
 
-from dejatui.errors import DejatuiError
 from dejatui.screens.actions import ACTIONS, TYPING_CONTEXTS, Keymap, character_of
 from dejatui.settings import Settings
 
@@ -22,7 +21,7 @@ def rebound_keymap(settings: Settings) -> Keymap:
             meet = other.id != action_id and (other.context == context or "app" in (context, other.context))
             if meet and set(keymap.keys(action_id)) & set(keymap.keys(other.id)):
                 reason = f'{action_id} shares a key with {other.id}. Give that another key, or "" for none'
-                raise _error(settings, action_id, reason)
+                raise settings.error(f"keys.{action_id}", reason)
     return keymap
 
 
@@ -30,11 +29,11 @@ def _checked_keys(settings: Settings, action_id: str) -> list[str]:
     ids = [action.id for action in ACTIONS]
     if action_id not in ids:
         nearest = "".join(f". The nearest is {near}" for near in get_close_matches(action_id, ids, 1))
-        raise _error(settings, action_id, f"{action_id!r} is not an action{nearest}")
+        raise settings.error(f"keys.{action_id}", f"{action_id!r} is not an action{nearest}")
     written = settings.keys[action_id].strip()
     keys = [_name_of(key.strip()) for key in ([written] if written == "," else written.split(",")) if key]
     if action_id == "app.quit" and not keys:
-        raise _error(settings, action_id, "app.quit needs a key")
+        raise settings.error(f"keys.{action_id}", "app.quit needs a key")
     for key in keys:
         if key in _ARRIVES_AS:
             reason = f"{action_id} has a key that terminals send as {_ARRIVES_AS[key]}. Write that instead"
@@ -44,7 +43,7 @@ def _checked_keys(settings: Settings, action_id: str) -> list[str]:
             reason = f"{action_id} applies where text is typed, so it cannot have a printable key"
         else:
             continue
-        raise _error(settings, action_id, reason)
+        raise settings.error(f"keys.{action_id}", reason)
     return keys
 
 
@@ -64,12 +63,3 @@ def _is_key(key: str) -> bool:
 def _is_printable(key: str) -> bool:
     character = character_of(key)
     return len(character) == 1 and _character_to_key(character) == key
-
-
-def _error(settings: Settings, action_id: str, reason: str) -> DejatuiError:
-    # Ids on different screens end alike, so what stands before this screen's own is passed over.
-    context, _, name = map(re.escape, action_id.partition("."))
-    found = re.search(rf"(?m)^[^#\n]*\b(?:{context}\.{name}\b|keys\.{context}\])", settings.text)
-    start = found.start() if found else 0
-    text = "\n" * settings.text.count("\n", 0, start) + settings.text[start:]
-    return settings._replace(text=text).error(action_id, reason)

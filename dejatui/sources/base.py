@@ -93,3 +93,5 @@ class Reader(NamedTuple):
     """Reads one of those whole, given the file and its key. Its cursors are never handed back."""
     project_files: tuple[str, ...] = ()
     """Names of transcripts to look for in every folder where a known session worked."""
+    resumes_anywhere: bool = False
+    """Most agents look a session up by the folder that they are started in."""

@@ -71,4 +71,5 @@ READER = Reader(
     lambda session, _path: ["codex", "resume", session],
     side_files,
     titles,
+    resumes_anywhere=True,
 )
