@@ -13,6 +13,7 @@ from dejatui.index import ingest, survey, writer
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.scope import Scope
+from dejatui.model import WITHDRAWN
 from dejatui.sources.registry import readers
 from tests import history
 from tests.history import agent, append, call, claude, codex, found, indexed, lines, ran, result, texts
@@ -77,6 +78,14 @@ def test_messages_that_a_rewrite_drops_are_kept_as_withdrawn_until_they_return()
     assert (found("dropped"), found("dropped is:withdrawn"), found("kept is:withdrawn")) == ([], ["one"], [])
     claude("one", "kept", "dropped", "a regrown and longer message")
     assert texts(indexed(), "one", withdrawn=True) == []
+
+
+def test_a_withdrawn_result_still_answers_its_withdrawn_call():
+    claude("one", "kept", ran("make", "fine"))
+    indexed()
+    claude("one", "kept")
+    library = indexed()
+    assert library.transcript(library.catalog.find("one").number).get(WITHDRAWN + 1).answers == WITHDRAWN
 
 
 def test_a_rollback_withdraws_the_last_turn():

@@ -10,7 +10,7 @@ from dejatui.index.prepare import NO_OUTCOME, Prepared
 from dejatui.index.projects import project_label
 from dejatui.index.tally import Tally, tally_of
 from dejatui.index.transcript import stored_blocks, transcript
-from dejatui.model import WITHDRAWN, Message
+from dejatui.model import CALL_ROLES, WITHDRAWN, Message
 from dejatui.sources.base import Facts
 from dejatui.sources.scan import Source
 
@@ -168,6 +168,7 @@ class SessionWriter:
     def _withdraw(self, holder: int, messages: Iterable[tuple[int, Message]]) -> None:
         """File messages, now stored under the number `holder`, as withdrawn."""
         group: list[Message] = []
+        calls: dict[int | None, int] = {}
         size = 0
 
         def flush() -> None:
@@ -179,7 +180,9 @@ class SessionWriter:
                 "UPDATE secrets SET session = ?, message = ? WHERE session = ? AND message = ?",
                 (self.session, WITHDRAWN + self._withdrawn, holder, position),
             )
-            group.append(message._replace(answers=None))
+            if message.role in CALL_ROLES:
+                calls[position] = WITHDRAWN + self._withdrawn
+            group.append(message._replace(answers=calls.get(message.answers)))
             self._withdrawn += 1
             size += len(message.text)
             if size > 32 * blocks.BLOCK_CHARACTERS:
