@@ -33,33 +33,34 @@ def first_index(home: Home, programs: Path, label: str) -> None:
     floor = parse_floor(home)
     report(f"P at {label}, orjson parsing every line", milliseconds(floor))
     home.forget_indexes()
-    seconds, memory = watched(home, [programs / "dejatui", "index"])
+    seconds, memory, private = watched(home, [programs / "dejatui", "index"])
     report_ratio(f"First index of {label}", seconds, floor, "P", 8)
     report_ratio(
         "The same against a floor that reads a megabyte at a time", seconds, parse_floor(home, 1 << 20), "P'"
     )
     report("Its peak resident memory, all processes", f"{memory / 1e6:.0f} MB", "400 MB", memory <= 400e6)
+    report("The same without mapped files", f"{private / 1e6:.0f} MB", "400 MB", private <= 400e6)
     share = size_of(home.ours) / sum(path.stat().st_size for path in home.transcripts())
     report("Our files, as a share of the source", f"{share:.1%}", "25%", share <= 0.25)
 
 
-def watched(home: Home, command: list) -> tuple[float, int]:
-    """Wall time and peak memory, sampled twenty times a second."""
-    start, peak = time.perf_counter(), 0
+def watched(home: Home, command: list) -> tuple[float, int, int]:
+    """Wall time, peak resident memory, and the peak of it that is not mapped files. Sampled at 20 Hz."""
+    start, resident, private = time.perf_counter(), 0, 0
     process = subprocess.Popen(
         command, env=home.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     watcher = psutil.Process(process.pid)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(
-                peak, sum(one.memory_info().rss for one in (watcher, *watcher.children(recursive=True)))
-            )
+            usage = [one.memory_info() for one in (watcher, *watcher.children(recursive=True))]
+            resident = max(resident, sum(one.rss for one in usage))
+            private = max(private, sum(one.rss - getattr(one, "shared", 0) for one in usage))
         with suppress(subprocess.TimeoutExpired):
             process.wait(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, peak
+    return time.perf_counter() - start, resident, private
 
 
 def size_of(folder: Path) -> int:

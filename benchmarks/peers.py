@@ -23,7 +23,7 @@ def measure(home: Home, seed: int) -> None:
             continue
         try:
             if index:
-                seconds, memory = watched(home, index)
+                seconds, memory, _ = watched(home, index)
                 report(f"`{name}`: first index", f"{milliseconds(seconds)}, {memory / 1e6:.0f} MB")
             for kind in ("rare word", "common words"):
                 seconds = statistics.median(home.run(search(text)) for text in texts[kind])

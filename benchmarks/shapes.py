@@ -59,7 +59,7 @@ def _empty_home(work: Path, name: str) -> Home:
 
 def _measure(home: Home, programs: Path, label: str, add_message: Callable[[int, str], None]) -> None:
     dejatui = programs / "dejatui"
-    seconds, memory = watched(home, [dejatui, "index"])
+    seconds, memory, _ = watched(home, [dejatui, "index"])
     report(f"{label}: first index", f"{milliseconds(seconds)}, {memory / 1e6:.0f} MB")
     unchanged = median_of(7, lambda: home.run([dejatui, "search", "connection"]))
     report(f"{label}: `search`, nothing changed", milliseconds(unchanged))

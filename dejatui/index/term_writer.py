@@ -40,7 +40,7 @@ _GAIN_PER_MILLISECOND = 0.002 / (365 * 86_400_000)
 """Just enough that, of equal messages, the newest make the cut."""
 
 _ASCII = bytes(range(128))
-_BULK_HEAP, _SMALL_HEAP = 120_000_000, 32_000_000
+_BULK_HEAP, _SMALL_HEAP = 96_000_000, 32_000_000
 _MOST_TEXT_TO_APPEND = 4_000_000
 """Past this, listing the whole vocabulary again is quicker than checking each new word."""
 

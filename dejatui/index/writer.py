@@ -30,8 +30,8 @@ def usable_cores() -> int:
 
 
 def spare_workers() -> int:
-    """Reading is twice the work of storing, so more than three would only wait for the writer."""
-    return min(3, usable_cores() // 2)
+    """Reading is under twice the work of storing, so a third would only wait for the writer."""
+    return min(2, usable_cores() // 2)
 
 
 class Writer:

@@ -6,7 +6,7 @@ of a half-typed last word, and last every word that holds a term. The index prop
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import NamedTuple
 
 from dejatui.index import terms
@@ -56,14 +56,18 @@ class Net(NamedTuple):
 def exact_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
     needles = [term.text for term in query_terms]
     matcher = Substrings(needles)
+    read_in_vain: dict[int, set[int]] = {}
     for net in _nets(hunt, needles):
         catch = net.catch
         for entry in ranked(hunt, catch, catch.counts.keys(), [Evidence(1.0, catch.counts)], SESSION_SHARE):
             session = entry.session.number
-            proven = hunt.holding(session, _candidates(entry, catch), matcher)
+            # A wider net catches again what a narrower one did.
+            unread = filterfalse(read_in_vain.get(session, set()).__contains__, _candidates(entry, catch))
+            proven = hunt.holding(session, unread, matcher)
             proof = next(proven, None)
             if proof is None:
                 hunt.candidates.discard(session)
+                read_in_vain.setdefault(session, set()).update(_candidates(entry, catch))
             else:
                 hunt.taken.add(session)
                 yield partial(_hit, hunt, entry, chain([proof], proven), net, matcher)
