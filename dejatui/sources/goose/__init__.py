@@ -1,0 +1,44 @@
+"""Where Goose keeps its database, and the JSONL files that came before it."""
+
+import os
+
+from dejatui.config import path_from_env
+from dejatui.sources.base import Member, Reader
+from dejatui.sources.lazy import late, read_whole
+from dejatui.sources.locations import write_ahead_log, xdg_data
+
+DATABASE = "sessions.db"
+
+
+def roots() -> list[str]:
+    root, database = path_from_env("GOOSE_PATH_ROOT"), path_from_env("DEJA_GOOSE_DB")
+    data = path_from_env("DEJA_GOOSE_ROOT") or (os.path.join(root, "data") if root else xdg_data("goose"))
+    return [os.path.join(data, "sessions"), *([database] if database else [])]
+
+
+def transcripts(folder: str, names: list[str]) -> list[str]:
+    replaced = path_from_env("DEJA_GOOSE_DB") and folder == roots()[0]
+    return [name for name in names if name.endswith(".jsonl") or (name == DATABASE and not replaced)]
+
+
+def members(path: str) -> list[Member] | None:
+    if path.endswith(".jsonl"):
+        return None
+    from dejatui.sources.goose import parser
+
+    return parser.members(path)
+
+
+READER = Reader(
+    harness="goose",
+    label="Goose",
+    version=1,
+    roots=roots,
+    transcripts=transcripts,
+    subfolders=lambda _folder, _names: ["sessions"],
+    companions=lambda path: [] if path.endswith(".jsonl") else write_ahead_log(path),
+    read=read_whole("dejatui.sources.goose.parser:read_file"),
+    members=members,
+    read_member=late("dejatui.sources.goose.parser:read_member"),
+    resume=lambda session, _path: ["goose", "session", "--resume", "--session-id", session],
+)

@@ -1,0 +1,72 @@
+"""Where Hermes keeps the database of each profile, and the transcript files of older builds."""
+
+import os
+
+from dejatui.config import home_path, path_from_env
+from dejatui.sources.base import Member, Reader
+from dejatui.sources.lazy import late, read_whole
+from dejatui.sources.locations import first_from_env, write_ahead_log
+
+FILES = (".json", ".jsonl")
+
+
+def _moved_profiles() -> str | None:
+    return path_from_env("DEJA_HERMES_PROFILES_ROOT")
+
+
+def _holds_profiles(folder: str) -> bool:
+    return os.path.basename(folder) == "profiles" or folder == _moved_profiles()
+
+
+def roots() -> list[str]:
+    if database := path_from_env("DEJA_HERMES_DB"):
+        return [database]
+    home = first_from_env("DEJA_HERMES_HOME", "HERMES_HOME") or home_path(".hermes")
+    return [home, profiles] if (profiles := _moved_profiles()) else [home]
+
+
+def transcripts(folder: str, names: list[str]) -> list[str]:
+    if os.path.basename(folder) != "sessions":
+        return ["state.db"] if "state.db" in names else []
+    return [
+        name
+        for name in names
+        if name.endswith(".jsonl") or (name.startswith("session_") and name.endswith(".json"))
+    ]
+
+
+def subfolders(folder: str, names: list[str]) -> list[str]:
+    if _holds_profiles(folder):
+        return names
+    return ["sessions"] if _moved_profiles() else ["sessions", "profiles"]
+
+
+def members(path: str) -> list[Member] | None:
+    if path.endswith(FILES):
+        return None
+    from dejatui.sources.hermes import tables
+
+    return tables.members(path)
+
+
+def resume(session: str, path: str) -> list[str]:
+    """Hermes resumes only what is in a database."""
+    if path.endswith(FILES):
+        return []
+    above, profile = os.path.split(os.path.dirname(path))
+    return ["hermes", *(["-p", profile] if _holds_profiles(above) else []), "--resume", session]
+
+
+READER = Reader(
+    harness="hermes",
+    label="Hermes",
+    version=1,
+    roots=roots,
+    transcripts=transcripts,
+    subfolders=subfolders,
+    companions=lambda path: [] if path.endswith(FILES) else write_ahead_log(path),
+    read=read_whole("dejatui.sources.hermes.logs:read"),
+    members=members,
+    read_member=late("dejatui.sources.hermes.tables:read_member"),
+    resume=resume,
+)

@@ -1,0 +1,55 @@
+"""Where Mistral Vibe keeps its sessions: a folder for each, or in older versions one file."""
+
+import os
+
+from dejatui.config import home_path, path_from_env
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import read_whole
+
+MESSAGES, META, SUBAGENTS = "messages.jsonl", "meta.json", "agents"
+
+
+def roots() -> list[str]:
+    home = path_from_env("VIBE_HOME") or home_path(".vibe")
+    usual, configured = os.path.join(home, "logs", "session"), _save_dir(os.path.join(home, "config.toml"))
+    return [usual, configured] if os.path.isabs(configured) and configured != usual else [usual]
+
+
+def _save_dir(settings: str) -> str:
+    """Vibe writes this setting on a line of its own. Importing a TOML parser would slow every command."""
+    if not os.path.isfile(settings):
+        return ""
+    try:
+        with open(settings, encoding="utf-8", errors="replace") as lines:
+            for line in lines:
+                key, _, value = line.partition("=")
+                value = value.strip()
+                if key.strip() in ("save_dir", "session_logging.save_dir") and value[:1] in ('"', "'"):
+                    return os.path.expanduser(value[1:].partition(value[0])[0])
+    except (OSError, ValueError):
+        return ""
+    return ""
+
+
+def transcripts(_folder: str, names: list[str]) -> list[str]:
+    if MESSAGES in names:
+        return [MESSAGES]
+    return [name for name in names if name.startswith("session_") and name.endswith(".json")]
+
+
+def subfolders(folder: str, names: list[str]) -> list[str]:
+    """A session's folder is named `<prefix>_<date>_<time>_<id>`."""
+    return [name for name in names if name.count("_") >= 3 or name in (SUBAGENTS, "logs", "session")]
+
+
+READER = Reader(
+    harness="vibe",
+    label="Mistral Vibe",
+    version=1,
+    roots=roots,
+    transcripts=transcripts,
+    subfolders=subfolders,
+    companions=lambda path: [path.removesuffix(MESSAGES) + META] if path.endswith(MESSAGES) else [],
+    read=read_whole("dejatui.sources.vibe.parser:read"),
+    resume=lambda session, _path: ["vibe", "--resume", session],
+)
