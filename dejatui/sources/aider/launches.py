@@ -1,0 +1,82 @@
+"""Divides a history file into launches, each of which is a session."""
+
+import errno
+import os
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from hashlib import sha1
+from typing import NamedTuple
+
+from xxhash import xxh3_64_intdigest
+
+from dejatui.sources.aider import HISTORY
+from dejatui.sources.aider.parser import LaunchParser
+from dejatui.sources.base import Batch, Facts, Member
+from dejatui.sources.documents import read_bytes
+from dejatui.sources.files import open_regular, printable_path
+from dejatui.sources.scan import stamp_of
+from dejatui.sources.times import parse_time
+from dejatui.sources.whole import whole_batches
+
+_HEADER = re.compile(rb"\n# aider chat started at ([^\r\n]*)")
+
+
+class Launch(NamedTuple):
+    start: int
+    end: int
+    time: int | None
+    checksum: int
+
+
+def members(path: str) -> list[Member]:
+    status = os.stat(path)
+    return [
+        Member(key, (launch.checksum, launch.time), launch.time or status.st_mtime_ns // 1_000_000)
+        for key, launch in _launches(path, stamp_of(status)).items()
+    ]
+
+
+def read_launch(path: str, key: str) -> Iterator[Batch]:
+    launch = _launches(path, stamp_of(os.stat(path))).get(key)
+    if launch is None:
+        raise OSError(errno.ENOENT, "The launch is no longer in the file", path)
+    with open_regular(path) as file:
+        file.seek(launch.start)
+        text = file.read(launch.end - launch.start).decode("utf-8-sig", "replace")
+    # A history that was moved elsewhere does not say which project it is of.
+    folder = printable_path(os.path.dirname(path)) if os.path.basename(path) == HISTORY else None
+    parser = LaunchParser(folder, launch.time)
+    parser.read(text)
+    # This is the id that deja gives a launch, so its tombstones apply.
+    session_id = f"aider-{sha1(os.fsencode(path), usedforsecurity=False).hexdigest()[:12]}-{key}"
+    facts = Facts(session_id, folder, model=parser.model, usage=parser.tokens.by_model())
+    return whole_batches(parser.recorder, facts)
+
+
+@lru_cache(maxsize=64)
+def _launches(path: str, _stamp: int) -> dict[str, Launch]:
+    """By ordinal, with 0 for text above the first header. Cached, or each launch would read the file."""
+    content = read_bytes(path)
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise OSError(errno.EILSEQ, "Written in UTF-16; save it as UTF-8", path)
+    first = 3 if content.startswith(b"\xef\xbb\xbf") else 0
+    # The added newline lets a header on the first line match, and shifts offsets by one.
+    headers = list(_HEADER.finditer(b"\n" + content[first:]))
+    starts = [first, *(first + header.end() - 1 for header in headers)]
+    ends = [*(first + header.start() for header in headers), len(content)]
+    times = [None, *(_local_time(header[1]) for header in headers)]
+    return {
+        str(ordinal): Launch(start, end, time, xxh3_64_intdigest(body))
+        for ordinal, (start, end, time) in enumerate(zip(starts, ends, times, strict=True))
+        if (body := content[start:end].strip())
+    }
+
+
+def _local_time(written: bytes) -> int | None:
+    try:
+        return parse_time(datetime.fromisoformat(written.decode().strip()).timestamp())
+    except (ValueError, OverflowError):
+        return None

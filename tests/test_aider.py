@@ -1,0 +1,129 @@
+import hashlib
+import time
+
+import pytest
+
+from dejatui.model import Tokens
+from dejatui.sources import aider
+from dejatui.sources.aider import launches
+from tests import reading
+from tests.history import found
+from tests.stores import write_jsonl
+
+HEADER = "\n# aider chat started at 2026-03-02 10:15:00\n\n"
+BLOCK = "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE"
+
+
+@pytest.fixture
+def history(home):
+    return home / aider.HISTORY
+
+
+@pytest.fixture
+def launch(history):
+    def read(text):
+        history.write_bytes((HEADER + text).encode())
+        [result] = reading.read_all(aider.READER, history)
+        return result
+
+    return read
+
+
+def test_launches_have_dejas_ids_and_only_the_growing_one_changes(history):
+    history.write_text(f"#### trimmed  \n{HEADER}#### one  \n{HEADER}#### two  \n")
+    prefix = "aider-" + hashlib.sha1(bytes(history)).hexdigest()[:12]
+    assert [(one.facts.session_id, one.said) for one in reading.read_all(aider.READER, history)] == [
+        (f"{prefix}-{n}", [("user", text)]) for n, text in enumerate(["trimmed", "one", "two"])
+    ]
+    before = launches.members(str(history))
+    history.write_text(history.read_text() + "\nDone.\n")
+    after = launches.members(str(history))
+    assert [old.stamp == new.stamp for old, new in zip(before, after, strict=True)] == [True, True, False]
+
+
+def test_the_header_is_in_local_time(launch, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EAST-2")
+        time.tzset()
+        started = launch("#### hi  \n").messages[0].time
+    time.tzset()
+    assert started == 1_772_439_300_000
+
+
+def test_history_is_found_where_another_agent_worked(home):
+    folder = home / "deep/in/a/tree"
+    folder.mkdir(parents=True)
+    (folder / aider.HISTORY).write_text(HEADER + "#### quince  \n")
+    record = {"type": "user", "cwd": str(folder), "message": {"content": "hello"}}
+    write_jsonl(home / ".claude/projects/p/s.jsonl", [record])
+    assert [one[:6] for one in found("quince")] == ["aider-"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_models_headings_quotes_and_open_fences_stay_in_its_reply(launch, newline):
+    reply = "#### Plan\n\n> a quotation\n\n```python\nunclosed"
+    said = launch(f"#### one  \n#### two  \n\n{reply}\n\n#### next  \n".replace("\n", newline)).said
+    assert said == [("user", "one\ntwo"), ("assistant", reply), ("user", "next")]
+
+
+def test_a_history_with_trimmed_line_ends_keeps_its_voices(launch):
+    said = launch("> Aider v1\n\n#### ask\n\n```\n> prompt\n```\n").said
+    assert said == [("system", "Aider v1"), ("user", "ask"), ("assistant", "```\n> prompt\n```")]
+
+
+def test_commands_and_injected_requests_are_not_prompts(launch):
+    text = "#### /drop a.py  \n\n#### <blank>  \n\n#### # Fix any errors below, if possible.  \n"
+    said = launch(text + "\n#### /ask why  \n\n####  why  \n\n#### !ls  \n> a\n\nb  \n\nSo.\n").said
+    assert said == [
+        ("tool", "/drop a.py"),
+        ("system", "# Fix any errors below, if possible."),
+        ("user", "why"),
+        ("command", "ls"),
+        ("output", "a\n\nb"),
+        ("assistant", "So."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "diff"),
+    [
+        (f"src/a.py\n```python\n{BLOCK}\n```", "-old\n+new"),
+        (f"```python\nsrc/a.py\n{BLOCK}\n```", "-old\n+new"),
+        (f"**a.py**\n<source>\n{BLOCK}\n</source>", "-old\n+new"),
+        ("src/a.py\n````\n```\nnew\n````", "+```\n+new"),
+        ("```diff\n--- src/a.py\n+++ src/a.py\n@@ ... @@\n-old\n+new\n```", "@@ ... @@\n-old\n+new"),
+    ],
+)
+def test_each_edit_format_gives_a_diff_and_leaves_the_reply(launch, home, written, diff):
+    said = launch(f"#### go  \n\nHere:\n\n{written}\n\n> Applied edit to src/a.py  \n").said
+    assert said[1:-1] == [("assistant", "Here:"), ("edit", f"*** {home}/src/a.py\n{diff}")]
+
+
+def test_one_failed_block_does_not_fail_the_others(launch, home):
+    notices = (
+        f"## SearchReplaceNoExactMatch: This SEARCH block failed to exactly match lines in a.py\n{BLOCK}\n"
+        "# The other 1 SEARCH/REPLACE block were applied successfully."
+    )
+    quoted = "".join(f"> {line}  \n" for line in notices.split("\n"))
+    result = launch(f"#### go  \n\na.py\n```\n{BLOCK}\n```\nb.py\n```\n{BLOCK}\n```\n\n{quoted}")
+    assert [event.path for event in reading.successful_edits(result.messages)] == [f"{home}/b.py"]
+
+
+@pytest.mark.parametrize("notice", ["Did not apply edit to a.py (--dry-run)", "^C again to exit"])
+def test_an_edit_that_was_not_applied_is_searchable_but_changes_nothing(launch, notice):
+    messages = launch(f"#### go  \n\na.py\n```\n{BLOCK}\n```\n\n> {notice}  \n").messages
+    assert not reading.successful_edits(messages)
+    assert sum("new" in message.text for message in messages) == 1
+
+
+def test_rounded_tokens_are_summed_without_the_cache(launch):
+    tokens = "> Tokens: 2.4k sent, 1k cache hit, 1,200 received.\nCost: $0.01 message.  \n"
+    result = launch(f"> Model: m with whole edit format  \n\n#### go  \n\nOk.\n\n{tokens}")
+    assert result.facts.usage == {"m": Tokens(1400, 1200, 1000)}
+    assert result.said[-1] == ("assistant", "Ok.")
+
+
+def test_utf16_is_refused_by_name(history):
+    history.write_text(HEADER, encoding="utf-16")
+    with pytest.raises(OSError, match="UTF-16"):
+        reading.read_all(aider.READER, history)
