@@ -1,0 +1,45 @@
+"""Copilot CLI's tokens: output with each reply, and the full account only when it exits."""
+
+from typing import Any
+
+from dejatui.model import Tokens
+from dejatui.sources.tokens import TokenSums
+from dejatui.sources.values import Record, as_count, as_record
+
+FIELDS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+
+
+class Usage:
+    def __init__(self, state: dict[str, Any] | None) -> None:
+        self._settled = TokenSums(state and state["settled"])
+        self._last_exit: dict[str, list[int]] = state["last_exit"] if state else {}
+        self._output_since: dict[str, int] = state["output_since"] if state else {}
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "settled": self._settled.state(),
+            "last_exit": self._last_exit,
+            "output_since": self._output_since,
+        }
+
+    def add_reply(self, model: str, output: object) -> None:
+        self._output_since[model] = self._output_since.get(model, 0) + as_count(output)
+
+    def add_exit(self, metrics: Record) -> None:
+        for model, metric in metrics.items():
+            counts = [as_count(as_record(as_record(metric).get("usage")).get(field)) for field in FIELDS]
+            before, output = self._last_exit.get(model, [0] * 4), self._output_since.pop(model, 0)
+            gained = [now - then for now, then in zip(counts, before, strict=True)]
+            # A resumed run may count on or start from zero. The replies' own counts tell which.
+            nearer = abs(gained[1] - output) < abs(counts[1] - output)
+            counted_on = min(gained) >= 0 and (nearer if output else not any(gained))
+            self._settled.add(model, *(gained if counted_on else counts), input_has_cache=True)
+            self._last_exit[model] = counts
+
+    def by_model(self) -> dict[str, Tokens]:
+        totals = self._settled.by_model()
+        for model, output in self._output_since.items():
+            if output:
+                settled = totals.get(model, Tokens())
+                totals[model] = settled._replace(output=settled.output + output)
+        return totals

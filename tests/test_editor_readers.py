@@ -1,0 +1,154 @@
+"""What is particular to Cline, Roo Code, the two Copilots and Continue."""
+
+import pytest
+
+from dejatui.model import Tokens
+from dejatui.sources import cline, continue_dev, copilot, copilot_vscode, roo
+from tests import reading
+from tests.history import indexed
+from tests.stores import copilot_vscode as chats
+from tests.stores import script, write_json, write_jsonl
+
+
+def document(reader, path, content):
+    write_json(path, content)
+    return reading.read(reader, path)
+
+
+def call(name, arguments):
+    return {
+        "role": "assistant",
+        "content": [{"type": "tool_use", "id": name, "name": name, "input": arguments}],
+    }
+
+
+def answer(name, content):
+    return {"role": "user", "content": [{"type": "tool_result", "tool_use_id": name, "content": content}]}
+
+
+def test_cline_gives_each_command_of_a_batch_its_outcome(home):
+    results = [{"result": "fine", "success": True}, {"error": "Command exited with code 2", "success": False}]
+    commands = {"commands": ["ls", {"command": "make", "args": ["all"]}]}
+    session = {"messages": [call("run_commands", commands), answer("run_commands", results)]}
+    messages = document(cline.READER, home / "s/s.messages.json", session).messages
+    assert [(messages[m.answers].text, m.ok, m.exit_code) for m in messages[2:]] == [
+        ("ls", True, None),
+        ("make all", False, 2),
+    ]
+
+
+def test_a_cline_subagent_is_a_session_of_its_own_in_its_leads_folder(home):
+    write_json(home / "s/s.json", {"cwd": "/srv", "metadata": {"title": "The lead's"}})
+    session = {"agent": "subagent", "sessionId": "s", "messages": []}
+    facts = document(cline.READER, home / "s/a.messages.json", session).facts
+    assert facts[:3] == ("s__a", "/srv", None)
+    assert (facts.subagent, facts.parent_id) == (True, "s")
+
+
+@pytest.mark.parametrize(
+    ("reader", "name"), [(cline.READER, "s.messages.json"), (copilot_vscode.READER, "s.json")]
+)
+def test_a_newer_format_is_refused(home, reader, name):
+    with pytest.raises(OSError, match="newer"):
+        document(reader, home / name, {"version": 9, "messages": [], "requests": []})
+
+
+def test_roo_finds_typed_text_in_results_but_not_in_files(home):
+    tagged = "<user_message>\nuse tabs\n</user_message>"
+    task = [
+        call("ask_followup_question", {"question": "Which?"}),
+        answer("ask_followup_question", tagged),
+        call("read_file", {"path": "/a"}),
+        answer("read_file", tagged),
+        {"role": "user", "content": "[ERROR] You did not use a tool"},
+        {"role": "user", "content": "So far", "isSummary": True},
+    ]
+    write_json(home / "t/history_item.json", {"parentTaskId": "p"})
+    result = document(roo.READER, home / "t/api_conversation_history.json", task)
+    assert [role for role, _ in result.said] == ["assistant", "user", "tool", "output", "system", "system"]
+    assert result.said[1] == ("user", "use tabs")
+    assert (result.facts.subagent, result.facts.parent_id) == (True, "p")
+
+
+def test_roo_reads_an_xml_diff_of_several_files(home):
+    diff = "<diff><content><![CDATA[\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n]]></content></diff>"
+    files = "".join(f"<file><path>{name}</path>{diff}</file>" for name in "xy")
+    details = "<environment_details>\n# Current Workspace Directory (/srv) Files\n</environment_details>"
+    task = [
+        {"role": "user", "content": details},
+        {"role": "assistant", "content": f"Now.<apply_diff><args>{files}</args></apply_diff>"},
+    ]
+    said = document(roo.READER, home / "t/api_conversation_history.json", task).said
+    assert said == [("assistant", "Now."), ("edit", "*** /srv/x\n-a\n+b\n*** /srv/y\n-a\n+b")]
+
+
+def test_roo_follows_its_storage_setting_unless_commented_out(home):
+    user = home / ".config/Code/User"
+    (user / "globalStorage/rooveterinaryinc.roo-cline").mkdir(parents=True)
+    setting = '"roo-cline.customStoragePath": '
+    (user / "settings.json").write_text(f'{{\n// {setting}"/old",\n{setting}"/new",\n}}')
+    assert [root for root in roo.roots() if not root.startswith(str(home))] == ["/new/tasks"]
+
+
+def events(home, *happened):
+    write_jsonl(home / "s/events.jsonl", [{"type": kind, "data": data} for kind, data in happened])
+    return reading.read(copilot.READER, home / "s/events.jsonl")
+
+
+def test_copilot_does_not_take_a_subagents_brief_for_a_prompt(home):
+    assert events(home, ("user.message", {"content": "Look", "source": "agent-1"})).said == [
+        ("system", "Look")
+    ]
+
+
+@pytest.mark.parametrize("second_exit", [(150, 7), (250, 12)], ids=["from zero", "counted on"])
+def test_copilot_counts_each_run_once(home, second_exit):
+    def reply(output):
+        return "assistant.message", {"model": "m", "outputTokens": output}
+
+    def leave(sent, output):
+        usage = {"inputTokens": sent, "outputTokens": output}
+        return "session.shutdown", {"modelMetrics": {"m": {"usage": usage}}}
+
+    result = events(home, reply(5), leave(100, 5), reply(7), leave(*second_exit), reply(1))
+    assert result.facts.usage == {"m": Tokens(250, 13)}
+
+
+@pytest.mark.parametrize("written", ["it's: on", "'it''s: on'", '"it\'s: on"', "|-\n  it's:\n\n  on"])
+def test_copilots_title_is_read_in_each_yaml_style(home, written):
+    (home / "s").mkdir()
+    (home / "s/workspace.yaml").write_text(f"name: {written}\nuser_named: true\n")
+    assert events(home).facts.title == "it's: on"
+
+
+def test_a_chat_in_both_encodings_is_listed_once_from_its_log(home):
+    chats.write_document(home, script(home, 1))
+    chats.write_log(home, script(home, 2))
+    [(session, _)] = reading.stored_sessions(indexed(), "copilot-vscode")
+    assert session.path.endswith(".jsonl")
+
+
+def test_a_chat_without_rounds_is_read_from_what_the_panel_showed(home):
+    fence, file = {"value": "\n```\n"}, {"path": "/srv/a.py"}
+    terminal = {"command": "ls", "terminalCommandOutput": {"text": "a.py"}}
+    parts = [
+        *({"value": "See "}, {"kind": "inlineReference", "inlineReference": file}, {"value": "."}),
+        *(fence, {"kind": "textEditGroup", "uri": file, "edits": [[{"text": "x = 1"}]]}, fence),
+        {"kind": "toolInvocationSerialized", "toolId": "run_in_terminal", "toolSpecificData": terminal},
+    ]
+    write_json(home / "w/workspace.json", {"folder": "vscode-remote://ssh-remote%2Bbox/srv/my%20shop"})
+    chat = {"requests": [{"response": parts}]}
+    result = document(copilot_vscode.READER, home / "w/chatSessions/s.json", chat)
+    assert result.facts.cwd == "/srv/my shop"
+    assert result.said == [
+        ("assistant", "See a.py."),
+        ("edit", "*** /srv/a.py\n+x = 1"),
+        ("output", ""),
+        ("command", "ls"),
+        ("output", "a.py"),
+    ]
+
+
+def test_continues_placeholder_is_not_a_title(home):
+    session = {"title": "New Session", "history": []}
+    assert document(continue_dev.READER, home / "s.json", session).facts.title is None
