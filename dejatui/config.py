@@ -28,18 +28,21 @@ def switched_on(variable: str) -> bool:
     return os.environ.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
 
 
+def settings_folder() -> str:
+    return path_from_env("DEJATUI_HOME") or _xdg("XDG_CONFIG_HOME", ".config")
+
+
 def folders() -> Folders:
     if root := path_from_env("DEJATUI_HOME"):
-        settings, data, cache = root, os.path.join(root, "data"), os.path.join(root, "cache")
+        data, cache = os.path.join(root, "data"), os.path.join(root, "cache")
     else:
-        settings = _xdg("XDG_CONFIG_HOME", ".config")
         data = _xdg("XDG_DATA_HOME", ".local/share")
         cache = _xdg("XDG_CACHE_HOME", ".cache")
     # SQLite's WAL works only when all its users are on one host.
     if _is_on_network(data):
         host = os.path.join("hosts", os.uname().nodename)
         data, cache = os.path.join(data, host), os.path.join(cache, host)
-    return Folders(settings, data, cache)
+    return Folders(settings_folder(), data, cache)
 
 
 def _xdg(variable: str, usual: str) -> str:
