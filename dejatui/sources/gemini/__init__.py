@@ -1,0 +1,40 @@
+"""Where Gemini CLI keeps its sessions: `tmp/<project>/chats/`, with subagents one folder further in."""
+
+import os
+
+from dejatui.config import home_path, path_from_env
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import read_whole
+
+
+def roots() -> list[str]:
+    home = path_from_env("GEMINI_CLI_HOME") or home_path()
+    return [os.path.join(path_from_env("DEJA_GEMINI_ROOT") or os.path.join(home, ".gemini"), "tmp")]
+
+
+def subfolders(folder: str, names: list[str]) -> list[str]:
+    above, name = os.path.split(folder)
+    if name in ("tmp", "chats"):
+        return names
+    if "tmp" in names or "chats" in names or above.endswith(("/tmp", "/chats")):
+        return [name for name in names if name in ("tmp", "chats")]
+    return names
+
+
+def transcripts(folder: str, names: list[str]) -> list[str]:
+    above, name = os.path.split(folder)
+    if name == "chats":
+        return [name for name in names if name.endswith((".json", ".jsonl")) and name != "logs.json"]
+    return [name for name in names if name.endswith(".jsonl")] if above.endswith("/chats") else []
+
+
+READER = Reader(
+    harness="gemini",
+    label="Gemini CLI",
+    version=1,
+    roots=roots,
+    transcripts=transcripts,
+    subfolders=subfolders,
+    read=read_whole("dejatui.sources.gemini.parser:read"),
+    resume=lambda session, _path: ["gemini", "--resume", session],
+)

@@ -1,0 +1,81 @@
+"""Replays a session's log of changes. The older, whole document is a log of one header."""
+
+from typing import NamedTuple
+
+from dejatui.sources.gemini.talk import prose
+from dejatui.sources.values import Record, as_list, as_record, as_text, render
+
+
+class Rewind(NamedTuple):
+    to: int
+    """The index of the first entry that it takes back."""
+
+
+class Log:
+    """Removals and reorderings follow the model's context and not what took place, so they are ignored."""
+
+    def __init__(self) -> None:
+        self.header: Record = {}
+        self.entries: list[Record | Rewind] = []
+        self._live: dict[str, int] = {}
+        """The index of each message that was not taken back, by its id."""
+
+    def feed(self, record: Record) -> None:
+        if type(target := record.get("$rewindTo")) is str:
+            start = self._live.get(target, 0)
+            self._live = {key: index for key, index in self._live.items() if index < start}
+            self.entries.append(Rewind(start))
+        elif patch := as_record(record.get("$patch")):
+            for update in (patch, *as_list(patch.get("updates"))):
+                self._patch(as_record(update))
+        elif changes := as_record(record.get("$set")):
+            self._set(changes)
+        elif type(record.get("id")) is str:
+            self._put(record)
+        elif "sessionId" in record or "messages" in record:
+            self._set(record)
+
+    def _put(self, message: Record) -> None:
+        key = as_text(message.get("id"))
+        if key in self._live:
+            self.entries[self._live[key]] = message
+            return
+        if key:
+            self._live[key] = len(self.entries)
+        self.entries.append(message)
+
+    def _message(self, key: object) -> Record:
+        index = self._live.get(as_text(key))
+        return {} if index is None else as_record(self.entries[index])
+
+    def _set(self, changes: Record) -> None:
+        # A resumed session can be given a new id, but its file is still named after the first.
+        first_id = {"sessionId": self.header["sessionId"]} if self.header.get("sessionId") else {}
+        self.header |= changes | first_id
+        if messages := as_list(self.header.pop("messages", None)):
+            # Compression gives new ids to the turns that it keeps.
+            known = {_speech(self._message(key)) for key in self._live}
+            for message in map(as_record, messages):
+                if self._message(message.get("id")):
+                    self._patch(message)
+                elif not (speech := _speech(message))[1] or speech not in known:
+                    self._put(message)
+
+    def _patch(self, update: Record) -> None:
+        if not (message := self._message(update.get("id"))):
+            return
+        if prose(update.get("content")):
+            message["content"] = update["content"]
+        for key in update.keys() - message.keys():
+            message[key] = update[key]
+        calls = {as_text(call.get("id")): call for call in map(as_record, as_list(message.get("toolCalls")))}
+        for newer in map(as_record, as_list(update.get("toolCalls"))):
+            call = calls.get(as_text(newer.get("id")))
+            if call is None:
+                message["toolCalls"] = [*as_list(message.get("toolCalls")), newer]
+            elif not call.get("result") or "<tool_output_masked>" not in render(newer.get("result")):
+                call.update({key: value for key, value in newer.items() if value})
+
+
+def _speech(message: Record) -> tuple[str, str]:
+    return as_text(message.get("type")), prose(message.get("content"))

@@ -1,0 +1,125 @@
+"""Gemini CLI's messages."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from dejatui.sources.base import Batch, Facts
+from dejatui.sources.documents import read_document
+from dejatui.sources.files import printable_path
+from dejatui.sources.gemini.log import Log, Rewind
+from dejatui.sources.gemini.project import project_folder
+from dejatui.sources.gemini.talk import OUTCOMES, GeminiTalk, add_tokens, as_parts, prose
+from dejatui.sources.jsonl import feed_records
+from dejatui.sources.recorder import Recorder
+from dejatui.sources.times import parse_time
+from dejatui.sources.tokens import TokenSums
+from dejatui.sources.values import Record, as_list, as_record, as_text
+from dejatui.sources.whole import whole_batches
+
+TOKEN_FIELDS = ("input", "output", "thoughts", "cached", "total")
+REPLY_TYPES = ("gemini", "qwen")
+
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+
+
+def read(path: str) -> Iterator[Batch]:
+    log, skipped, is_log = Log(), 0, path.endswith(".jsonl")
+    if is_log:
+        skipped = feed_records(path, log.feed)
+    elif type((document := as_record(read_document(path))).get("messages")) is list:
+        log.feed(document)
+    else:
+        raise OSError("it has no list of messages, so its format is unknown")
+    folder, name = os.path.split(path)
+    nested = os.path.basename(folder) != "chats"
+    store = os.path.dirname(os.path.dirname(folder) if nested else folder)
+    calls = (call.get("args") for entry in log.entries for call in _calls(as_record(entry)))
+    session = _Session(project_folder(store, as_text(log.header.get("projectHash")), calls))
+    session.recorder.time = parse_time(log.header.get("startTime"))
+    session.replay(log.entries)
+    facts = Facts(
+        session_id=as_text(log.header.get("sessionId")) or printable_path(os.path.splitext(name)[0]),
+        cwd=session.talk.folder,
+        title=as_text(log.header.get("summary")).strip() or session.title(),
+        model=session.model,
+        subagent=nested or log.header.get("kind") == "subagent",
+        parent_id=printable_path(os.path.basename(folder)) if nested else None,
+        usage=session.tokens.by_model(),
+        # An upgrade copies a project's folder from its digest to its short name.
+        generation=2 * is_log + (not _DIGEST.fullmatch(os.path.basename(store))),
+    )
+    return whole_batches(session.recorder, facts, skipped)
+
+
+def _calls(message: Record) -> list[Record]:
+    return [call for call in as_list(message.get("toolCalls")) if type(call) is dict]
+
+
+class _Session:
+    def __init__(self, folder: str | None) -> None:
+        self.recorder = Recorder()
+        self.talk = GeminiTalk(self.recorder, folder, {})
+        self.tokens = TokenSums()
+        self.model: str | None = None
+        self._prompts: list[tuple[int, str]] = []
+        self._call_ids: set[str] = set()
+
+    def title(self) -> str | None:
+        """The first prompt, if that is not the first thing typed: the CLI's list passes over commands."""
+        for number, (_, text) in enumerate(self._prompts):
+            if not text.startswith(("/", "?")):
+                return text if number else None
+        return None
+
+    def replay(self, entries: list[Record | Rewind]) -> None:
+        recorder, positions = self.recorder, []
+        for entry in entries:
+            positions.append(recorder.position)
+            if isinstance(entry, Rewind):
+                recorder.withdraw(positions[entry.to])
+                self._prompts = [prompt for prompt in self._prompts if prompt[0] < recorder.position]
+                continue
+            recorder.time = parse_time(entry.get("timestamp")) or recorder.time
+            if entry.get("type") == "user":
+                self._user(entry)
+            elif entry.get("type") in REPLY_TYPES:
+                self._reply(entry)
+
+    def _user(self, message: Record) -> None:
+        parts, position = as_parts(message.get("content")), self.recorder.position
+        answers = [part for part in parts if "functionResponse" in part]
+        for part in answers:
+            # Most are second copies of results that came with their calls.
+            call_id = as_text(as_record(part["functionResponse"]).get("id"))
+            if call_id in self.recorder.open_calls:
+                self.talk.answer(call_id, part)
+        if not answers and (typed := self.talk.typed(parts, prose(message.get("displayContent")))):
+            self._prompts.append((position, typed))
+
+    def _reply(self, message: Record) -> None:
+        talk, parts = self.talk, as_parts(message.get("content"))
+        self.model = as_text(message.get("model")) or self.model
+        add_tokens(self.tokens, self.model, message.get("tokens"), TOKEN_FIELDS)
+        thoughts = [
+            f"{as_text(thought.get('subject'))}\n{as_text(thought.get('description'))}".strip()
+            for thought in map(as_record, as_list(message.get("thoughts")))
+        ]
+        thoughts = thoughts or [as_text(part.get("text")) for part in parts if part.get("thought")]
+        talk.say("thinking", "\n\n".join(thoughts))
+        talk.say("assistant", prose(parts))
+        calls = _calls(message)
+        for call in calls:
+            self._call(call)
+        for part in parts if not calls else ():
+            call = as_record(part.get("functionCall"))
+            if call and as_text(call.get("id")) not in self._call_ids:
+                self._call(call)
+
+    def _call(self, call: Record) -> None:
+        call_id = as_text(call.get("id")) or f"call-{len(self._call_ids)}-{self.recorder.time}"
+        self._call_ids.add(call_id)
+        self.talk.call(call.get("name"), call_id, call.get("args"))
+        if call.get("result") or as_text(call.get("status")) in OUTCOMES:
+            self.recorder.time = parse_time(call.get("timestamp")) or self.recorder.time
+            self.talk.answer(call_id, call.get("result"), call.get("status"), call.get("resultDisplay"))
