@@ -88,6 +88,20 @@ def test_a_withdrawn_result_still_answers_its_withdrawn_call():
     assert library.transcript(library.catalog.find("one").number).get(WITHDRAWN + 1).answers == WITHDRAWN
 
 
+def test_a_reply_that_was_still_being_streamed_is_not_withdrawn():
+    claude("one", "go", agent("Half a sen"))
+    indexed()
+    claude("one", "go", agent("Half a sentence."))
+    assert indexed().catalog.find("one").withdrawn == 0
+
+
+def test_a_fork_is_dated_by_its_replay_only_until_it_has_messages_of_its_own():
+    path = claude("fork", history.user("copied") | {"forkedFrom": {"sessionId": "parent"}}, day=0)
+    assert indexed().catalog.find("fork").started == history.START.timestamp() * 1000
+    append(path, lines("its own", day=1))
+    assert indexed().catalog.find("fork").started == (history.START.timestamp() + 86_400) * 1000
+
+
 def test_a_rollback_withdraws_the_last_turn():
     path = codex("one", "kept", "regretted")
     indexed()

@@ -34,6 +34,11 @@ def count_secrets(db: sqlite3.Connection, session: int) -> None:
     )
 
 
+def _grew_into(old: Message, new: Message | None) -> bool:
+    """As a reply does that was read while it was being streamed."""
+    return new is not None and new.role == old.role and new.text.startswith(old.text)
+
+
 class SessionWriter:
     """Takes a session's batches in order, inside the caller's transaction."""
 
@@ -142,7 +147,8 @@ class SessionWriter:
 
         When only the parser changed, the live ones differ in form alone and nothing was dropped.
         """
-        kept = Counter(hash(message[:2]) for _, message in transcript(self._db, self.session).between())
+        new = transcript(self._db, self.session)
+        kept = Counter(hash(message[:2]) for _, message in new.between())
         for position, message in transcript(self._db, -self.session).between():
             identity = hash(message[:2])
             if not kept[identity]:
@@ -150,7 +156,7 @@ class SessionWriter:
                 identity = hash((message.role, self._cleaner.text(message.text)))
             if kept[identity] > 0:
                 kept[identity] -= 1
-            elif source_changed or position >= WITHDRAWN:
+            elif position >= WITHDRAWN or (source_changed and not _grew_into(message, new.get(position))):
                 yield position, message
 
     def _rewind(self, position: int) -> None:

@@ -11,6 +11,8 @@ _DAY = 86_400_000
 _PROBES = ("warmup",)
 _NO_PROMPT, _PROBE, _BARE_COMMAND, _REPLAYED_PROMPT, _PROMPT = range(5)
 """How well a message would serve as the title."""
+_UNDATED, _BY_REPLAY, _BY_OWN = range(3)
+"""Whose times a session goes by. A fork began when it was forked, not when its parent did."""
 
 
 class Tally(NamedTuple):
@@ -20,7 +22,7 @@ class Tally(NamedTuple):
     replayed: int = 0
     replies: int = 0
     characters: int = 0
-    dated: bool = False
+    dated: int = _UNDATED
     started: int = 0
     updated: int = 0
     opening: str = ""
@@ -32,16 +34,17 @@ class Tally(NamedTuple):
         return self.opening_rank <= _PROBE or (self.opening_rank == _BARE_COMMAND and not self.replies)
 
     def followed_by(self, later: "Tally") -> "Tally":
-        dated = [tally for tally in (self, later) if tally.dated]
+        best = max(self.dated, later.dated)
+        dated = [tally for tally in (self, later) if tally.dated == best]
         opener = later if later.opening_rank > self.opening_rank else self
         return Tally(
             self.messages + later.messages,
             self.replayed + later.replayed,
             self.replies + later.replies,
             self.characters + later.characters,
-            bool(dated),
-            min((tally.started for tally in dated), default=0),
-            max((tally.updated for tally in dated), default=0),
+            best,
+            min(tally.started for tally in dated),
+            max(tally.updated for tally in dated),
             opener.opening,
             opener.opening_rank,
         )
@@ -52,14 +55,14 @@ def tally_of(messages: Iterable[Message]) -> Tally:
     latest = now() * 1000 + _DAY
     count = replayed = replies = characters = 0
     opening, opening_rank = "", _NO_PROMPT
-    times = []
+    own_times: list[int] = []
+    replayed_times: list[int] = []
     for message in messages:
         count += 1
         characters += len(message.text)
-        if message.replayed:
-            replayed += 1
-        elif message.time is not None and message.time <= latest:
-            times.append(message.time)
+        replayed += message.replayed
+        if message.time is not None and message.time <= latest:
+            (replayed_times if message.replayed else own_times).append(message.time)
         if message.role == "assistant":
             replies += 1
         elif message.role == "user" and opening_rank < _PROMPT:
@@ -67,8 +70,10 @@ def tally_of(messages: Iterable[Message]) -> Tally:
             rank = _rank(line, message.replayed)
             if rank > opening_rank:
                 opening, opening_rank = line, rank
+    times = own_times or replayed_times
+    dated = _BY_OWN if own_times else _BY_REPLAY if times else _UNDATED
     started, updated = min(times, default=0), max(times, default=0)
-    return Tally(count, replayed, replies, characters, bool(times), started, updated, opening, opening_rank)
+    return Tally(count, replayed, replies, characters, dated, started, updated, opening, opening_rank)
 
 
 def _rank(line: str, replayed: bool) -> int:
