@@ -69,4 +69,5 @@ READER = Reader(
     members=members,
     read_member=late("dejatui.sources.hermes.tables:read_member"),
     resume=resume,
+    resumes_anywhere=True,
 )
