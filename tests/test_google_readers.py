@@ -137,7 +137,7 @@ def test_gemini_keeps_context_attachments_and_commands_out_of_prompts_and_titles
         home / GEMINI_LOG,
         said("a", "<session_context>tree</session_context>"),
         said("b", "Review with care.", displayContent="/review all"),
-        said("c", attached),
+        said("c", attached.replace("@a", "@src/a"), displayContent="fix @a.py"),
     )
     assert result.said == [
         ("user", "/review all"),

@@ -61,7 +61,9 @@ class GeminiTalk(Conversation):
         expanded, _, attached = whole.partition(FILES_START)
         typed = without(shown, *CONTEXT_TAGS).strip() or expanded.strip()
         self.recorder.say("user", typed)
-        self.say("system", expanded.removeprefix(typed).strip())
+        # With mentions, the expanded form is the same prompt with their paths respelled.
+        if not (attached and "@" in typed):
+            self.say("system", expanded.removeprefix(typed).strip())
         self.say("system", attached.removesuffix(FILES_END).strip())
         return typed
 
