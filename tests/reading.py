@@ -48,13 +48,13 @@ def gather(batches, earlier=()):
     return Read(batch.facts, messages, batch.cursor)
 
 
-def successful_edits(messages):
+def successful_edits(messages, with_replayed=False):
     outcomes = {m.answers: m.ok for m in messages if m.ok is not None}
     accounts = {m.answers: m.files for m in messages if m.files}
     return [
         event
         for position, message in enumerate(messages)
-        if message.role == "edit" and outcomes.get(position) and not message.replayed
+        if message.role == "edit" and outcomes.get(position) and (with_replayed or not message.replayed)
         for event in accounts.get(position, message.files)
     ]
 
@@ -153,6 +153,8 @@ def assert_sample_matches(entry, sessions, home):
         assert injected not in session.title and not says(messages, "user", injected)
     has_outcomes = any(m.ok is not None for m in messages)
     attempts = [event for m in messages if m.role == "edit" and not m.replayed for event in m.files]
-    events = successful_edits(messages) if has_outcomes else attempts
+    # A fork that did nothing of its own is listed with what it replays.
+    only_replay = all(m.replayed for m in messages)
+    events = successful_edits(messages, only_replay) if has_outcomes else attempts
     edited = {path for event in events for path in (event.path, event.moved_to) if path}
     assert edited == {resolve(path, session.cwd) for path in entry["edited_files"]}

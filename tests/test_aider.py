@@ -7,7 +7,7 @@ from dejatui.model import Tokens
 from dejatui.sources import aider
 from dejatui.sources.aider import launches
 from tests import reading
-from tests.history import found
+from tests.history import dejatui, found, write
 from tests.stores import write_jsonl
 
 HEADER = "\n# aider chat started at 2026-03-02 10:15:00\n\n"
@@ -32,7 +32,7 @@ def launch(history):
 def test_launches_have_dejas_ids_and_only_the_growing_one_changes(history):
     history.write_text(f"#### trimmed  \n{HEADER}#### one  \n{HEADER}#### two  \n")
     prefix = "aider-" + hashlib.sha1(bytes(history)).hexdigest()[:12]
-    assert [(one.facts.session_id, one.said) for one in reading.read_all(aider.READER, history)] == [
+    assert [(one.facts.deja_id, one.said) for one in reading.read_all(aider.READER, history)] == [
         (f"{prefix}-{n}", [("user", text)]) for n, text in enumerate(["trimmed", "one", "two"])
     ]
     before = launches.members(str(history))
@@ -127,3 +127,24 @@ def test_utf16_is_refused_by_name(history):
     history.write_text(HEADER, encoding="utf-16")
     with pytest.raises(OSError, match="UTF-16"):
         reading.read_all(aider.READER, history)
+
+
+def test_a_forgotten_launch_stays_the_same_one_when_the_file_is_trimmed(home):
+    launches = [
+        f"# aider chat started at 2026-01-0{day} 10:00:00\n\n#### prompt{day}x\n\n" for day in (1, 2, 3)
+    ]
+    path = home / ".aider.chat.history.md"
+    path.write_text("".join(launches))
+    dejatui("forget", "--query", "prompt2x", "--yes")
+    path.write_text("".join(launches[1:]))
+    assert [len(found(f"prompt{day}x", "exact")) for day in (1, 2, 3)] == [1, 0, 1]
+
+
+def test_dejas_tombstone_names_a_launch_by_its_ordinal(home):
+    path = home / ".aider.chat.history.md"
+    path.write_text("# aider chat started at 2026-01-01 10:00:00\n\n#### quince\n")
+    assert found("quince")
+    key = f"aider-{hashlib.sha1(bytes(path)).hexdigest()[:12]}-1"
+    write(".config/deja/tombstones", f"aider:{key}\n")
+    assert found("quince") == []
+    assert "1 of 1 session came back" in dejatui("unforget", key, "--yes").stderr

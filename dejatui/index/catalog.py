@@ -100,7 +100,7 @@ class Catalog:
         return pick_by_id(reference, candidates, "session", "`dejatui last` lists recent ones.")
 
     def with_agents_id(self, harness: str, session_id: str) -> list[Session]:
-        return self._sessions("harness = ? AND session_id = ?", [harness, session_id])
+        return self._sessions("harness = ?1 AND (session_id = ?2 OR deja_id = ?2)", [harness, session_id])
 
     def twins(self, session: Session) -> list[Session]:
         """Other transcripts that carry its id."""

@@ -68,6 +68,7 @@ class Cleaner:
             model=optional(facts.model),
             parent_id=facts.parent_id and clean_id(facts.parent_id),
             lineage=facts.lineage and clean_id(facts.lineage),
+            deja_id=facts.deja_id and clean_id(facts.deja_id),
             usage={self.label(model): tokens for model, tokens in facts.usage.items()},
         )
 

@@ -176,9 +176,10 @@ class Ingest:
     def _admitted(self, source: Source, facts: Facts) -> str:
         """The path of its project."""
         project = self._cleaner.label(self._project_path(facts.cwd)) if facts.cwd else ""
-        parent = facts.parent_id if facts.subagent else None
-        if not self._gate.admits(source.harness, facts.session_id, parent, facts.cwd or "", project):
-            raise _Refused(session_key(source.harness, facts.session_id))
+        if not self._gate.admits(source.harness, facts, project):
+            dejas = session_key(source.harness, facts.deja_id or "")
+            listed = dejas in self._gate.forgotten_by_deja
+            raise _Refused(dejas if listed else session_key(source.harness, facts.session_id))
         return project
 
     def _note_failure(self, source: Source, failure: Unreadable) -> None:

@@ -59,7 +59,7 @@ def glimpses(library: Library, keys: Collection[str]) -> dict[str, Glimpse]:
             tally = Tally()
             for batch in prepare(source, cleaner, library.policy.key):
                 tally = tally.followed_by(batch.tally)
-            if session_key(source.harness, batch.facts.session_id) == key and tally.messages:
+            if key.partition(":")[2] in (batch.facts.session_id, batch.facts.deja_id) and tally.messages:
                 found[key] = Glimpse(batch.facts.title or tally.opening, batch.facts.cwd, tally.messages)
     return found
 
@@ -71,10 +71,9 @@ def withheld_keys(library: Library) -> set[str]:
 
 def _sources_of_hidden(library: Library, keys: Collection[str]) -> Iterator[tuple[str, Source]]:
     db = library.db
-    for session in sessions_with_keys(db, keys):
-        [names] = db.execute("SELECT harness, session_id FROM sessions WHERE number = ?", (session,))
-        if source := source_of(library, session):
-            yield session_key(*names), source
+    for key in keys:
+        sources = (source_of(library, session) for session in sessions_with_keys(db, [key]))
+        yield from ((key, source) for source in sources if source)
     withheld = {name: key for name, key in db.execute("SELECT name, key FROM withheld") if key in keys}
     for harness in {key.partition(":")[0] for key in withheld.values()} & readers().keys():
         for file in files_of(db, readers()[harness], library.settings, []):

@@ -24,6 +24,7 @@ CREATE TABLE sessions (
     subagent INTEGER NOT NULL DEFAULT 0,
     parent_id TEXT,
     lineage TEXT,
+    deja_id TEXT,
     generation INTEGER NOT NULL DEFAULT 0,
     own_title TEXT,  -- given by the user
     side_title TEXT,  -- kept by the agent outside the transcript
@@ -43,6 +44,7 @@ CREATE TABLE sessions (
     pinned INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX sessions_by_agent_id ON sessions (session_id);
+CREATE INDEX sessions_by_deja_id ON sessions (deja_id) WHERE deja_id IS NOT NULL;
 CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX sessions_by_place ON sessions (project_path, cwd, harness);
 CREATE INDEX forks ON sessions (harness) WHERE replayed > 0;

@@ -223,6 +223,7 @@ class SessionWriter:
             "subagent": facts.subagent,
             "parent_id": facts.parent_id,
             "generation": facts.generation,
+            "deja_id": facts.deja_id,
             "lineage": facts.lineage,
         }
         assignments = ", ".join(f"{name} = :{name}" for name in columns)

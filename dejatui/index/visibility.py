@@ -8,6 +8,7 @@ from dejatui.config import Folders, home_path, path_from_env
 from dejatui.index.exclusions import Exclusion, exclusions_path
 from dejatui.index.tombstones import read_tombstones, session_key, tombstones_path
 from dejatui.settings import entries_of
+from dejatui.sources.base import Facts
 
 _KEYS_A_QUERY = 500
 
@@ -52,17 +53,16 @@ class Gate:
 
         return xxh3_64_intdigest(ascii(parts).encode())
 
-    def admits(self, harness: str, session_id: str, parent_id: str | None, cwd: str, project: str) -> bool:
-        """`parent_id` is for subagents only, which share their parent's fate. A fork has its own."""
-        keys = {session_key(harness, one) for one in (session_id, parent_id) if one}
+    def admits(self, harness: str, facts: Facts, project: str) -> bool:
+        """A subagent shares its parent's fate. A fork has its own."""
+        ids = (facts.session_id, facts.deja_id, facts.parent_id if facts.subagent else None)
+        keys = {session_key(harness, one) for one in ids if one}
         if not keys.isdisjoint(self.forgotten):
             return False
-        if session_key(harness, session_id) in self.overrides:
-            return True
-        if not keys.isdisjoint(self.forgotten_by_deja):
-            return False
-        overridden = not keys.isdisjoint(self.overrides)
-        return overridden or not any(one.covers(harness, cwd, project) for one in self.exclusions)
+        excluded = any(one.covers(harness, facts.cwd or "", project) for one in self.exclusions)
+        return not keys.isdisjoint(self.overrides) or (
+            keys.isdisjoint(self.forgotten_by_deja) and not excluded
+        )
 
     def forgotten_in(self, db: sqlite3.Connection) -> set[int]:
         """Sessions that are still stored, though we have forgotten them."""
@@ -86,7 +86,7 @@ def sessions_with_keys(db: sqlite3.Connection, keys: Collection[str]) -> Iterato
     for start in range(0, len(ids), _KEYS_A_QUERY):
         some = ids[start : start + _KEYS_A_QUERY]
         among = f"IN ({','.join('?' * len(some))})"
-        for column, test in (("session_id", "1"), ("parent_id", "subagent")):
+        for column, test in (("session_id", "1"), ("deja_id", "1"), ("parent_id", "subagent")):
             rows = db.execute(
                 f"SELECT number, harness, {column} FROM sessions WHERE {column} {among} AND {test}", some
             )

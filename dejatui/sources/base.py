@@ -24,6 +24,8 @@ class Facts(NamedTuple):
     """Tokens by model, leaving out what a fork replayed."""
     generation: int = 0
     """Where an agent keeps one session in several formats, the copy with the highest of these is used."""
+    deja_id: str | None = None
+    """What deja calls the session in its tombstones, if that is not `session_id`."""
 
 
 class Cursor(NamedTuple):

@@ -48,5 +48,5 @@ def write_task(home: Path, turns: list[Turn]) -> None:
 
 STORES = [
     Store("cline", "sessions", write_session, ["cline", "--id", SESSION_ID]),
-    Store("cline", "tasks", write_task, None, ("title", "message times"), f"cline-task-{START}"),
+    Store("cline", "tasks", write_task, None, ("title", "message times"), str(START)),
 ]

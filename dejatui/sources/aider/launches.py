@@ -4,6 +4,7 @@ import errno
 import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
@@ -29,12 +30,17 @@ class Launch(NamedTuple):
     end: int
     time: int | None
     checksum: int
+    ordinal: int
 
 
 def members(path: str) -> list[Member]:
     status = os.stat(path)
     return [
-        Member(key, (launch.checksum, launch.time), launch.time or status.st_mtime_ns // 1_000_000)
+        Member(
+            key,
+            (launch.checksum, launch.time, launch.ordinal),
+            launch.time or status.st_mtime_ns // 1_000_000,
+        )
         for key, launch in _launches(path, stamp_of(status)).items()
     ]
 
@@ -50,15 +56,15 @@ def read_launch(path: str, key: str) -> Iterator[Batch]:
     folder = printable_path(os.path.dirname(path)) if os.path.basename(path) == HISTORY else None
     parser = LaunchParser(folder, launch.time)
     parser.read(text)
-    # This is the id that deja gives a launch, so its tombstones apply.
-    session_id = f"aider-{sha1(os.fsencode(path), usedforsecurity=False).hexdigest()[:12]}-{key}"
-    facts = Facts(session_id, folder, model=parser.model, usage=parser.tokens.by_model())
+    file_id = f"aider-{sha1(os.fsencode(path), usedforsecurity=False).hexdigest()[:12]}"
+    usage, deja_id = parser.tokens.by_model(), f"{file_id}-{launch.ordinal}"
+    facts = Facts(f"{file_id}-{key}", folder, model=parser.model, usage=usage, deja_id=deja_id)
     return whole_batches(parser.recorder, facts)
 
 
 @lru_cache(maxsize=64)
 def _launches(path: str, _stamp: int) -> dict[str, Launch]:
-    """By ordinal, with 0 for text above the first header. Cached, or each launch would read the file."""
+    """By start time, which survives trimming the file. Cached, or each launch would read all of it."""
     content = read_bytes(path)
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise OSError(errno.EILSEQ, "Written in UTF-16; save it as UTF-8", path)
@@ -68,11 +74,17 @@ def _launches(path: str, _stamp: int) -> dict[str, Launch]:
     starts = [first, *(first + header.end() - 1 for header in headers)]
     ends = [*(first + header.start() for header in headers), len(content)]
     times = [None, *(_local_time(header[1]) for header in headers)]
-    return {
-        str(ordinal): Launch(start, end, time, xxh3_64_intdigest(body))
-        for ordinal, (start, end, time) in enumerate(zip(starts, ends, times, strict=True))
-        if (body := content[start:end].strip())
-    }
+    names = [
+        "start",
+        *(re.sub(rb"[^0-9T]", b"", header[1].strip().replace(b" ", b"T")).decode() for header in headers),
+    ]
+    launches, seen = {}, Counter[str]()
+    for ordinal, (name, start, end, time) in enumerate(zip(names, starts, ends, times, strict=True)):
+        seen[name] += 1
+        if body := content[start:end].strip():
+            key = name if seen[name] == 1 else f"{name}-{seen[name]}"
+            launches[key] = Launch(start, end, time, xxh3_64_intdigest(body), ordinal)
+    return launches
 
 
 def _local_time(written: bytes) -> int | None:

@@ -36,8 +36,9 @@ def _read_task(path: str) -> Iterator[Batch]:
     tokens = TokenSums()
     tokens.add_fields(model, entry, TOTALS)
     title = as_text(entry.get("task")) or None
-    # This is the id that deja gives a task, so its tombstones apply.
-    facts = Facts(f"cline-task-{task}", talk.folder, title, model=model, usage=tokens.by_model())
+    facts = Facts(
+        task, talk.folder, title, model=model, usage=tokens.by_model(), deja_id=f"cline-task-{task}"
+    )
     return whole_batches(talk.recorder, facts)
 
 
