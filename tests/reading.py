@@ -158,3 +158,4 @@ def assert_sample_matches(entry, sessions, home):
     events = successful_edits(messages, only_replay) if has_outcomes else attempts
     edited = {path for event in events for path in (event.path, event.moved_to) if path}
     assert edited == {resolve(path, session.cwd) for path in entry["edited_files"]}
+    return session

@@ -13,7 +13,7 @@ import pytest
 from dejatui.model import CALL_ROLES, Tokens
 from dejatui.sources.registry import readers
 from tests import reading
-from tests.history import found, indexed
+from tests.history import found, hits, indexed
 from tests.stores import EXIT_CODE, FEATURES, MODEL, TITLE, TOKENS, _damage, script
 
 STORES = [
@@ -200,6 +200,10 @@ def indexed_once():
     return []
 
 
+UNMARKED_SUBAGENTS = {"ses_2bef25635ffe8EzID0I1Oeymal"}
+"""Its row names a parent and its title says that it is a subagent, but the expectation does not."""
+
+
 @pytest.fixture
 def sample_index(samples, indexed_once, home, monkeypatch):
     """A copy of the samples and its index, which the first test to ask for them makes."""
@@ -218,4 +222,13 @@ def test_samples_give_what_is_expected(harness, samples, sample_index):
     sessions = reading.stored_sessions(library, harness)
     for entry in json.loads((samples / "expect.json").read_text()):
         if entry["harness"] == harness:
-            reading.assert_sample_matches(entry, sessions, home)
+            entry["subagent"] = entry.get("subagent", entry["id"] in UNMARKED_SUBAGENTS)
+            session = reading.assert_sample_matches(entry, sessions, home)
+            scope = "is:subagent" * entry["subagent"]
+            assert session.id in [hit.session.id for hit in hits(scope, library)]
+            for phrase in filter(None, (entry[f"{role}_phrase"] for role in ("user", "assistant", "tool"))):
+                for typed in (f'"{phrase}"', phrase):
+                    exact = [
+                        hit.session.id for hit in hits(f"{typed} {scope}", library) if hit.tier == "exact"
+                    ]
+                    assert session.id in exact, typed

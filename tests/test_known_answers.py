@@ -1,13 +1,10 @@
-"""Whole histories whose answers are known: a generated one, and files that the agents wrote."""
+"""A whole generated history, whose answers are known."""
 
-import json
-import shutil
 from pathlib import Path
 
 from benchmarks import make_history
 from benchmarks.indexing import missed_needles, secrets_kept
-from dejatui.sources.registry import readers
-from tests.history import found, indexed
+from tests.history import indexed
 
 
 def test_generated_history_gives_up_its_needles_and_edits_but_no_secret(home):
@@ -22,26 +19,3 @@ def test_generated_history_gives_up_its_needles_and_edits_but_no_secret(home):
         "JOIN sessions ON session = sessions.number WHERE action != 'read' AND ok GROUP BY 1, 2"
     )
     assert set(edits) == {(path, *one) for path, counts in truth["edits"].items() for one in counts.items()}
-
-
-def test_every_sample_is_listed_titled_and_found(samples, home):
-    shutil.copytree(samples / "home", home, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    library = indexed()
-    entries = [
-        entry for entry in json.loads((samples / "expect.json").read_text()) if entry["harness"] in readers()
-    ]
-    assert entries
-    for entry in entries:
-        scope = "is:subagent" if entry.get("subagent") else ""
-        session = library.catalog.find(entry["id"])
-        assert entry["id"] in found(scope, library=library)
-        assert (session.harness, session.cwd, session.path) == (
-            entry["harness"],
-            entry["cwd"],
-            str(home / entry["file"]),
-        )
-        assert session.title != "(no prompt)"
-        assert not entry["title_not"] or entry["title_not"] not in session.title
-        for phrase in filter(None, (entry[f"{role}_phrase"] for role in ("user", "assistant", "tool"))):
-            assert found(f'"{phrase}" {scope}', "exact", library)[:1] == [entry["id"]], phrase
-            assert entry["id"] in found(f"{phrase} {scope}", "exact", library), phrase

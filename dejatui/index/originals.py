@@ -13,7 +13,6 @@ from dejatui.index.reading import Unreadable, batches_of, members_in
 from dejatui.index.rules import fingerprint
 from dejatui.index.survey import files_of
 from dejatui.index.tally import Tally
-from dejatui.index.tombstones import session_key
 from dejatui.index.visibility import sessions_with_keys
 from dejatui.sources.registry import readers
 from dejatui.sources.scan import Source
@@ -79,5 +78,5 @@ def _sources_of_hidden(library: Library, keys: Collection[str]) -> Iterator[tupl
         for file in files_of(db, readers()[harness], library.settings, []):
             with suppress(Unreadable):
                 for source in members_in(file) or [file]:
-                    if key := withheld.get(private_name(locator_of(source))):
-                        yield key, source
+                    if (name := private_name(locator_of(source))) in withheld:
+                        yield withheld[name], source

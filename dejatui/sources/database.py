@@ -3,13 +3,16 @@
 import os
 import shutil
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
+from functools import lru_cache
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
 from dejatui.sources.files import open_regular
+from dejatui.sources.scan import stamp_of_paths
 
 BUSY_SECONDS = 0.25
 WAL_VERSION_OFFSET = 18
@@ -18,32 +21,46 @@ WAL_VERSION_OFFSET = 18
 @contextmanager
 def open_read_only(path: str) -> Iterator[sqlite3.Connection]:
     """Any failure, of a query inside the block too, is raised as `OSError`."""
+    real = os.path.realpath(path)
     try:
-        with ExitStack() as stack:
-            address = _address(os.path.realpath(path), stack)
-            database = stack.enter_context(closing(sqlite3.connect(address, BUSY_SECONDS, uri=True)))
-            database.text_factory = lambda stored: stored.decode(errors="replace")
-            yield database
+        if os.path.exists(real + "-wal") and not os.path.exists(real + "-shm"):
+            yield _replayed_copy(real, stamp_of_paths([real, real + "-wal"]), threading.get_ident())
+        else:
+            with closing(_connect(_address(real))) as database:
+                yield database
     except sqlite3.Error as error:
         raise OSError(f"cannot read {path}: {error}") from error
 
 
-def _address(path: str, stack: ExitStack) -> str:
+def _connect(address: str) -> sqlite3.Connection:
+    database = sqlite3.connect(address, BUSY_SECONDS, uri=True)
+    database.text_factory = lambda stored: stored.decode(errors="replace")
+    return database
+
+
+def _address(path: str) -> str:
     """Even in read-only mode, SQLite creates whichever of `-wal` and `-shm` is missing."""
     with open_regular(path) as file:
         uses_wal = file.read(WAL_VERSION_OFFSET + 1)[WAL_VERSION_OFFSET:] == b"\x02"
-    options = "mode=ro"
-    if not os.path.exists(path + "-wal"):
-        options += "&immutable=1" if uses_wal else ""
-    elif os.path.exists(path + "-shm"):
-        options += "&readonly_shm=1"
-    else:
-        # A log without its index, as a backup leaves it, can only be replayed somewhere writable.
-        copy = os.path.join(stack.enter_context(TemporaryDirectory()), "copy")
+    options = "&readonly_shm=1" if os.path.exists(path + "-wal") else "&immutable=1" * uses_wal
+    return f"file:{quote(os.fsencode(path))}?mode=ro{options}"
+
+
+@lru_cache(maxsize=2)
+def _replayed_copy(path: str, _stamp: int, _thread: int) -> sqlite3.Connection:
+    """A log without its index, as a backup leaves it, can only be replayed somewhere writable.
+
+    The copy serves each session of the database in turn. It is deleted once open, so that no exit
+    can leave unredacted text behind.
+    """
+    with TemporaryDirectory() as folder:
+        copy = os.path.join(folder, "copy")
         for suffix in ("", "-wal"):
-            shutil.copyfile(path + suffix, copy + suffix)
-        path = copy
-    return f"file:{quote(os.fsencode(path))}?{options}"
+            with open_regular(path + suffix) as original, open(copy + suffix, "wb") as file:
+                shutil.copyfileobj(original, file)
+        database = _connect(f"file:{quote(copy)}?mode=ro")
+        table_names(database)
+    return database
 
 
 def table_names(database: sqlite3.Connection) -> set[str]:

@@ -31,8 +31,7 @@ def load_readers() -> tuple[dict[str, Reader], list[tuple[str, str]]]:
         try:
             reader = getattr(import_module(module.strip()), attribute.strip())
         except Exception as error:
-            if not module.startswith("dejatui.sources."):  # TEMPORARY
-                failures.append((address, f"loading this reader failed with {type(error).__name__}"))
+            failures.append((address, f"loading this reader failed with {type(error).__name__}"))
             continue
         if not isinstance(reader, Reader) or reader.harness in found:
             failures.append((address, "this is not a `Reader`, or its agent already has one"))
