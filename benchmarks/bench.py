@@ -39,7 +39,7 @@ class Home:
             "HOME": str(self.history),
             "DEJATUI_HOME": str(self.ours),
             "DEJA_INDEX_DIR": str(self.scratch / "deja"),
-            **{f"XDG_{kind}_HOME": str(self.scratch / kind.lower()) for kind in ("CACHE", "CONFIG", "DATA")},
+            "XDG_CACHE_HOME": str(self.scratch / "cache"),
         }
 
     @property

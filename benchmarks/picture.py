@@ -33,6 +33,9 @@ class _Indexed:
     def events(self) -> Iterator[Update]:
         yield Update()
 
+    def request(self) -> None:
+        """The picture changes nothing."""
+
 
 async def _screen(library: Library) -> list[Strip]:
     app = DejatuiApp(library, "", _Indexed(), Settings(), demo=True)

@@ -67,4 +67,6 @@ def _measure(home: Home, programs: Path, label: str, add_message: Callable[[int,
     for run in range(7):
         add_message(run, f"added{run}word")
         times.append(home.run([dejatui, "search", f"added{run}word"]))
+    found = subprocess.check_output([dejatui, "search", "--json", "added6word"], env=home.environment)
+    assert json.loads(found)["hits"][0]["tier"] == "exact", "the added message was not indexed"
     report(f"{label}: `search`, one session changed", milliseconds(statistics.median(times)))

@@ -1,9 +1,10 @@
 """`search` and `last`."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options, Parser, count
-from dejatui.cli.indexing import updated_library
+from dejatui.cli.indexing import up_to_date
 from dejatui.cli.output import Ink, print_json, session_json, tell
 from dejatui.errors import UsageError
 from dejatui.model import ROLES
@@ -11,6 +12,7 @@ from dejatui.text.labels import counted, day_label, marks_of, speaker
 from dejatui.text.sanitise import sanitise
 
 if TYPE_CHECKING:
+    from dejatui.index.library import Library
     from dejatui.search.query import Query
     from dejatui.search.results import Hit, Page
 
@@ -93,13 +95,14 @@ def _find(options: Options, query: "Query", limit: int | None, offset: int) -> "
             if narrowed is None:
                 raise UsageError(f"--{flag} takes {expected}, not {value!r}.")
             query = narrowed
-    library, update = updated_library()
-    if options.session is not None:
-        query = query.in_session(library.catalog.find(options.session))
 
-    from dejatui.search.engine import search
+    def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "Page":
+        from dejatui.search.engine import search
 
-    page = search(library, query, limit, offset, with_junk=options.all)
+        scoped = query if options.session is None else query.in_session(library.catalog.find(options.session))
+        return search(library, scoped, limit, offset, with_junk=options.all, is_cancelled=is_cancelled)
+
+    page, update = up_to_date(ask)
     tell(page.notes)
     return page, update.stale
 

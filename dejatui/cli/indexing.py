@@ -3,15 +3,20 @@
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dejatui.cli.arguments import Options, Parser
 from dejatui.cli.output import print_json, tell
+from dejatui.errors import Cancelled, DejatuiError
 from dejatui.text.labels import counted, progress_label
 
 if TYPE_CHECKING:
     from dejatui.index.library import Library
     from dejatui.index.status import Progress, Update
+
+Answer = TypeVar("Answer")
 
 _QUIET_SECONDS = 0.4
 _BAR_CELLS = 30
@@ -37,6 +42,16 @@ def run_index(options: Options) -> None:
 
 
 def updated_library(*, wait: bool = False, rebuild: bool = False) -> "tuple[Library, Update]":
+    return up_to_date(lambda library, _: library, wait=wait, rebuild=rebuild)
+
+
+def up_to_date(
+    ask: "Callable[[Library, Callable[[], bool]], Answer]", **how: bool
+) -> "tuple[Answer, Update]":
+    """The answer from an updated index. `ask` must only read, and may be called twice.
+
+    It is first tried while the stores are being looked over, since mostly nothing has changed.
+    """
     # Imported here because the TUI parses its arguments too, and must start its writer first.
     from dejatui.index.lookout import Lookout
 
@@ -44,10 +59,13 @@ def updated_library(*, wait: bool = False, rebuild: bool = False) -> "tuple[Libr
 
     from dejatui.index.library import Library
 
-    library = Library()
-    update = update_index(library, wait=wait, rebuild=rebuild, saw_changes=lookout.saw_changes)
+    library, early = Library(), []
+    snapshot = library.terms
+    with suppress(Cancelled, DejatuiError):
+        early.append(ask(library, lookout.has_seen_work))
+    update = update_index(library, surveyed=lookout.survey, **how)
     tell(update.notes)
-    return library, update
+    return early[0] if early and library.terms is snapshot else ask(library, lambda: False), update
 
 
 def update_index(library: "Library", **how: Any) -> "Update":

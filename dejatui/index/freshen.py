@@ -8,7 +8,7 @@ from dejatui.index import archive
 from dejatui.index.inventory import failures
 from dejatui.index.library import Library
 from dejatui.index.status import OnProgress, Progress, Update, describe_problems
-from dejatui.index.survey import survey
+from dejatui.index.survey import Survey, survey
 from dejatui.sources.scan import Problem
 
 BUSY_NOTE = "Another process is indexing, so the newest history may be missing."
@@ -25,16 +25,13 @@ def freshen(
     wait: bool = False,
     rebuild: bool = False,
     approve_patterns: bool = False,
-    saw_changes: Callable[[], bool | None] = lambda: None,
+    surveyed: Callable[[], Survey | None] = lambda: None,
 ) -> Update:
     """Without `wait`, a busy writer or a read-only folder gives a stale answer, not a delay or an error."""
     settled = is_settled(library)
-    changes, problems = saw_changes(), []
-    if changes is None:
-        work = survey(library.db, library.settings, library.gate)
-        changes, problems = work.has_work, work.problems
-    if settled and not (changes or rebuild or approve_patterns):
-        return Update(notes=_notes(library, problems))
+    work = surveyed() or survey(library.db, library.settings, library.gate)
+    if settled and not (work.has_work or rebuild or approve_patterns):
+        return Update(notes=_notes(library, work.problems))
 
     from dejatui.index.lock import WriterLock
 
@@ -46,16 +43,21 @@ def freshen(
             return Update(stale=True, notes=(f"{folder} is read-only, so the index was not updated.",))
     lock = WriterLock(folders)
     try:
-        if wait:
-            lock.acquire(lambda: on_progress(Progress("waiting")))
-        elif not lock.try_acquire():
+        at_once = lock.try_acquire()
+        if not (at_once or wait):
             return Update(stale=True, notes=(BUSY_NOTE,))
+        if not at_once:
+            lock.acquire(lambda: on_progress(Progress("waiting")))
 
         from dejatui.index.writer import Writer
 
         writer = Writer(folders, lock, on_progress)
         try:
-            writer.run(rebuild=rebuild, approve_patterns=approve_patterns)
+            writer.run(
+                work if at_once and settled and not (rebuild or approve_patterns) else None,
+                rebuild=rebuild,
+                approve_patterns=approve_patterns,
+            )
         except Exception as error:
             if wait:
                 raise

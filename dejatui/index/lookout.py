@@ -1,36 +1,58 @@
-"""Looking for changed transcripts on another core, while a command is still loading its libraries.
+"""Looking for changed transcripts on another core, while a command loads and does its own work.
 
-The look is a fifth of a search at a gigabyte. A thread would not do: it would need the interpreter
+The look is a quarter of a search at a gigabyte. A thread would not do: it would need the interpreter
 back after each of a thousand system calls.
 """
 
+import marshal
 import os
+import select
+from contextlib import suppress
 
 from dejatui.config import folders
 from dejatui.index import archive
-from dejatui.index.survey import survey
+from dejatui.index.survey import Survey, survey
 from dejatui.index.visibility import Gate
 from dejatui.settings import load_settings
-
-_UNCHANGED, _CHANGED = b"=", b"+"
+from dejatui.sources.scan import Problem, Source
 
 
 class Lookout:
     """For a process that soon ends. It forks, so make it before any thread starts or the archive opens."""
 
     def __init__(self) -> None:
-        self._verdict, child_end = os.pipe()
+        self._read = False
+        self._survey: Survey | None = None
+        self._report, child_end = os.pipe()
         if os.fork() == 0:
             try:
+                os.close(self._report)
                 ours = folders()
-                work = survey(archive.open_for_reading(ours), load_settings(ours), Gate(ours))
-                if work.has_work or not work.problems:
-                    os.write(child_end, _CHANGED if work.has_work else _UNCHANGED)
+                changed, gone, retitled, problems = survey(
+                    archive.open_for_reading(ours), load_settings(ours), Gate(ours)
+                )
+                with open(child_end, "wb") as report:
+                    marshal.dump(
+                        (list(map(tuple, changed)), gone, retitled, list(map(tuple, problems))), report
+                    )
             finally:
                 os._exit(0)
         os.close(child_end)
 
-    def saw_changes(self) -> bool | None:
-        """None when it met trouble, which the caller will meet too and can put into words."""
-        with open(self._verdict, "rb", buffering=0) as verdict:
-            return {_UNCHANGED: False, _CHANGED: True}.get(verdict.read(1))
+    def survey(self) -> Survey | None:
+        """Waits for it. None when it met trouble, which the caller will meet too and can put into words."""
+        if not self._read:
+            with open(self._report, "rb") as report, suppress(EOFError):
+                changed, gone, retitled, problems = marshal.loads(report.read())
+                self._survey = Survey(
+                    list(map(Source._make, changed)), gone, retitled, list(map(Problem._make, problems))
+                )
+            self._read = True
+        return self._survey
+
+    def has_seen_work(self) -> bool:
+        """Does not wait."""
+        if not (self._read or select.select([self._report], [], [], 0)[0]):
+            return False
+        work = self.survey()
+        return work is None or work.has_work

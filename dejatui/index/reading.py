@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import blake2b
+
+from xxhash import xxh3_64_intdigest
 
 from dejatui.sources.base import Batch, Cursor, StartOver
 from dejatui.sources.registry import readers
@@ -46,7 +47,7 @@ def members_in(file: Source) -> list[Source] | None:
 
 def _stamp(values: object) -> int:
     """`hash` will not do, since that of a string differs between processes."""
-    return int.from_bytes(blake2b(ascii(values).encode(), digest_size=7).digest())
+    return xxh3_64_intdigest(ascii(values).encode()) >> 1
 
 
 @contextmanager

@@ -31,17 +31,17 @@ class _Service:
 
     def run(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
-        self._update(quiet=0, changed=False)
+        self._update(quiet=0)
 
         from dejatui.index.watching import changes
 
         while True:
             # `_update` has reported a bad settings file or the like, and the user may yet mend it.
             with suppress(Exception):
-                for changed in changes(self._library, lambda: self._asked > self._answered):
-                    self._update(_QUIET_SECONDS, changed)
+                for _ in changes(self._library, lambda: self._asked > self._answered):
+                    self._update(_QUIET_SECONDS)
             time.sleep(_RETRY_SECONDS)
-            self._update(_QUIET_SECONDS, changed=False)
+            self._update(_QUIET_SECONDS)
 
     def _listen(self) -> None:
         while asked := os.read(sys.stdin.fileno(), 64):
@@ -54,7 +54,7 @@ class _Service:
         if self._alone and self._asked == self._answered:
             os._exit(0)
 
-    def _update(self, quiet: float, changed: bool) -> None:
+    def _update(self, quiet: float) -> None:
         asked, start, library = self._asked, time.monotonic(), self._library
 
         def on_progress(progress: Progress) -> None:
@@ -64,7 +64,7 @@ class _Service:
 
         try:
             library.refresh()
-            update = freshen(library, on_progress, wait=True, saw_changes=lambda: changed or None)
+            update = freshen(library, on_progress, wait=True)
             state: object = archive.revision(library.db), library.gate.digest, library.settings.text
         except BaseException as error:
             update, state = Update(stale=True, notes=(f"The index was not updated. {explain(error)}",)), None

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from dejatui.index import archive
@@ -39,7 +39,7 @@ def survey(
     gate: Gate,
     *,
     everything: bool = False,
-    wanted: Callable[[Reader], object] = lambda _: True,
+    in_projects_only: bool = False,
 ) -> Survey:
     """Of files. One that holds many sessions is opened only later, by `changed_members`."""
     work = Survey([], [], {}, [Problem(*failure) for failure in load_readers()[1]])
@@ -48,7 +48,9 @@ def survey(
             f"roots.{min(unknown)}", f"no agent is called {min(unknown)}. `dejatui sources` lists them"
         )
     known, digest = _known(db, FILES), gate.digest
-    for reader in filter(wanted, readers().values()):
+    for reader in readers().values():
+        if in_projects_only and not reader.project_files:
+            continue
         found = files_of(db, reader, settings, work.problems)
         if reader.members and digest:
             # Which of its sessions are wanted depends on the gate as well.
@@ -58,7 +60,8 @@ def survey(
             stamp = stamp_of_paths(reader.side_files())
             if stamp != archive.get_meta(db, f"titles:{reader.harness}", hash(())):
                 work.retitled[reader.harness] = stamp
-    work.gone.extend(locator for locator in known if _is_gone(path_in(locator)))
+    if not in_projects_only:
+        work.gone.extend(locator for locator in known if _is_gone(path_in(locator)))
     return work._replace(
         changed=newest_first(work.changed if everything else _not_withheld(db, work.changed, digest))
     )

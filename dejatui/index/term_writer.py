@@ -40,7 +40,8 @@ _GAIN_PER_MILLISECOND = 0.002 / (365 * 86_400_000)
 """Just enough that, of equal messages, the newest make the cut."""
 
 _ASCII = bytes(range(128))
-_BULK_HEAP, _SMALL_HEAP = 96_000_000, 32_000_000
+_ROOM_FOR_WORKERS = 30_000_000
+_BULK_HEAP, _SMALL_HEAP = 120_000_000, 32_000_000
 _MOST_TEXT_TO_APPEND = 4_000_000
 """Past this, listing the whole vocabulary again is quicker than checking each new word."""
 
@@ -75,7 +76,7 @@ class TermWriter:
 
     def plan_bulk(self, threads: int) -> None:
         """Call before the work. Each thread adds a segment at each commit, for searches to visit."""
-        self._heap, self._threads = _BULK_HEAP, threads
+        self._heap, self._threads = _BULK_HEAP - (threads > 1) * _ROOM_FOR_WORKERS, threads
 
     def refill(self) -> Iterator[int]:
         """Index the whole archive afresh, newest first, yielding the characters of each session done."""

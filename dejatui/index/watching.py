@@ -38,8 +38,8 @@ class _Targets(NamedTuple):
         return path in self.paths or os.path.dirname(path) in self.folders
 
 
-def changes(library: Library, is_asked: Callable[[], bool]) -> Iterator[bool]:
-    """Yields when an update is due, with whether a change was seen. `is_asked` makes one due at once."""
+def changes(library: Library, is_asked: Callable[[], bool]) -> Iterator[None]:
+    """Yields when an update is due. `is_asked` makes one due at once."""
     while True:
         targets, projects = _targets(library), archive.count_projects(library.db)
         sweep_at = time.monotonic() + max(_SWEEP_SECONDS, targets.cost / _SHARE_OF_A_CORE)
@@ -49,7 +49,7 @@ def changes(library: Library, is_asked: Callable[[], bool]) -> Iterator[bool]:
             seen = [path for path in paths or () if targets.concern(path)]
             if due or seen or paths is None or is_asked():
                 due = False
-                yield bool(seen)
+                yield
                 if any(map(os.path.isdir, seen)) or archive.count_projects(library.db) != projects:
                     break
             if time.monotonic() > sweep_at:

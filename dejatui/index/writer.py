@@ -41,11 +41,16 @@ class Writer:
         self._reported = 0.0
         self._batch_seconds = FIRST_COMMIT_SECONDS
         self._batch_start = time.monotonic()
+        self._work: Survey | None = None
         self.changed = 0
         self.problems: list[Problem] = []
 
-    def run(self, *, rebuild: bool = False, approve_patterns: bool = False) -> None:
-        """Call with the lock held. Between batches it is lent to any process that waits for it."""
+    def run(self, work: Survey | None, *, rebuild: bool = False, approve_patterns: bool = False) -> None:
+        """Call with the lock held. Between batches it is lent to any process that waits for it.
+
+        `work` is a survey made just now, if there is one that settling cannot outdate.
+        """
+        self._work = work
         mask = os.umask(0o077)
         try:
             while not self._take_turn(rebuild, approve_patterns):
@@ -104,14 +109,14 @@ class Writer:
             self._refill(db, terms, "rebuilding", commit_early=True)
         # A rebuild leaves the old terms to answer until the new ones are whole.
         following = None if rebuild else terms
-        work = survey(db, settings, gate, everything=rebuild)
+        work, self._work = self._work or survey(db, settings, gate, everything=rebuild), None
         self.problems = work.problems
         projects = archive.count_projects(db)
         finished = self._ingest(db, ingest, work, following)
         if finished and archive.count_projects(db) > projects:
             # The new sessions name folders where other agents may keep history.
-            more = survey(db, settings, gate, wanted=lambda reader: reader.project_files)
-            finished = self._ingest(db, ingest, more._replace(gone=[]), following)
+            more = survey(db, settings, gate, in_projects_only=True)
+            finished = self._ingest(db, ingest, more, following)
         if rebuild:
             self._refill(db, terms, "rebuilding")
         terms.follow()
