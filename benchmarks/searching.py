@@ -14,7 +14,7 @@ from dejatui.search.engine import search
 from dejatui.search.query import parse
 
 _START = "import argparse, sqlite3, orjson, tantivy, zstandard"
-_RUNS = 15
+_RUNS = 31
 
 
 def as_processes(home: Home, programs: Path, seed: int) -> None:

@@ -3,6 +3,7 @@
 import json
 import shutil
 import statistics
+import subprocess
 import uuid
 from collections.abc import Callable
 from datetime import timedelta
