@@ -62,7 +62,7 @@ def test_the_diff_covers_values_until_one_is_asked_for_and_knows_when_the_source
         "@db/app",
         ["two"],
     )
-    assert (PASSWORD in repr(diff), diff.source_label) == (False, "the agent's own file still holds them")
+    assert (PASSWORD in repr(diff), diff.source_label) == (False, "the agent's own file still holds it")
     assert (reveal(library, session, hunk), is_kept(PASSWORD)) == (PASSWORD, False)
     path.unlink()
     assert (redaction_diff(library, session).has_source, reveal(library, session, hunk)) == (False, None)

@@ -26,15 +26,20 @@ def by_query(library: Library, query: Query) -> Plan:
     return plan_forget(library, every_exact_hit(library, query))
 
 
-def by_age(library: Library, age: str) -> Plan:
-    """Sessions whose last activity was before then."""
+def cutoff(age: str) -> int:
+    """The moment that an age or a date names. It refuses one that would select everything."""
     when = moment(age.strip())
     if when is None:
         raise UsageError(f"{age!r} is not an age such as 90d, 6mo or 1y, or a date such as 2026-07-08.")
     if when > time.time() * 1000 - _MINUTE:
         raise UsageError(f"Everything is before {age}. Give an age above zero, or a date that has passed.")
+    return when
+
+
+def by_age(library: Library, age: str) -> Plan:
+    """Sessions whose last activity was before then."""
     catalog = library.catalog
-    old = catalog.stored(Condition("before", when))
+    old = catalog.stored(Condition("before", cutoff(age)))
     # A subagent is as recent as its parent.
     return plan_forget(library, [one for one in old if not (one.subagent and catalog.parent(one))])
 

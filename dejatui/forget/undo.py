@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from dejatui.forget.plan import Entry
 from dejatui.index.ids import id_for, pick_by_id
 from dejatui.index.library import Library
 from dejatui.index.originals import Glimpse, glimpses, withheld_keys
-from dejatui.index.tombstones import Tombstone, write_tombstones
+from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.index.visibility import sessions_with_keys
 from dejatui.text.sanitise import one_line
 
@@ -54,6 +55,12 @@ class Return(NamedTuple):
         )
 
 
+class Undone(NamedTuple):
+    returned: int
+    losses: list[str]
+    """A line for each session that is not back whole. It is named by id, since its words are gone."""
+
+
 def forgotten_sessions(library: Library) -> list[Forgotten]:
     """Ours, the latest first, and then deja's. Subagents that went with a parent are not listed."""
     gate = library.gate
@@ -92,3 +99,25 @@ def unforget(library: Library, chosen: Iterable[Forgotten]) -> None:
     overrides = {one.tombstone.key for one in chosen if one.by_deja} | (keys & gate.listed_by_deja)
     with_them = {key for key, tombstone in gate.forgotten.items() if tombstone.parent in keys}
     write_tombstones(library.folders, lift=keys | with_them, overrides=overrides)
+
+
+def undo_forget(library: Library, entries: Iterable[Entry]) -> Undone:
+    """Takes back one call of `forget`."""
+    by_key = {session_key(entry.session.harness, entry.session.session_id): entry for entry in entries}
+    tombstones = library.gate.forgotten
+    returns = plan_unforget(library, [Forgotten(tombstones[key]) for key in by_key if key in tombstones])
+    unforget(library, [one.forgotten for one in returns])
+    losses, missing = [], 0
+    exclusions = [one for one in library.gate.exclusions if not one.dejas]
+    for one in returns:
+        entry = by_key[one.forgotten.tombstone.key]
+        session, lost = entry.session, () if one.still_stored else entry.losses
+        if not one.can_return:
+            lost, missing = (one.title,), missing + 1
+        elif any(
+            rule.covers(session.harness, session.cwd or "", session.project_path) for rule in exclusions
+        ):
+            lost, missing = (*lost, "its project is still excluded"), missing + 1
+        if lost:
+            losses.append(f"{session.harness} {session.id}: {'; '.join(lost)}")
+    return Undone(len(by_key) - missing, losses)

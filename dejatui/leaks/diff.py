@@ -17,6 +17,8 @@ class Hunk(NamedTuple):
     role: Role
     time: int
     message: int
+    start: int | None
+    """Of its marker in the text of the message, if it stands there."""
     context: Context
     in_source: bool
     others: list[Session]
@@ -34,7 +36,8 @@ class Diff(NamedTuple):
             return "the agent's own file is gone, so only the stored side is shown"
         if True not in held:
             return "the agent's own file holds none"
-        return f"the agent's own file still holds {'some of them' if False in held else 'them'}"
+        which = "some of them" if False in held else "them" if len(self.hunks) > 1 else "it"
+        return f"the agent's own file still holds {which}"
 
 
 def redaction_diff(library: Library, session: Session) -> Diff:
@@ -53,7 +56,7 @@ def redaction_diff(library: Library, session: Session) -> Diff:
     for one in seen:
         if message := transcript.get(one.message):
             in_source = one.fingerprint in (values or ())
-            place = (message.role, one.time, one.message, context_of(one, message))
+            place = (message.role, one.time, one.message, one.start, context_of(one, message))
             hunks.append(Hunk(one.fingerprint, one.kind, *place, in_source, others[one.fingerprint]))
     return Diff(hunks, values is not None)
 

@@ -1,9 +1,10 @@
-"""The preview of what the user's new patterns would rewrite."""
+"""The preview of what the user's new patterns would rewrite, and the rewriting."""
 
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
-from dejatui.errors import Cancelled
+from dejatui.errors import Cancelled, DejatuiError
 from dejatui.index.library import Library
 from dejatui.leaks.context import Context, context_at
 from dejatui.model import Session
@@ -52,3 +53,20 @@ def preview_patterns(library: Library, is_cancelled: Callable[[], bool] = lambda
                         values=effect.values + 1, characters=effect.characters + len(value)
                     )
     return list(effects.values())
+
+
+def apply_patterns(library: Library, previewed: tuple[tuple[str, str], ...]) -> None:
+    """In a process of its own, which outlives the caller. `previewed` is `policy.pending` as it was shown."""
+    import subprocess
+
+    if library.policy.pending != previewed:
+        raise DejatuiError("The patterns have changed since the preview, so nothing was rewritten.")
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "dejatui", "leaks", "--apply", "--yes"],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    if done.returncode:
+        raise DejatuiError("The stored text was not rewritten. `dejatui leaks --apply` says why.")
