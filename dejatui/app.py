@@ -2,28 +2,22 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
 from importlib.resources import files
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from textual import events
 from textual.theme import BUILTIN_THEMES
 
 from dejatui.index.library import Library
-from dejatui.index.status import Progress, Update
 from dejatui.resume import Launch
 from dejatui.screens.actions import Keymap
 from dejatui.screens.base import ActionScreen
-from dejatui.screens.host import Host
+from dejatui.screens.host import Host, UpdateSource
 from dejatui.screens.search import SearchScreen
 from dejatui.settings import Settings, load_settings
 from dejatui.widgets.inks import INK_CLASSES, load_inks
 
 DEFAULT_THEME = "ansi-dark"
-
-
-class UpdateSource(Protocol):
-    def events(self) -> Iterator[Progress | Update]: ...
 
 
 class DejatuiApp(Host):
@@ -37,9 +31,9 @@ class DejatuiApp(Host):
         self, library: Library, query: str, update: UpdateSource, settings: Settings, demo: bool = False
     ) -> None:
         theme, self._keys = _theme_of(settings), _keymap_of(settings)
-        super().__init__(demo)
+        super().__init__(library, update, demo)
         self.theme = theme
-        self._search = SearchScreen(library, self._keys, query, update.events())
+        self._search = SearchScreen(library, self._keys, query)
         self._typed: asyncio.Queue[events.Key | events.Paste | events.MouseEvent] = asyncio.Queue()
 
     def get_default_screen(self) -> SearchScreen:
@@ -61,6 +55,11 @@ class DejatuiApp(Host):
             self.exit()
         else:
             self._typed.put_nowait(event)
+
+    async def search_for(self, query: str) -> None:
+        self._search.search_for(query)
+        while self.screen is not self._search:
+            await self.pop_screen()
 
     async def settled(self) -> None:
         """Returns once every key so far has had its full effect."""

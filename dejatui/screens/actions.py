@@ -1,7 +1,7 @@
 """The one table of actions, which feeds the keymap, the footer, the help and the palette.
 
 The action `search.open` is the method `action_open` of the screen whose `CONTEXT` is `search`.
-Those of `app` are methods of `ActionScreen`, and work on every screen.
+Those of `app` work on every screen, and those of `list` and `ticks` on the screens in `_SHARED`.
 """
 
 from collections.abc import Mapping
@@ -23,32 +23,51 @@ class Action(NamedTuple):
         return self.id.partition(".")[0]
 
     @property
+    def name(self) -> str:
+        return self.id.partition(".")[2]
+
+    @property
     def method(self) -> str:
-        return "action_" + self.id.partition(".")[2]
+        return f"action_{self.name}"
 
 
 ACTIONS = (
     Action("search.open", "enter", "Open the session at the match", "open"),
+    Action("search.mark", "tab", "Mark the session, or unmark it", "mark"),
     Action("search.resume", "ctrl+r", "Resume the session in its agent", "resume"),
     Action("search.copy_command", "ctrl+y", "Copy the command that resumes it"),
     Action("search.export", "", "Export the session as Markdown"),
-    Action("search.next_match", "ctrl+g", "Preview the next match", "next match"),
+    Action("search.forget", "ctrl+x", "Forget the marked sessions, or the selected one", "forget"),
+    Action("search.forget_results", "", "Forget all results (exact hits only)"),
+    Action("search.forget_project", "", "Forget this project"),
+    Action("search.forget_before", "", "Forget everything before a date"),
+    Action("search.undo", "ctrl+underscore", "Undo the last forget"),
+    Action("search.exclude", "", "Exclude this project"),
+    Action("search.pin", "", "Pin the session, or unpin it"),
+    Action("search.rename", "", "Rename the session"),
+    Action("search.diff", "", "Show the redaction diff"),
+    Action("search.next_match", "ctrl+g", "Preview the next match"),
     Action("search.toggle_scope", "ctrl+t", "Search this project, or all projects", "scope"),
-    Action("search.clear", "escape", "Clear the query", "clear"),
+    Action("search.clear", "escape", "Clear the marks, then the query"),
     Action("search.complete", "right", "Accept the completion of a filter"),
     Action("search.down", "down,ctrl+n", "Move down"),
     Action("search.up", "up,ctrl+p", "Move up"),
     Action("search.next_page", "pagedown", "Move down a page"),
     Action("search.previous_page", "pageup", "Move up a page"),
-    Action("search.help", "f1", "Help: keys, filters and marks", "help"),
+    Action("search.help", "f1", "Help: keys, filters and marks"),
     Action("transcript.back", "q,escape", "Go back", "back"),
     Action("transcript.find", "slash", "Find in this session", "find"),
     Action("transcript.next_match", "n", "Go to the next match", "next"),
     Action("transcript.previous_match", "N", "Go to the previous match"),
+    Action("transcript.diff", "d", "Show the redaction diff", "diff"),
+    Action("transcript.forget", "x", "Forget the session", "forget"),
     Action("transcript.toggle_fold", "enter", "Open or close the fold at the cursor", "fold"),
     Action("transcript.toggle_folds", "t", "Open or close all folds"),
     Action("transcript.resume", "r", "Resume the session in its agent", "resume"),
     Action("transcript.copy", "y", "Copy the message at the cursor", "copy"),
+    Action("transcript.undo", "u,ctrl+underscore", "Undo the last forget"),
+    Action("transcript.pin", "p", "Pin the session, or unpin it"),
+    Action("transcript.rename", "R", "Rename the session"),
     Action("transcript.copy_command", "ctrl+y", "Copy the command that resumes it"),
     Action("transcript.export", "e", "Export the session as Markdown"),
     Action("transcript.next_prompt", "right_square_bracket", "Go to the next prompt", "prompt"),
@@ -64,7 +83,42 @@ ACTIONS = (
     Action("transcript.half_page_up", "ctrl+u", "Scroll up half a page"),
     Action("transcript.start", "g,home", "Go to the start"),
     Action("transcript.end", "G,end", "Go to the end"),
+    Action("transcript.follow", "F", "Follow the end as the session grows"),
     Action("transcript.help", "question_mark,f1", "Help: keys and marks", "help"),
+    Action("diff.next", "n", "Go to the next secret", "next"),
+    Action("diff.previous", "N", "Go to the previous secret"),
+    Action("diff.reveal", "v", "Reveal this value, or cover it", "reveal"),
+    Action("diff.others", "a", "List the other sessions that hold it", "other sessions"),
+    Action("diff.forget", "x", "Forget the session", "forget"),
+    Action("diff.open", "enter", "Open the transcript here", "open"),
+    Action("leaks.open", "enter", "Open a session at the secret", "open"),
+    Action("leaks.rotated", "r", "Mark it as rotated", "rotated"),
+    Action("leaks.not_a_secret", "n", "Mark it as not a secret", "not a secret"),
+    Action("leaks.reopen", "o", "Mark it as open again", "reopen"),
+    Action("leaks.forget", "x", "Forget the sessions that hold it", "forget"),
+    Action("leaks.diff", "d", "Show the redaction diff", "diff"),
+    Action("leaks.patterns", "p", "Preview and apply new patterns"),
+    Action("forgotten.open", "enter", "Unforget the ticked sessions, or the selected one", "unforget"),
+    Action("exclusions.remove", "d,delete", "Remove the exclusion", "remove"),
+    Action("exclusions.forget", "x", "Forget what is stored of the project", "forget what is stored"),
+    Action("sources.open", "enter", "Search this agent's sessions", "search"),
+    Action("choose.yes", "y", "Go ahead with the ticked sessions", "yes"),
+    Action("choose.explain", "enter", "Say which key goes ahead"),
+    Action("confirm.yes", "y", "Go ahead", "yes"),
+    Action("confirm.explain", "enter", "Say which key goes ahead"),
+    Action("ticks.tick", "space,tab", "Tick the session, or untick it", "tick"),
+    Action("ticks.tick_all", "a", "Tick all, or none", "all"),
+    Action("list.down", "j,down,ctrl+n", "Move down"),
+    Action("list.up", "k,up,ctrl+p", "Move up"),
+    Action("list.next_page", "pagedown,ctrl+f", "Move down a page"),
+    Action("list.previous_page", "pageup,ctrl+b", "Move up a page"),
+    Action("list.start", "g,home", "Go to the start"),
+    Action("list.end", "G,end", "Go to the end"),
+    Action("list.undo", "u,ctrl+underscore", "Undo the last forget"),
+    Action("list.help", "question_mark,f1", "Help: keys and marks", "help"),
+    Action("list.back", "escape,q", "Go back", "back"),
+    Action("prompt.submit", "enter", "Accept the answer", "accept"),
+    Action("prompt.back", "escape", "Cancel", "cancel"),
     Action("find.submit", "enter", "Find it", "find"),
     Action("find.cancel", "escape", "Stop finding", "cancel"),
     Action("picker.choose", "enter", "Choose", "choose"),
@@ -78,14 +132,25 @@ ACTIONS = (
     Action("help.up", "k,up,ctrl+p", "Scroll up", "up"),
     Action("help.page_down", "space,pagedown", "Scroll down a page"),
     Action("help.page_up", "pageup", "Scroll up a page"),
-    Action("app.quit", "ctrl+c", "Quit", "quit"),
+    Action("app.leaks", "", "Leaks: the secrets to rotate"),
+    Action("app.forgotten", "", "Forgotten: sessions to bring back"),
+    Action("app.exclusions", "", "Exclusions: projects that are not read"),
+    Action("app.sources", "", "Sources: each agent's store"),
+    Action("app.quit", "ctrl+c", "Quit"),
     Action("app.suspend", "ctrl+z", "Suspend to the shell"),
     Action("app.theme", "", "Try another theme"),
     Action("app.palette", "ctrl+o", "List every action", "more"),
 )
 
-TYPING_CONTEXTS = frozenset({"search", "find", "picker", "app"})
+TYPING_CONTEXTS = frozenset({"search", "find", "picker", "prompt", "app"})
 """Where printable keys always type."""
+
+_SHARED = {
+    **dict.fromkeys(("diff", "leaks", "exclusions", "sources", "confirm"), ("list",)),
+    **dict.fromkeys(("forgotten", "choose"), ("ticks", "list")),
+}
+_SAME_KEYS = dict.fromkeys(("ctrl+shift+minus", "ctrl+shift+underscore"), "ctrl+underscore")
+"""A terminal with extended keys spells out the Shift that the key takes."""
 
 _KEY_LABELS = {
     "escape": "esc",
@@ -113,11 +178,17 @@ class Keymap:
         return [action for context in contexts for action in ACTIONS if action.context == context]
 
     def action_for(self, key: str, *contexts: str) -> Action | None:
-        return next((action for action in self.actions(*contexts) if key in self._keys[action.id]), None)
+        keys = {key, _SAME_KEYS.get(key)}
+        return next((one for one in self.actions(*contexts) if keys.intersection(self._keys[one.id])), None)
 
-    def hints(self, *contexts: str) -> list[tuple[str, str]]:
+    def hints(self, contexts: tuple[str, ...], words: Mapping[str, str]) -> list[tuple[str, str]]:
         hinted = [action for action in self.actions(*contexts) if action.hint and self._keys[action.id]]
-        return [(self.labels(action.id)[0], action.hint) for action in hinted]
+        return [(self.labels(action.id)[0], words.get(action.id, action.hint)) for action in hinted]
+
+
+def contexts_of(context: str) -> tuple[str, ...]:
+    """All whose keys apply on a screen: its own first, and `app` last."""
+    return context, *_SHARED.get(context, ()), "app"
 
 
 def key_label(key: str) -> str:

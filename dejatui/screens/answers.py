@@ -6,6 +6,7 @@ from dejatui.index.catalog import includes_subagents
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
 from dejatui.index.scope import Scope
+from dejatui.model import Session
 from dejatui.screens.lane import IsCancelled
 from dejatui.search.completion import complete
 from dejatui.search.engine import matching_messages, search
@@ -33,6 +34,7 @@ class Answer(NamedTuple):
     excerpt: Excerpt | None = None
     """Of the first hit, so that list and preview are painted together."""
     failure: str = ""
+    warnings: tuple[str, ...] = ()
 
 
 class Answerer:
@@ -46,11 +48,21 @@ class Answerer:
         """A failure is an answer too, or an earlier query's hits would stay on show."""
         library, query = self._library, request.query()
         try:
-            page = search(library, query, limit, is_cancelled=is_cancelled)
+            page = search(library, query, limit, pinned_first=True, is_cancelled=is_cancelled)
             excerpt = read_excerpt(library, page.hits[0]) if page.hits else None
-            return Answer(request, page, self._count(query), complete(library, request.text), excerpt)
+            completion = complete(library, request.text)
+            return Answer(request, page, self._count(query), completion, excerpt, warnings=self._warnings())
         except BaseException as error:
             return Answer(request, Page([], 0, True, False), failure=explain(error))
+
+    def _warnings(self) -> tuple[str, ...]:
+        """The writer says this too, but only once its first pass has ended."""
+        if self._library.settings.redact:
+            return ()
+
+        from dejatui.index.freshen import UNMASKED_NOTE
+
+        return (UNMASKED_NOTE,)
 
     def _count(self, query: Query) -> int:
         counts, everything = self._session_counts, includes_subagents(query.scope)
@@ -58,6 +70,19 @@ class Answerer:
             catalog = self._library.catalog
             counts[everything] = catalog.totals()[0] if everything else catalog.count(Scope())
         return counts[everything]
+
+
+def as_it_is_now(library: Library, session: Session) -> Session | None:
+    """None if it is forgotten or hidden. It goes by id, since an unforget gives a session a new number."""
+    same = library.catalog.with_agents_id(session.harness, session.session_id)
+    return next((one for one in same if one.id == session.id), None)
+
+
+def excerpt_again(library: Library, shown: Excerpt, hit: Hit, _: IsCancelled) -> Excerpt:
+    """The same place, in a session that may have changed."""
+    if shown.number:
+        hit = hit._replace(matches=max(hit.matches, shown.hit.matches), more_matches=False)
+    return read_excerpt(library, hit, shown.focus[0] if shown.focus else None, shown.number)
 
 
 def next_match(library: Library, hit: Hit, position: int, is_cancelled: IsCancelled) -> Excerpt:

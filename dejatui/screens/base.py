@@ -1,6 +1,7 @@
 """What screens have in common: keys from the table of actions, a footer, and work off the UI thread."""
 
 import os
+from collections.abc import Collection
 from functools import partial
 from inspect import isawaitable
 from typing import ClassVar
@@ -9,7 +10,9 @@ from textual import events
 from textual.screen import Screen
 from textual.theme import Theme
 
-from dejatui.screens.actions import Action, Keymap
+from dejatui.index.faults import explain
+from dejatui.screens.actions import Action, Keymap, contexts_of
+from dejatui.screens.host import Host
 from dejatui.screens.lane import Lane
 from dejatui.widgets.bars import Footer, Receipt
 
@@ -27,9 +30,35 @@ class ActionScreen(Screen[None], inherit_bindings=False):
     def __init__(self, keymap: Keymap) -> None:
         super().__init__()
         self.keymap = keymap
-        self.footer = Footer(keymap.hints(self.CONTEXT, *self.FOOTER_CONTEXTS))
+        hinted = contexts_of(self.CONTEXT)[:-1] + self.FOOTER_CONTEXTS
+        self.footer = Footer(keymap.hints(hinted, self.hint_words()))
         self._lanes: list[Lane] = []
         self._receipt: Receipt | None = None
+
+    @property
+    def host(self) -> Host:
+        assert isinstance(self.app, Host)
+        return self.app
+
+    def hint_words(self) -> dict[str, str]:
+        """By the action's id, where the footer is to differ from the table of actions."""
+        return {}
+
+    def key_for(self, name: str) -> str:
+        """How to ask for one of this screen's actions, for use in a sentence."""
+        actions = self.keymap.actions(*contexts_of(self.CONTEXT))
+        labels = [label for one in actions if one.name == name for label in self.keymap.labels(one.id)]
+        return labels[0] if labels else " or ".join(self.keymap.labels("app.palette"))
+
+    def gone_note(self) -> str:
+        undo = f"{self.key_for('undo')} to undo the last forget, or " * bool(self.host.forgotten)
+        return f"This session has been forgotten or excluded.\nPress {undo}{self.key_for('back')} to go back."
+
+    def reload(self, gone: Collection[str]) -> None:
+        """The library has changed. `gone` has the ids of sessions that are known to have left it."""
+
+    def on_screen_resume(self) -> None:
+        self.footer.set_activity(self.host.activity)
 
     def new_lane(self) -> Lane:
         self._lanes.append(Lane(self.report))
@@ -45,11 +74,11 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
     def show_receipt(self, report: str, text: str = "") -> None:
         """For an outcome that needs more than the footer's one line."""
-        self._clear_messages()
+        self.clear_messages()
         self._receipt = Receipt(report, text)
         self.mount(self._receipt)
 
-    def _clear_messages(self) -> None:
+    def clear_messages(self) -> None:
         self.footer.say("")
         if self._receipt:
             self._receipt.remove()
@@ -57,7 +86,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
     async def point(self, event: events.MouseEvent) -> None:
         """Takes a turn of the wheel or a press of the main button."""
-        self._clear_messages()
+        self.clear_messages()
         try:
             if isinstance(event, events.MouseDown):
                 await self.click(event.screen_x, event.screen_y)
@@ -74,7 +103,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
     async def take(self, event: events.Key | events.Paste) -> bool:
         """Whether the screen had a use for it. The next key waits until this returns."""
-        self._clear_messages()
+        self.clear_messages()
         if isinstance(event, events.Key) and (action := self.keymap.action_for(event.key, *self.contexts())):
             await self.perform(action)
             return True
@@ -82,7 +111,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
     def contexts(self) -> tuple[str, ...]:
         """Whose keys apply just now."""
-        return self.CONTEXT, "app"
+        return contexts_of(self.CONTEXT)
 
     def type_in(self, event: events.Key | events.Paste) -> bool:
         """Offered whatever is not an action's key."""
@@ -96,8 +125,6 @@ class ActionScreen(Screen[None], inherit_bindings=False):
             self.report(error)
 
     def report(self, error: BaseException) -> None:
-        from dejatui.index.faults import explain
-
         self.footer.say(explain(error))
 
     async def action_back(self) -> None:
@@ -134,6 +161,31 @@ class ActionScreen(Screen[None], inherit_bindings=False):
             for name, theme in sorted(self.app.available_themes.items())
         ]
         await self.app.push_screen(PickerScreen(self.keymap, "Theme", choices))
+
+    async def action_leaks(self) -> None:
+        from dejatui.screens.leaks import LeaksScreen
+
+        await self.app.push_screen(LeaksScreen(self.keymap))
+
+    async def action_forgotten(self) -> None:
+        from dejatui.screens.forgotten import ForgottenScreen
+
+        await self.app.push_screen(ForgottenScreen(self.keymap))
+
+    async def action_exclusions(self) -> None:
+        from dejatui.screens.excluding import ExclusionsScreen
+
+        await self.app.push_screen(ExclusionsScreen(self.keymap))
+
+    async def action_sources(self) -> None:
+        from dejatui.screens.stores import SourcesScreen
+
+        await self.app.push_screen(SourcesScreen(self.keymap))
+
+    def action_undo(self) -> None:
+        from dejatui.screens.forgetting import undo
+
+        undo(self)
 
     def action_quit(self) -> None:
         self.app.exit()

@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.app import ComposeResult
 
-from dejatui.screens.actions import Keymap
+from dejatui.screens.actions import Keymap, contexts_of
 from dejatui.screens.base import WHEEL_LINES, ActionScreen
 from dejatui.widgets.canvas import Canvas
 from dejatui.widgets.typeset import fitted, hung, rule, wrapped
@@ -32,6 +32,8 @@ _LEGENDS: dict[str, list[Section]] = {
             [
                 ("=", "Exact: one message holds every word as typed"),
                 ("~", "Close: the preview says what differs"),
+                ("●", "Marked, to be forgotten with the others"),
+                ("*", "Pinned: it comes first among recent sessions"),
                 ("!", "A secret was masked"),
                 ("†", "The agent's own file is gone, so this is the only copy"),
             ],
@@ -46,6 +48,39 @@ _LEGENDS: dict[str, list[Section]] = {
                 ("✓ ✗", "The call succeeded, or failed"),
                 ("┆", "Replayed from the parent of a fork, or withdrawn by a rewind"),
                 ("[redacted:kind]", "A secret that was masked before it was stored"),
+            ],
+        )
+    ],
+    "diff": [
+        (
+            "Marks",
+            [
+                ("-", "The line in the agent's own file"),
+                ("+", "The line as it is stored"),
+                ("••••••••••", "A covered value, of any length"),
+            ],
+        )
+    ],
+    "leaks": [
+        (
+            "States",
+            [
+                ("open", "The agent's file holds it, and a model was sent it: rotate it"),
+                ("rotated", "You have replaced it"),
+                ("not-a-secret", "A false alarm. It stays masked, unless config.toml allows it"),
+            ],
+        )
+    ],
+    "sources": [
+        (
+            "States",
+            [
+                ("ok", "Its newest transcript was read"),
+                ("missing", "Nothing is at the paths that were tried"),
+                ("empty", "The store is there, with no transcript"),
+                ("unreadable", "Some of it could not be read"),
+                ("parsed-zero", "Its newest transcript gave no session"),
+                ("!", "It has a problem. Select it for the remedy"),
             ],
         )
     ],
@@ -80,7 +115,7 @@ class HelpScreen(ActionScreen):
         super().__init__(keymap)
         keys = [
             (" ".join(keymap.labels(action.id)) or "in the palette", action.description)
-            for action in keymap.actions(context, "app")
+            for action in keymap.actions(*contexts_of(context))
         ]
         self._manual = _Manual([("Keys", keys), *_LEGENDS.get(context, [])])
 

@@ -1,10 +1,10 @@
-"""Work off the UI thread, where only the newest request matters."""
+"""Work off the UI thread: reads, where only the newest matters, and writes, where every one does."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dejatui.errors import Cancelled
 
@@ -66,3 +66,21 @@ class Lane:
     async def settled(self) -> None:
         while self.busy:
             await self._idle.wait()
+
+
+class Errands:
+    """Jobs run in the order given, and none is dropped."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._unfinished: set[asyncio.Future[Any]] = set()
+
+    def run(self, job: Callable[[], Result]) -> asyncio.Future[Result]:
+        future = asyncio.get_running_loop().run_in_executor(self._thread, job)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    async def settled(self) -> None:
+        while self._unfinished:
+            await asyncio.wait(self._unfinished)

@@ -8,8 +8,10 @@ from textual import events
 from textual.app import ComposeResult
 from textual.fuzzy import FuzzySearch
 
+from dejatui.model import Session
 from dejatui.screens.actions import Keymap
 from dejatui.screens.base import ActionScreen
+from dejatui.text.labels import day_label
 from dejatui.text.sanitise import one_line
 from dejatui.widgets.bars import Notes
 from dejatui.widgets.line_editor import LineEditor
@@ -24,6 +26,11 @@ class Choice(NamedTuple):
     detail: str
     run: Callable[[], Awaitable[None]]
     """Called once the picker has closed."""
+
+
+def session_choice(session: Session, run: Callable[[], Awaitable[None]]) -> Choice:
+    facts = (session.harness, session.project, day_label(session.updated))
+    return Choice(session.title, " · ".join(filter(None, facts)), run)
 
 
 class _Offer(NamedTuple):

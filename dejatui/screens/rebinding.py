@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from textual.keys import Keys, _character_to_key
 
-from dejatui.screens.actions import ACTIONS, TYPING_CONTEXTS, Keymap, character_of
+from dejatui.screens.actions import ACTIONS, TYPING_CONTEXTS, Keymap, character_of, contexts_of
 from dejatui.settings import Settings
 
 _NAMED = {key.value for key in Keys if re.fullmatch(r"[a-z0-9+_@]+", key.value)} - {"return"}
@@ -15,10 +15,11 @@ _ARRIVES_AS = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+h": "backspace"}
 def rebound_keymap(settings: Settings) -> Keymap:
     overrides = {action_id: ",".join(_checked_keys(settings, action_id)) for action_id in settings.keys}
     keymap = Keymap(overrides)
+    screens = [set(contexts_of(context)) for context in {action.context for action in ACTIONS}]
     for action_id in overrides:
         context = action_id.partition(".")[0]
         for other in ACTIONS:
-            meet = other.id != action_id and (other.context == context or "app" in (context, other.context))
+            meet = other.id != action_id and any({context, other.context} <= screen for screen in screens)
             if meet and set(keymap.keys(action_id)) & set(keymap.keys(other.id)):
                 reason = f'{action_id} shares a key with {other.id}. Give that another key, or "" for none'
                 raise settings.error(f"keys.{action_id}", reason)

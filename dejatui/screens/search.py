@@ -1,8 +1,7 @@
 """The first screen: a query, its hits, and a preview of the selected one."""
 
 import asyncio
-import threading
-from collections.abc import Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 
@@ -10,24 +9,19 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from dejatui.index.faults import explain
 from dejatui.index.library import Library
-from dejatui.index.status import Progress, Update
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
-from dejatui.screens.answers import Answer, Answerer, Request, next_match
+from dejatui.screens.answers import Answer, Answerer, Request, as_it_is_now, excerpt_again, next_match
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.session import SessionScreen
 from dejatui.search.engine import search
 from dejatui.search.results import Hit, Page
-from dejatui.text.labels import progress_label
 from dejatui.widgets.bars import Notes
 from dejatui.widgets.hit_list import HitList
 from dejatui.widgets.line_editor import LineEditor
 from dejatui.widgets.preview import Preview, read_excerpt
-
-SIDE_BY_SIDE = 120
-"""The width from which the preview stands beside the list."""
+from dejatui.widgets.typeset import SIDE_BY_SIDE
 
 _LATER_PAGE = 60
 _FIRST_FRAME_WAITS = 0.1
@@ -39,22 +33,18 @@ class SearchScreen(SessionScreen):
     FOOTER_CONTEXTS = ("app",)
     HORIZONTAL_BREAKPOINTS = [(0, "-stacked"), (SIDE_BY_SIDE, "-wide")]  # noqa: RUF012
 
-    def __init__(
-        self, library: Library, keymap: Keymap, query: str, updates: Iterator[Progress | Update]
-    ) -> None:
+    def __init__(self, library: Library, keymap: Keymap, query: str) -> None:
         super().__init__(library, keymap)
         self.editor = LineEditor(">", "type to search", query)
         self.hits, self.preview = HitList(), Preview()
         self._panes = Container(self.hits, self.preview, id="panes")
         self._nothing, self._notices = Notes("nothing"), Notes("notices", "warning")
         self._searching, self._previewing, self._warming = self.new_lane(), self.new_lane(), self.new_lane()
-        self._updates = updates
+        self._checking_marks = self.new_lane()
         self._this_project = False
         self._answer: Answer | None = None
         self._fetched = 0
         self._has_moved = False
-        self._progress: Progress | None = None
-        self._update: Update | None = None
         self._answered_in_full = False
         """The answer on show was asked for after indexing had ended."""
         self._answerer = Answerer(library)
@@ -69,7 +59,7 @@ class SearchScreen(SessionScreen):
         # A list in the first frame arrives sooner than one that follows an empty frame.
         with suppress(TimeoutError):
             await asyncio.wait_for(self._searching.settled(), _FIRST_FRAME_WAITS)
-        threading.Thread(target=self._follow_updates, args=[asyncio.get_running_loop()], daemon=True).start()
+        self.host.follow_updates()
 
     def type_in(self, event: events.Key | events.Paste) -> bool:
         before = self.editor.text
@@ -78,10 +68,19 @@ class SearchScreen(SessionScreen):
             self._search()
         return edited
 
-    def reload(self) -> None:
-        """Show what writers have committed since, keeping the selection if the user has moved it."""
-        self.library.refresh()
+    def reload(self, gone: Collection[str]) -> None:
+        if gone:
+            self._drop(gone)
         self._answerer = Answerer(self.library)
+        self._search()
+        if marked := list(self.hits.marked.values()):
+            self._checking_marks.submit(
+                lambda _: {one.id for one in marked if as_it_is_now(self.library, one) is None}, self._unmark
+            )
+
+    def search_for(self, query: str) -> None:
+        self._this_project = False
+        self.editor.set_text(query)
         self._search()
 
     async def current(self) -> Hit | None:
@@ -91,7 +90,9 @@ class SearchScreen(SessionScreen):
         return self.hits.selected
 
     async def move(self, rows: int) -> Hit | None:
-        """The hit that the cursor moved to, or None if it could not move."""
+        """The hit that the cursor moved to, or None if it could not move. No rows means stay."""
+        if not rows:
+            return await self.current()
         await self.current()
         if self.hits.cursor + rows >= len(self.hits.items):
             await self._searching.settled()
@@ -138,6 +139,45 @@ class SearchScreen(SessionScreen):
             at = (excerpt.focus[0], excerpt.offset) if excerpt and excerpt.focus else None
             await self.app.push_screen(TranscriptScreen(self.library, self.keymap, hit, at, self.move))
 
+    async def action_mark(self) -> None:
+        if session := await self.session_at_hand():
+            if session.id in self.hits.marked:
+                self._unmark({session.id})
+            else:
+                self.hits.mark(self.hits.marked | {session.id: session})
+                self._show_state()
+            await self.move(1)
+
+    async def action_forget(self) -> None:
+        from dejatui.screens.forgetting import forget_sessions
+
+        if self.hits.marked:
+            await forget_sessions(self, list(self.hits.marked.values()))
+        else:
+            await super().action_forget()
+
+    async def action_forget_results(self) -> None:
+        from dejatui.screens.forgetting import forget_results
+
+        await forget_results(self, self._request().query())
+
+    async def action_forget_project(self) -> None:
+        from dejatui.screens.forgetting import forget_project
+
+        if path := await self._project_at_hand():
+            await forget_project(self, path)
+
+    async def action_forget_before(self) -> None:
+        from dejatui.screens.forgetting import forget_before
+
+        await forget_before(self)
+
+    async def action_exclude(self) -> None:
+        from dejatui.screens.excluding import ExcludeScreen
+
+        if path := await self._project_at_hand():
+            await self.app.push_screen(ExcludeScreen(self.keymap, path))
+
     async def action_next_match(self) -> None:
         await self.current()
         await self._previewing.settled()
@@ -154,7 +194,9 @@ class SearchScreen(SessionScreen):
         self._search()
 
     def action_clear(self) -> None:
-        if self.editor.text:
+        if self.hits.marked:
+            self._unmark(self.hits.marked)
+        elif self.editor.text:
             self.editor.set_text("")
             self._search()
         else:
@@ -174,10 +216,32 @@ class SearchScreen(SessionScreen):
         await self.move(-1)
 
     async def action_next_page(self) -> None:
-        await self.move(max(self.hits.size.height, 1))
+        await self.move(self.hits.page)
 
     async def action_previous_page(self) -> None:
-        await self.move(-max(self.hits.size.height, 1))
+        await self.move(-self.hits.page)
+
+    async def _project_at_hand(self) -> str:
+        session = await self.session_at_hand()
+        if session and not session.project_path:
+            self.footer.say("This session names no project.")
+        return session.project_path if session else ""
+
+    def _unmark(self, ids: Collection[str]) -> None:
+        self.hits.mark({id: session for id, session in self.hits.marked.items() if id not in ids})
+        self._show_state()
+
+    def _drop(self, gone: Collection[str]) -> None:
+        """Without waiting for the search. The cursor keeps its session, or takes the one that follows."""
+        hits, selected = self.hits.items, self.hits.selected
+        above = sum(hit.session.id not in gone for hit in hits[: self.hits.cursor])
+        self.hits.show([hit for hit in hits if hit.session.id not in gone], above)
+        self._has_moved = True
+        if selected and selected.session.id in gone:
+            self._previewing.cancel()
+            self.preview.show(None)
+            self._preview_selected()
+        self._unmark(gone)
 
     def _request(self) -> Request:
         return Request(self.editor.text, self._this_project)
@@ -187,29 +251,34 @@ class SearchScreen(SessionScreen):
         width, height = self.app.size
         return max(height if width >= SIDE_BY_SIDE else height // 2, 1)
 
+    def _holds_selection(self, request: Request) -> bool:
+        """While the first index is being made, an untouched cursor stays on the best hit so far."""
+        same = self._answer is not None and self._answer.request == request
+        return same and (self._has_moved or self._answered_in_full)
+
     def _search(self) -> None:
-        request, indexed = self._request(), self._update is not None
+        request, indexed = self._request(), self.host.last_update is not None
         limit = self._page_size()
-        if self._answer and self._answer.request == request and self._has_moved:
-            limit += self.hits.cursor + _LATER_PAGE
+        if self._holds_selection(request):
+            limit += self.hits.cursor + min(self.hits.cursor, _LATER_PAGE)
         ask = partial(self._answerer.answer, request, limit)
         self._searching.submit(ask, lambda answer: self._show(answer, indexed))
 
     def _show(self, answer: Answer, indexed: bool) -> None:
+        selected = self.hits.selected if self._holds_selection(answer.request) else None
         earlier, self._answer, self._answered_in_full = self._answer, answer, indexed
-        hits, selected, cursor = answer.page.hits, self.hits.selected, 0
-        self._has_moved &= earlier is not None and earlier.request == answer.request
-        if self._has_moved and selected:
-            hits, cursor = self._holding(selected, answer.page)
+        self._has_moved &= selected is not None
         self._fetched = len(answer.page.hits)
-        self.hits.show(hits, cursor)
+        self.hits.show(*self._holding(selected, answer.page) if selected else (answer.page.hits, 0))
         self.editor.offer(answer.completion)
-        now = self.hits.selected
-        if not (self._has_moved and selected and now):
+        now, shown = self.hits.selected, self.preview.excerpt
+        if not (selected and now):
             self._previewing.cancel()
             self.preview.show(answer.excerpt)
-        elif now.session != selected.session:
+        elif not shown or not now.session.id == selected.session.id == shown.hit.session.id:
             self._preview_selected()
+        elif not self._previewing.busy:
+            self._previewing.submit(partial(excerpt_again, self.library, shown, now), self.preview.show)
         self._show_state()
         if earlier is None:
             self.set_timer(_PAUSE_BEFORE_WARMING, lambda: self._warming.submit(_warm_up, lambda _: None))
@@ -219,9 +288,9 @@ class SearchScreen(SessionScreen):
         ids, row = [hit.session.id for hit in page.hits], self.hits.cursor
         if selected.session.id in ids:
             return page.hits, ids.index(selected.session.id)
-        if page.more and self.library.catalog.get(selected.session.number):
+        if page.more and (session := as_it_is_now(self.library, selected.session)):
             # New hits have pushed it off the page, and it must not change under the user's hand.
-            return [*page.hits[:row], selected, *page.hits[row:]], row
+            return [*page.hits[:row], selected._replace(session=session), *page.hits[row:]], row
         return page.hits, row
 
     def _page_in(self) -> None:
@@ -239,7 +308,12 @@ class SearchScreen(SessionScreen):
         limit = _LATER_PAGE + self._page_size()
         self._searching.submit(
             lambda is_cancelled: search(
-                self.library, answer.request.query(), limit, offset, is_cancelled=is_cancelled
+                self.library,
+                answer.request.query(),
+                limit,
+                offset,
+                pinned_first=True,
+                is_cancelled=is_cancelled,
             ),
             add,
         )
@@ -253,12 +327,7 @@ class SearchScreen(SessionScreen):
             self._page_in()
 
     def _show_state(self) -> None:
-        progress, answer = self._progress, self._answer
-        self.footer.set_status(
-            f"{progress_label(progress.stage)}{f' {progress.fraction:.0%}' if progress.fraction else '…'}"
-            if progress
-            else ""
-        )
+        answer, update = self._answer, self.host.last_update
         if answer is None:
             return
         page = answer.page
@@ -266,8 +335,10 @@ class SearchScreen(SessionScreen):
             f"{page.total_label} of {answer.sessions:,}",
             "this project" if answer.request.this_project else "all projects",
         ]
+        if marked := len(self.hits.marked):
+            status[0] = f"{marked:,} marked · {status[0]}"
         self.editor.set_status(status + [f"{page.junk:,} junk hidden"] * bool(page.junk))
-        notices = self._update.notes if self._update else ()
+        notices = tuple(dict.fromkeys(answer.warnings + (update.notes if update else ())))
         self._panes.display = bool(self.hits.items)
         self._nothing.show(() if self.hits.items else self._why_nothing(answer))
         self._notices.show(notices + page.notes if self.hits.items else notices)
@@ -281,26 +352,6 @@ class SearchScreen(SessionScreen):
         if answer.request.this_project:
             notes += (f"{' or '.join(self.keymap.labels('search.toggle_scope'))} searches all projects.",)
         return notes
-
-    def _follow_updates(self, loop: asyncio.AbstractEventLoop) -> None:
-        """Runs on a thread."""
-        try:
-            for event in self._updates:
-                loop.call_soon_threadsafe(self.call_later, self._on_indexing, event)
-        except Exception as error:
-            failed = Update(stale=True, notes=(f"The index was not updated. {explain(error)}",))
-            with suppress(RuntimeError):  # The loop has closed, so there is nobody to tell.
-                loop.call_soon_threadsafe(self.call_later, self._on_indexing, failed)
-
-    def _on_indexing(self, event: Progress | Update) -> None:
-        commits = self._progress.commits if self._progress else 0
-        if isinstance(event, Update):
-            self._progress, self._update = None, event
-        else:
-            self._progress = event
-        if isinstance(event, Update) or event.commits > commits:
-            self.reload()
-        self._show_state()
 
 
 def _warm_up(_: IsCancelled) -> None:

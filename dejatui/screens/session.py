@@ -4,11 +4,12 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from dejatui.errors import NoSuchSession
 from dejatui.index.library import Library
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
+from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.base import ActionScreen
-from dejatui.screens.host import Host
 
 if TYPE_CHECKING:
     from dejatui.clipboard import Copied
@@ -19,11 +20,6 @@ class SessionScreen(ActionScreen):
     def __init__(self, library: Library, keymap: Keymap) -> None:
         super().__init__(keymap)
         self.library = library
-
-    @property
-    def host(self) -> Host:
-        assert isinstance(self.app, Host)
-        return self.app
 
     async def session_at_hand(self) -> Session | None:
         raise NotImplementedError
@@ -48,6 +44,58 @@ class SessionScreen(ActionScreen):
     async def action_export(self) -> None:
         if session := await self.session_at_hand():
             await self._export(session)
+
+    async def action_forget(self) -> None:
+        from dejatui.screens.forgetting import forget_sessions
+
+        if session := await self.session_at_hand():
+            await forget_sessions(self, [session])
+
+    async def action_diff(self) -> None:
+        from dejatui.screens.redactions import DiffScreen
+
+        if session := await self.session_at_hand():
+            await self.app.push_screen(DiffScreen(self.keymap, session))
+
+    async def action_pin(self) -> None:
+        from dejatui.index.marks import pin
+
+        def toggle(session: Session) -> bool:
+            # Looked up in its turn, since an earlier press may still be waiting to be written.
+            now = self._still_there(session)
+            pin(self.library, now, not now.pinned)
+            return not now.pinned
+
+        if session := await self.session_at_hand():
+            host = self.host
+            self.footer.say("Saving…", "strong")
+            host.write_later(
+                partial(toggle, session), lambda on: host.announce("Pinned." if on else "Unpinned.")
+            )
+
+    async def action_rename(self) -> None:
+        from dejatui.index.marks import rename
+        from dejatui.screens.prompt import PromptScreen
+
+        if (session := await self.session_at_hand()) is None:
+            return
+        host = self.host
+
+        async def save(title: str) -> None:
+            if title != session.title:
+                self.footer.say("Saving…", "strong")
+                host.write_later(
+                    lambda: rename(self.library, self._still_there(session), title),
+                    lambda _: host.announce("Renamed."),
+                )
+
+        about = "An empty name brings the agent's own back. ^U empties the line."
+        await self.app.push_screen(PromptScreen(self.keymap, "Name", about, save, session.title))
+
+    def _still_there(self, session: Session) -> Session:
+        if now := as_it_is_now(self.library, session):
+            return now
+        raise NoSuchSession("The session has been forgotten or excluded since.")
 
     async def copy(self, text: str) -> None:
         host, folders = self.host, self.library.folders

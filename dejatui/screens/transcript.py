@@ -1,7 +1,7 @@
 """Reading one session."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
 from rich.text import Text
@@ -11,7 +11,8 @@ from textual.app import ComposeResult
 from dejatui.index.library import Library
 from dejatui.model import Session
 from dejatui.screens.actions import Action, Keymap
-from dejatui.screens.base import WHEEL_LINES
+from dejatui.screens.answers import as_it_is_now
+from dejatui.screens.base import WHEEL_LINES, ActionScreen
 from dejatui.screens.picker import Choice, PickerScreen
 from dejatui.screens.session import SessionScreen
 from dejatui.search import within
@@ -19,7 +20,7 @@ from dejatui.search.engine import matching_messages
 from dejatui.search.matchers import Matcher
 from dejatui.search.results import Hit
 from dejatui.text.labels import counted, marks_of, minute_label
-from dejatui.widgets.bars import Header
+from dejatui.widgets.bars import Header, Notes
 from dejatui.widgets.code import language_of
 from dejatui.widgets.conversation import RELATIVES, REWOUND, Conversation
 from dejatui.widgets.line_editor import LineEditor
@@ -29,6 +30,7 @@ from dejatui.widgets.transcript import TranscriptView
 MoveInList = Callable[[int], Awaitable[Hit | None]]
 
 _ROOM_FOR_TIME = 100
+_NEED_NO_SESSION = frozenset({"back", "undo", "help", "next_hit", "previous_hit"})
 
 
 class TranscriptScreen(SessionScreen):
@@ -39,28 +41,47 @@ class TranscriptScreen(SessionScreen):
         library: Library,
         keymap: Keymap,
         hit: Hit,
-        at: tuple[int, int] | None = None,
+        at: tuple[int, int | None] | None = None,
         move_in_list: MoveInList | None = None,
+        sought: str = "",
     ) -> None:
         """It opens `at` a message and an offset in it, or else at the hit's best passage or the start."""
         super().__init__(library, keymap)
         self.hit = hit
         self._opens_at, self._move_in_list = at, move_in_list
         width, height = self.app.size
-        self.view = TranscriptView(Conversation(library, hit.session), hit.matcher, width, height - 2)
+        matcher = within.literal(sought) if sought else hit.matcher
+        self.view = TranscriptView(Conversation(library, hit.session), matcher, width, height - 2)
         self._header, self._prompt = Header(), LineEditor("/", "find in this session")
         self._prompt.display = False
         self._outlining, self._finding = self.new_lane(), self.new_lane()
         self._outline: within.Outline | None = None
         self._found: list[int] | None = None
         """The messages that `n` goes through, once they are known."""
-        self._sought = ""
+        self._sought = sought
+        self._has_changed = False
+        """Since the outline and the matches were read."""
+        self._is_gone = self._asked_to_follow = False
+        self._absence = Notes("nothing")
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self.view, self.footer, self._prompt)
+        yield from (self._header, self.view, self._absence, self.footer, self._prompt)
 
     def on_mount(self) -> None:
         self._arrive(self._opens_at)
+        if as_it_is_now(self.library, self.hit.session) is None:
+            self._set_gone(True)
+
+    def reload(self, gone: Collection[str]) -> None:
+        session = as_it_is_now(self.library, self.hit.session)
+        if session:
+            earlier, conversation = self.view.conversation, Conversation(self.library, session)
+            self._has_changed |= session != self.hit.session
+            self.hit = self.hit._replace(session=session)
+            self.view.reload(conversation)
+            if conversation.rewrites(earlier) and not self._is_gone:
+                self.footer.say("The agent has rewritten this session, so it was read again.")
+        self._set_gone(session is None)
 
     def on_resize(self) -> None:
         self._show_place()
@@ -72,6 +93,9 @@ class TranscriptScreen(SessionScreen):
         return self._prompt.display and self._prompt.edit(event)
 
     async def perform(self, action: Action) -> None:
+        if self._is_gone and action.context != "app" and action.name not in _NEED_NO_SESSION:
+            self.footer.say("There is no session here now.")
+            return
         await super().perform(action)
         if self.is_attached:
             self._show_place()
@@ -121,6 +145,10 @@ class TranscriptScreen(SessionScreen):
     def action_end(self) -> None:
         self.view.go_to_end()
 
+    def action_follow(self) -> None:
+        self.view.go_to_end()
+        self._asked_to_follow = True
+
     async def action_toggle_fold(self) -> None:
         if self.view.cursor.entry == RELATIVES:
             await self.action_relatives()
@@ -147,10 +175,8 @@ class TranscriptScreen(SessionScreen):
         self._prompt.display = False
         if self._prompt.text:
             self._sought, self._found = self._prompt.text, None
-            matcher = within.literal(self._sought)
-            self.view.highlight(matcher)
-            search = partial(within.messages_holding, self.library, self.hit.session, matcher)
-            self._finding.submit(search, self._keep_found)
+            self.view.highlight(within.literal(self._sought))
+            self._finding.cancel()
         await self._go_to_match(1, from_here=bool(self._prompt.text))
 
     async def action_next_match(self) -> None:
@@ -183,7 +209,17 @@ class TranscriptScreen(SessionScreen):
     async def _open(self, session: Session) -> None:
         await self.app.push_screen(TranscriptScreen(self.library, self.keymap, Hit(session, None)))
 
-    def _arrive(self, at: tuple[int, int] | None) -> None:
+    def _set_gone(self, is_gone: bool) -> None:
+        if is_gone != self._is_gone:
+            self._is_gone, self.view.display, self._prompt.display = is_gone, not is_gone, False
+            if is_gone:
+                self._outlining.cancel()
+                self._finding.cancel()
+                self.clear_messages()
+        self._absence.show([self.gone_note()] if is_gone else ())
+        self._show_place()
+
+    def _arrive(self, at: tuple[int, int | None] | None) -> None:
         if at:
             self.view.go_to_best_match(*at)
         elif self.hit.snippets:
@@ -196,10 +232,16 @@ class TranscriptScreen(SessionScreen):
 
     def _read_ahead(self) -> None:
         library, hit = self.library, self.hit
-        if self._outline is None and not self._outlining.busy:
+        again, self._has_changed = self._has_changed, False
+        if again or (self._outline is None and not self._outlining.busy):
             self._outlining.submit(partial(within.outline, library, hit.session), self._keep_outline)
-        if self._found is None and not self._finding.busy and not self._sought:
-            self._finding.submit(partial(matching_messages, library, hit), self._keep_found)
+        if again or (self._found is None and not self._finding.busy):
+            find = (
+                partial(within.messages_holding, library, hit.session, self.view.matcher)
+                if self._sought
+                else partial(matching_messages, library, hit)
+            )
+            self._finding.submit(find, self._keep_found)
 
     async def _wait_for_reading(self) -> within.Outline:
         self._read_ahead()
@@ -251,7 +293,9 @@ class TranscriptScreen(SessionScreen):
         self.view.go_to_match_in(found[number % len(found)], step)
 
     async def _go_to_hit(self, step: int) -> None:
-        hit = await self._move_in_list(step) if self._move_in_list else None
+        # When a session leaves the list, the cursor there is already on the one that followed it.
+        rows = 0 if self._is_gone and step > 0 else step
+        hit = await self._move_in_list(rows) if self._move_in_list else None
         if hit is None:
             self.footer.say(f"There is no {'next' if step > 0 else 'previous'} hit.")
             return
@@ -259,9 +303,14 @@ class TranscriptScreen(SessionScreen):
         self._finding.cancel()
         self.hit, self._outline, self._found, self._sought = hit, None, None, ""
         self.view.load(Conversation(self.library, hit.session), hit.matcher)
+        self._set_gone(False)
         self._arrive(None)
 
     def _show_place(self) -> None:
+        if self._is_gone:
+            self._header.show(Text(f" {self.hit.session.harness} · {self.hit.session.id}"), Text())
+            self.footer.set_status("")
+            return
         session, entry, position = self.hit.session, self.view.cursor.entry, self.view.position
         heading = " · ".join(filter(None, (session.harness, session.project, marks_of(session))))
         message = self.view.conversation.message(entry) if entry >= 0 else None
@@ -271,10 +320,22 @@ class TranscriptScreen(SessionScreen):
             place = f"{minute_label(message.time)} · {place}"
         self._header.show(Text.assemble(f" {heading} · ", (session.title, "strong")), Text(f" {place} "))
         found = self._found or []
-        if position in found:
+        self._asked_to_follow = self._asked_to_follow and self.view.is_at_end
+        if self._asked_to_follow:
+            self.footer.set_status("following")
+        elif position in found:
             self.footer.set_status(f"match {found.index(position) + 1:,} of {len(found):,}")
         else:
             self.footer.set_status(f"{len(found):,} match{'es' * (len(found) > 1)}" if found else "")
+
+
+async def open_at_marker(
+    screen: ActionScreen, session: Session, marker: str, position: int, offset: int | None = None
+) -> None:
+    """`n` then goes through the other markers of its kind."""
+    library = screen.host.library
+    viewer = TranscriptScreen(library, screen.keymap, Hit(session, None), (position, offset), sought=marker)
+    await screen.app.push_screen(viewer)
 
 
 def warm_up() -> None:

@@ -1,13 +1,13 @@
 """Headers, footers and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.geometry import Size
 
 from dejatui.text.sanitise import one_line, sanitise
 from dejatui.widgets.canvas import Canvas
-from dejatui.widgets.typeset import fitted, rule, spread, wrapped
+from dejatui.widgets.typeset import rule, spread, wrapped
 
 _RECEIPT_LINES = 6
 
@@ -18,21 +18,26 @@ class Footer(Canvas):
     def __init__(self, hints: list[tuple[str, str]]) -> None:
         super().__init__()
         self._hints = hints
-        self._message = self._status = ""
+        self._message = self._ink = self._status = self._activity = ""
 
-    def say(self, message: str) -> None:
+    def say(self, message: str, ink: str = "warning") -> None:
         if message != self._message:
-            self._message = message
+            self._message, self._ink = message, ink
             self.redraw()
 
     def set_status(self, status: str) -> None:
         self._status = status
         self.redraw()
 
+    def set_activity(self, activity: str) -> None:
+        """Work in the background, which stays on show beside a message."""
+        self._activity = activity
+        self.redraw()
+
     def draw(self, width: int, height: int) -> list[Text]:
         if self._message:
-            return [fitted(Text(one_line(self._message), "warning"), width)]
-        status = Text(self._status, "muted")
+            return [spread(Text(one_line(self._message), self._ink), Text(self._activity, "muted"), width)]
+        status = Text(" · ".join(filter(None, (self._status, self._activity))), "muted")
         hints = [Text.assemble((key, "key"), " ", (word, "muted")) for key, word in self._hints]
         # The last hint leads to all the others, so it stays.
         while len(hints) > 1 and sum(hint.cell_len + 2 for hint in hints) + status.cell_len > width:
@@ -50,7 +55,7 @@ class Notes(Canvas):
         self.display = False
 
     def show(self, notes: Sequence[str]) -> None:
-        if notes != self._notes:
+        if list(notes) != list(self._notes):
             self._notes = notes
             self.display = bool(notes)
             self.redraw()
@@ -61,6 +66,26 @@ class Notes(Canvas):
 
     def draw(self, width: int, height: int) -> list[Text]:
         return wrapped(Text(sanitise("\n".join(self._notes)), self._ink), width)
+
+
+class Panel(Canvas):
+    """Whatever lines a function gives for its width."""
+
+    def __init__(self, id: str, lines: Callable[[int], list[Text]]) -> None:
+        super().__init__(id)
+        self._lines_for = lines
+
+    def update(self) -> None:
+        height = self.styles.height
+        if height and height.is_auto and len(self._lines_for(self.app.size.width)) != self.size.height:
+            self.refresh(layout=True)
+        self.redraw()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines_for(width))
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        return self._lines_for(width)[:height]
 
 
 class Header(Canvas):

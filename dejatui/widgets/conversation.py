@@ -50,6 +50,18 @@ class Conversation:
         if self.replayed == session.messages:
             self._toggled.add(REPLAYED if session.messages else REWOUND)
 
+    def carry_on_from(self, earlier: "Conversation") -> None:
+        """Keeps the folds of an earlier reading of the same session."""
+        self._all_open, self._toggled = earlier._all_open, earlier._toggled
+        self.as_requested = earlier.as_requested
+        if not self.rewrites(earlier):
+            self._results = earlier._results
+
+    def rewrites(self, earlier: "Conversation") -> bool:
+        """Whether messages were taken away, rather than only added."""
+        now, then = self.session, earlier.session
+        return now.messages < then.messages or now.withdrawn != then.withdrawn
+
     def learn_results(self, calls: dict[int, int]) -> None:
         """A result far from its call is known only once the whole session has been read."""
         self._results = {call: result for result, call in reversed(calls.items())} | self._results

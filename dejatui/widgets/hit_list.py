@@ -5,13 +5,15 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
+from dejatui.model import Session
 from dejatui.search.results import Hit
 from dejatui.text.labels import day_label, marks_of
 from dejatui.widgets.rows import Rows
-from dejatui.widgets.typeset import fitted, highlighted, spread
+from dejatui.widgets.typeset import AGENT_WIDTH, fitted, highlighted, spread
 
 _HITS_MEASURED = 200
 _CACHED_ROWS = 512
+_ROOM_FOR_AGENTS = 100
 
 
 class _Columns(NamedTuple):
@@ -27,6 +29,13 @@ class HitList(Rows[Hit]):
         super().__init__()
         self._columns = _Columns()
         self._rows: dict[tuple[str, int, bool], Text] = {}
+        self.marked: dict[str, Session] = {}
+        """By id. They need not be among the rows."""
+
+    def mark(self, sessions: dict[str, Session]) -> None:
+        self.marked = sessions
+        self._rows.clear()
+        self.redraw()
 
     def show(self, items: list[Hit], cursor: int = 0) -> None:
         self._rows.clear()
@@ -59,10 +68,12 @@ class HitList(Rows[Hit]):
 
         tier, agent, project, day, marks = _cells(hit)
         columns, gap = self._columns, "  " if width >= 76 else " "
+        agent_width = columns.agent if width >= _ROOM_FOR_AGENTS else min(columns.agent, AGENT_WIDTH)
         left = Text.assemble(
             "▌" if selected else " ",
+            inked("● " if hit.session.id in self.marked else "  ", "key") if self.marked else "",
             fitted(tier, columns.tier, pad=True),
-            fitted(inked(agent, "muted"), columns.agent, pad=True),
+            fitted(inked(agent, "muted"), agent_width, pad=True),
             gap,
             fitted(inked(project, "project"), min(columns.project, max(width // 7, 8)), pad=True),
             gap,

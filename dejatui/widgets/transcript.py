@@ -42,6 +42,21 @@ class TranscriptView(Canvas):
         self._top = self.cursor = Place(RELATIVES)
         self._forget_layout()
 
+    def reload(self, conversation: Conversation) -> None:
+        """A newer reading of the same session. Nothing moves, unless the cursor is at the end."""
+        row, follows = self._cursor_row(), self.is_at_end
+        conversation.carry_on_from(self.conversation)
+        self.conversation = conversation
+        self._forget_layout()
+        self._place(self.cursor, row)
+        if follows and not self.is_at_end:
+            self.go_to_end()
+        self.redraw()
+
+    @property
+    def is_at_end(self) -> bool:
+        return not any(islice(self._walk(self.cursor, 1), 1, 2))
+
     @property
     def page(self) -> int:
         return max(self._height - 1, 1)

@@ -10,6 +10,10 @@ from dejatui.search.matchers import Matcher
 from dejatui.text.versions import MARKER_PATTERN
 
 LABEL_WIDTH = 7
+AGENT_WIDTH = 8
+"""Longer names of agents are cut where titles need the room."""
+SIDE_BY_SIDE = 120
+"""The width from which two panes stand beside each other."""
 
 _MARKER = re.compile(MARKER_PATTERN)
 _ROLE_INKS: dict[Role, str] = {

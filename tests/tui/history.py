@@ -1,6 +1,8 @@
 """Small histories in the agents' own formats. Each session is a day older than the one before."""
 
 from datetime import UTC, datetime, timedelta
+from random import Random
+from string import ascii_letters, digits
 
 from dejatui.demo import claude, codex
 from dejatui.demo.script import Script, write_records
@@ -42,3 +44,13 @@ def call(call_id, command):
 
 def result(call_id, text, failed=False):
     return "user", [{"type": "tool_result", "tool_use_id": call_id, "content": text, "is_error": failed}]
+
+
+def token(seed):
+    """Assembled here, so that no file holds anything that a scanner takes for a credential."""
+    return "_".join(("ghp", "".join(Random(seed).choices(ascii_letters + digits, k=36))))
+
+
+def remove_transcript(home, script):
+    [path] = home.rglob(f"*{script.id}.jsonl")
+    path.unlink()

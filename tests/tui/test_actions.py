@@ -3,15 +3,27 @@ from pathlib import Path
 
 import pytest
 
-from dejatui.screens.actions import ACTIONS, Keymap
+from dejatui.screens.actions import ACTIONS, Keymap, contexts_of
 from dejatui.screens.base import ActionScreen
+from dejatui.screens.confirming import ChoosingScreen, ConfirmScreen
+from dejatui.screens.excluding import ExclusionsScreen
+from dejatui.screens.forgotten import ForgottenScreen
 from dejatui.screens.help import HelpScreen
+from dejatui.screens.leaks import LeaksScreen
+from dejatui.screens.listing import ListScreen, TickScreen
 from dejatui.screens.picker import PickerScreen
+from dejatui.screens.prompt import PromptScreen
+from dejatui.screens.redactions import DiffScreen
 from dejatui.screens.search import SearchScreen
+from dejatui.screens.stores import SourcesScreen
 from dejatui.screens.transcript import TranscriptScreen
 
-OWNERS = {screen.CONTEXT: screen for screen in (SearchScreen, TranscriptScreen, PickerScreen, HelpScreen)}
-OWNERS |= {"app": ActionScreen, "find": TranscriptScreen}
+SCREENS = (
+    *(SearchScreen, TranscriptScreen, PickerScreen, HelpScreen, PromptScreen, DiffScreen, LeaksScreen),
+    *(ForgottenScreen, ExclusionsScreen, SourcesScreen, ConfirmScreen, ChoosingScreen),
+)
+OWNERS = {screen.CONTEXT: screen for screen in SCREENS}
+OWNERS |= {"app": ActionScreen, "find": TranscriptScreen, "list": ListScreen, "ticks": TickScreen}
 
 
 def test_every_action_has_its_method():
@@ -21,7 +33,9 @@ def test_every_action_has_its_method():
 @pytest.mark.parametrize("context", sorted(OWNERS))
 def test_no_key_has_two_meanings_on_one_screen(context):
     keymap = Keymap()
-    keys = Counter(key for action in keymap.actions(*{context, "app"}) for key in keymap.keys(action.id))
+    keys = Counter(
+        key for action in keymap.actions(*set(contexts_of(context))) for key in keymap.keys(action.id)
+    )
     assert [key for key, uses in keys.items() if uses > 1] == []
 
 

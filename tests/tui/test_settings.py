@@ -33,7 +33,8 @@ def test_every_default_key_may_be_written_in_the_settings():
 
 
 def test_keys_may_be_written_as_they_are_printed():
-    keymap = rebound_keymap(Settings(keys={"transcript.find": "+, Ctrl+_, F2", "transcript.copy": ","}))
+    keys = {"transcript.find": "+, Ctrl+_, F2", "transcript.copy": ",", "transcript.undo": "u"}
+    keymap = rebound_keymap(Settings(keys=keys))
     assert keymap.labels("transcript.find") + keymap.labels("transcript.copy") == ["+", "^_", "f2", ","]
 
 

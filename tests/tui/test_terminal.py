@@ -11,8 +11,11 @@ import termios
 from base64 import b64encode
 from contextlib import ExitStack, suppress
 
+import psutil
 import pytest
 
+from dejatui.index.freshen import is_settled
+from dejatui.index.library import Library
 from tests.tui.user import configure
 
 PATIENCE = 30
@@ -160,6 +163,30 @@ def test_the_agent_gets_the_users_terminal_signals_and_umask(start, history, pro
     assert f"agent --resume {script.id} in {folder} umask 0027 survives TERM,." in said
 
 
+def test_a_forget_is_purged_though_the_terminal_goes_away(start):
+    terminal = start()
+    terminal.expect(b"Cookie lost")
+    terminal.send(b"samesite\x18")
+    terminal.expect(b"Forget 1 session?")
+    writers = psutil.Process(terminal.process.pid).children()
+    terminal.send(b"y")
+    terminal.expect(b"Forgot 1 session")
+    terminal.hang_up()
+    assert terminal.process.wait(PATIENCE) == 0
+    while any(map(is_running, writers)):
+        psutil.wait_procs(writers, timeout=0.05)
+    library = Library()
+    assert len(library.gate.forgotten) == 1
+    assert is_settled(library)
+
+
+def is_running(process):
+    """An orphan stays a zombie where nothing reaps it, as in some containers."""
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def test_copying_writes_osc_52_and_the_mouse_is_left_to_the_terminal(start):
     terminal = start()
     terminal.expect(b"Cookie lost")
@@ -187,8 +214,7 @@ def test_a_bad_setting_is_reported_before_the_screen_opens(start):
     assert b"\x1b[" not in terminal.output
 
 
-def test_the_first_screen_loads_no_markdown_parser_or_lexer():
-    probe = (
-        "import sys, dejatui.app; print(*{'markdown_it', 'pygments.lexers', 'rapidfuzz'} & set(sys.modules))"
-    )
+def test_the_first_screen_loads_no_markdown_parser_lexer_or_later_screen():
+    later = {"markdown_it", "pygments.lexers", "rapidfuzz", "dejatui.screens.listing", "dejatui.forget"}
+    probe = f"import sys, dejatui.app; print(*{later} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe]).strip() == b""

@@ -11,7 +11,6 @@ from textual.keys import _character_to_key, key_to_character
 from dejatui.app import DejatuiApp
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
-from dejatui.index.status import Update
 from dejatui.settings import load_settings
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -39,9 +38,19 @@ class Indexer:
         self._reports.put(event)
 
     def events(self):
-        while not isinstance(event := self._reports.get(), Update):
-            yield event
-        yield event
+        return iter(self._reports.get, None)
+
+    def request(self):
+        self.report(index())
+
+
+class IdleIndexer(Indexer):
+    """It never gets round to what it is asked for."""
+
+    requests = 0
+
+    def request(self):
+        self.requests += 1
 
 
 class User:
@@ -57,6 +66,10 @@ class User:
 
     async def type(self, text, *keys):
         await self.press(*text, *keys)
+
+    async def choose(self, action):
+        """From the palette."""
+        await self.press("ctrl+o", *action, "enter")
 
     async def click(self, text):
         y = next(y for y, line in enumerate(self.lines) if text in line)
@@ -82,6 +95,20 @@ class User:
         async with asyncio.timeout(20):
             while text not in self.screen:
                 await self.settle()
+
+    async def caught_up(self):
+        """Until the writer's report on the last write has been shown."""
+        async with asyncio.timeout(20):
+            while self.app.activity:
+                await self.settle()
+        await self.settle()
+
+    async def looks_as_recorded(self, name):
+        """Wide, and back at 80x24."""
+        for size in ((140, 30), (80, 24)):
+            await self.pilot.resize_terminal(*size)
+            await self.settle()
+            self.matches_snapshot(f"{name}_{size[0]}x{size[1]}")
 
     @property
     def lines(self):

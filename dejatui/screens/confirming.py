@@ -1,0 +1,67 @@
+"""A dry run: what would change is listed once, and only `y` carries it out."""
+
+from collections.abc import Collection, Sequence
+from typing import ClassVar
+
+from dejatui.screens.listing import ListScreen, TickScreen
+from dejatui.text.labels import counted
+from dejatui.widgets.rows import Item
+
+DRY_RUN = "(dry run: nothing has changed)"
+
+
+class ConfirmScreen(ListScreen[Item]):
+    CONTEXT = "confirm"
+    LOADING = "Working out what would change…"
+    VERB: ClassVar[str]
+
+    async def carry_out(self) -> None:
+        """It closes the screen."""
+        raise NotImplementedError
+
+    def hint_words(self) -> dict[str, str]:
+        return {f"{self.CONTEXT}.yes": self.VERB, "list.back": "cancel"}
+
+    def reload(self, gone: Collection[str]) -> None:
+        """What is confirmed must be what was read, so the rows never change."""
+
+    async def action_yes(self) -> None:
+        if not self.is_loaded:
+            self.footer.say("The preview is not ready, so nothing has changed.")
+        elif self.rows.items:
+            await self.carry_out()
+
+    async def action_explain(self) -> None:
+        self.footer.say(f"Nothing has changed. Press {self.key_for('yes')} to {self.VERB}.")
+
+    def action_undo(self) -> None:
+        self.footer.say("Leave this preview first.")
+
+
+class ChoosingScreen(ConfirmScreen[Item], TickScreen[Item]):
+    """Of sessions, each of which can be left out."""
+
+    CONTEXT = "choose"
+
+    def starts_ticked(self, item: Item) -> bool:
+        raise NotImplementedError
+
+    def show(self, items: list[Item]) -> None:
+        self.ticks = {self.key_of(item) for item in items if self.starts_ticked(item)}
+        super().show(items)
+
+    def heading(self) -> str:
+        total, verb = len(self.rows.items), self.VERB.capitalize()
+        if not total:
+            return verb
+        some = "" if len(self.ticks) == total else f"{len(self.ticks):,} of "
+        return f"{verb} {some}{counted(total, 'session')}? {DRY_RUN}"
+
+    def why_empty(self) -> Sequence[str]:
+        return [f"There is nothing to {self.VERB}. Press {self.key_for('back')} to go back."]
+
+    async def action_yes(self) -> None:
+        if self.rows.items and not self.ticks:
+            self.footer.say(f"Nothing is ticked. Press {self.key_for('tick')} to tick a session.")
+        else:
+            await super().action_yes()

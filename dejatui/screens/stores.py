@@ -1,0 +1,92 @@
+"""The Sources screen: each agent's store, and what is wrong with it."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from rich.text import Text
+
+from dejatui.health import Store, stores
+from dejatui.screens.actions import Keymap
+from dejatui.screens.lane import IsCancelled
+from dejatui.screens.listing import ListScreen
+from dejatui.text.labels import counted, home_label, size_label
+from dejatui.text.sanitise import one_line
+from dejatui.widgets.table import Column, Filling, Table
+from dejatui.widgets.typeset import fitted, hung, rule, wrapped
+
+_STATE_INKS = {"ok": "good", "missing": "muted", "empty": "muted"}
+_PATHS_SHOWN = 4
+
+
+class SourcesScreen(ListScreen[Store]):
+    CONTEXT = "sources"
+    LOADING = "Looking at each agent's store…"
+
+    def __init__(self, keymap: Keymap) -> None:
+        columns: list[Column[Store] | Filling[Store]] = [
+            Column("agent", lambda store: store.name),
+            Column("state", _state, lambda store: _STATE_INKS.get(store.state, "warning")),
+            _figure("sessions", lambda store: f"{store.holdings.sessions:,}"),
+            _figure("size", lambda store: size_label(store.size)),
+            _figure("skipped", lambda store: f"{store.holdings.skipped:,}"),
+            _figure("redacted", lambda store: f"{store.holdings.redactions:,}"),
+            Filling("", lambda store, room: Text(_first_path(store) if room > 12 else "", "muted")),
+        ]
+        super().__init__(keymap, Table(columns))
+
+    def load(self, is_cancelled: IsCancelled) -> list[Store]:
+        return stores(self.host.library)
+
+    def reload(self, gone: Collection[str]) -> None:
+        """Looking at every store is slow, and a busy agent must not keep it from ever finishing."""
+        if not self.loading_lane.busy:
+            self.read()
+
+    def key_of(self, item: Store) -> str:
+        return item.name
+
+    def heading(self) -> str:
+        if not (every := self.rows.items):
+            return "Sources"
+        found = sum(store.state != "missing" for store in every)
+        troubled = sum(bool(store.findings) for store in every)
+        return f"Sources · {found} of {counted(len(every), 'agent')} found" + (
+            f" · {troubled} with problems (!)" * bool(troubled)
+        )
+
+    def why_empty(self) -> Sequence[str]:
+        return ["No reader could be loaded. `dejatui doctor` says why."]
+
+    def details(self, item: Store, width: int) -> list[Text]:
+        lines = [rule(one_line(item.label), counted(item.files, "file"), width)]
+        for problem, remedy in item.findings:
+            lines += hung(wrapped(Text(one_line(problem), "warning"), width - 2), "! ", "  ")
+            lines += hung(wrapped(Text(remedy), width - 2), "  ", "  ")
+        if item.state == "missing":
+            lines += wrapped(
+                Text("If it is elsewhere, name its folder under [roots] in config.toml. Tried:"), width
+            )
+        lines += [fitted(Text(home_label(path), "muted"), width) for path in item.paths[:_PATHS_SHOWN]]
+        if more := item.paths[_PATHS_SHOWN:]:
+            lines.append(Text(f"and {len(more):,} more", "muted"))
+        return lines
+
+    async def action_open(self) -> None:
+        store = await self.chosen()
+        if store and store.holdings.sessions:
+            await self.host.search_for(f"agent:{store.name} ")
+        elif store:
+            self.footer.say(f"No session of {store.label} is indexed, so there is nothing to search.")
+
+
+def _state(store: Store) -> str:
+    return store.state + " !" * bool(store.findings)
+
+
+def _first_path(store: Store) -> str:
+    return home_label(store.paths[0]) if store.paths else ""
+
+
+def _figure(title: str, figure: Callable[[Store], str]) -> Column[Store]:
+    return Column(
+        title, lambda store: figure(store) if store.files or store.holdings.sessions else "", right=True
+    )

@@ -1,0 +1,100 @@
+"""Changes that other processes make while a screen is open."""
+
+from dejatui.forget.plan import forget, plan_forget
+from dejatui.index.library import Library
+from dejatui.index.status import Update
+from tests.tui.user import Indexer, index, use
+
+
+def talk(history, *numbers, word="step"):
+    history.claude_records("talk", *(("user", f"{word} {number}.") for number in numbers))
+
+
+def test_a_new_session_appears_above_an_untouched_selection_and_its_preview(small_history):
+    indexer = Indexer(index())
+
+    async def scenario(user):
+        preview = user.lines[10:]
+        small_history.session("Brand new", {"user": "hello there"}, {"agent": "Hi."}, days_ago=0)
+        indexer.report(index())
+        await user.sees("Brand new")
+        assert "Login fails" in user.cursor_line
+        assert user.lines[10:] == preview
+
+    use(scenario, indexer=indexer)
+
+
+def test_the_preview_stays_on_its_match_as_the_session_grows(history):
+    talk(history, *range(5))
+    indexer = Indexer(index())
+
+    async def scenario(user):
+        await user.press("ctrl+g", "ctrl+g")
+        [place] = [line.partition(" of ")[0][-8:] for line in user.lines if " match " in line]
+        talk(history, 5)
+        indexer.report(index())
+        await user.sees("step 5.")
+        assert f"{place} of 6" in user.screen
+
+    use(scenario, "step", indexer=indexer)
+
+
+def test_a_transcript_grows_without_moving_and_follows_from_its_end(history, home):
+    talk(history, *range(30))
+    indexer = Indexer(index())
+
+    async def scenario(user):
+        await user.press("enter", "space")
+        before = user.lines[1:]
+        talk(history, 30)
+        indexer.report(index())
+        await user.sees("/31")
+        assert user.lines[1:] == before
+        await user.press("F")
+        talk(history, 31, 32)
+        indexer.report(index())
+        await user.sees("33/33")
+        assert "step 32." in user.cursor_line
+        assert "following" in user.lines[-1]
+        next(home.rglob("talk.jsonl")).unlink()
+        talk(history, 0, 1, word="anew")
+        indexer.report(index())
+        await user.sees("anew 1.")
+        assert "rewritten" in user.lines[-1]
+        assert "step" not in user.screen
+
+    use(scenario, indexer=indexer)
+
+
+def test_a_forget_by_another_process_empties_the_viewer_before_its_purge(small_history):
+    async def scenario(user):
+        await user.press("tab", "up", "enter")
+        library = Library()
+        forget(library, plan_forget(library, [user.app.screen.hit.session]).entries)
+        await user.sees("has been forgotten")
+        assert "rotation" not in user.screen
+        await user.press("q")
+        assert "rotation" not in user.screen
+        assert "marked" not in user.screen
+
+    use(scenario)
+
+
+def test_a_refresh_that_changes_nothing_paints_nothing(small_history, monkeypatch):
+    indexer = Indexer(index())
+
+    async def scenario(user):
+        for keys in (["tab"], ["enter"], ["d"], ["ctrl+o", *"sources", "enter"]):
+            await user.press(*keys)
+            await user.pilot.pause()
+            painted = []
+            with monkeypatch.context() as patch:
+                patch.setattr(user.app, "_display", lambda _, update, seen=painted: seen.append(update))
+                indexer.report(update := Update())
+                while user.app.last_update is not update:
+                    await user.settle()
+                await user.settle()
+                await user.pilot.pause()
+            assert not any(painted), keys
+
+    use(scenario, indexer=indexer)
