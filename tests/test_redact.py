@@ -70,6 +70,7 @@ SURROUNDINGS = {
 }
 
 MASKED = {
+    "a password that looks like a type": "password: ⟦password:SuperSecret⟧",
     "environment": "DB_PASSWORD=⟦password:tulip42⟧",
     "environment word": "POSTGRES_PASSWORD=⟦password:postgres⟧ psql",
     "environment joined name": "PGPASSWORD=⟦password:tulip⟧ psql -h db",
@@ -187,6 +188,7 @@ MASKED = {
 }
 
 KEPT = {
+    "switches": ["RELEASER_FORCE_TOKEN=github"],
     "calls": ["token = lexer.next_token()", "password = getpass()", "secret = b64decode(raw)"],
     "attributes": ["password=self.password", "api_key: config.apiKey,", "secret = s3.secret"],
     "counts": ["max_tokens=4096", "MAX_TOKENS=100000", "token_count: 1234567", "PASSWORD_MIN_LENGTH=12"],

@@ -124,9 +124,10 @@ def _hit_json(hit: "Hit") -> dict[str, Any]:
 def _print_page(page: "Page", offset: int, how_to_go_on: str) -> None:
     ink = Ink()
     projects = max((len(hit.session.project) for hit in page.hits), default=0)
+    agents = max((len(hit.session.harness) for hit in page.hits), default=0)
     for hit in page.hits:
         session = hit.session
-        facts = f"{session.harness:6}  {session.project:{projects}}  {day_label(session.updated):11}"
+        facts = f"{session.harness:{agents}}  {session.project:{projects}}  {day_label(session.updated):11}"
         matches = f"({hit.matches_label} match{'es' * (hit.matches > 1)})" if hit.tier else ""
         columns = (hit.mark, ink.dim(session.id), facts, ink.bold(session.title), matches, marks_of(session))
         print("  ".join(filter(None, columns)))

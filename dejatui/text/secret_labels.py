@@ -33,6 +33,7 @@ _HARMLESS_QUALIFIERS = word_set("""
     page next continuation sync cancellation pagination resume max min num total eos bos pad unk sep cls
     has is no ask prompt show hide forgot invalid wrong missing require allow enable use existing
     reset change generate update render compiler first second last one two multi should check will must
+    force skip disable
 """)
 # After a label, these leave it a label. Any other word, as in `token_url`, names something about it.
 _HARMLESS_SUFFIXES = word_set("""
@@ -76,6 +77,7 @@ _QUOTE_PAIRS = (("“", "”"), ("‘", "’"), ("「", "」"), ("«", "»"), ("
 _TYPE_QUANTITY_OR_CONTRACTION = (
     r"\w*[A-Z0-9]\w*(?:Key|Secret|Token|Password)(?:Types?)?|\d+[-.x]?[a-z-]+|[A-Za-z]+'[a-z]+"
 )
+_BOASTFUL = r"(?i)(?:super|top|very|my|secure|strong|change)"
 # Only this much of a value is read before it is judged.
 _LOOK_AHEAD = 256
 _LONGEST_QUOTED = 8192
@@ -336,6 +338,8 @@ def _fits_unquoted(label: _Label, separator: bytes, text: str, after: bytes) -> 
     if values.is_prose_word(text) or text[0] == "_" or len(text) < 4:
         return False
     is_setting = label.name.isupper() and b":" in separator
+    # `SuperSecret` has the look of a type, but is what people choose as a password.
+    is_setting |= label.kind == "password" and b":" in separator and bool(re.match(_BOASTFUL, text))
     is_camel_case = re.search(r"[a-z][A-Z]", text) and min(map(len, values.words_of(text))) > 1
     if ("_" in text or is_camel_case) and not is_setting:
         return False
