@@ -65,8 +65,8 @@ class DejatuiApp(Host):
         """Returns once every key so far has had its full effect."""
         await self._typed.join()
         await self.errands_done()
-        if isinstance(self.screen, ActionScreen):
-            await self.screen.settled()
+        for screen in self.screens:
+            await screen.settled()
 
     async def _hand_out_keys(self) -> None:
         """One at a time: Textual lets a bound key overtake the text typed before it, or fall behind."""

@@ -96,7 +96,7 @@ ACTIONS = (
     Action("leaks.not_a_secret", "n", "Mark it as not a secret", "not a secret"),
     Action("leaks.reopen", "o", "Mark it as open again", "reopen"),
     Action("leaks.forget", "x", "Forget the sessions that hold it", "forget"),
-    Action("leaks.diff", "d", "Show the redaction diff", "diff"),
+    Action("leaks.diff", "d", "Show the redaction diff"),
     Action("leaks.patterns", "p", "Preview and apply new patterns"),
     Action("forgotten.open", "enter", "Unforget the ticked sessions, or the selected one", "unforget"),
     Action("exclusions.remove", "d,delete", "Remove the exclusion", "remove"),

@@ -15,7 +15,7 @@ from dejatui.screens.confirming import ChoosingScreen
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.prompt import PromptScreen
 from dejatui.search.query import Query
-from dejatui.text.labels import counted, day_label, home_label
+from dejatui.text.labels import counted, day_label, home_label, minute_label
 from dejatui.widgets.table import Column, Filling, Table
 from dejatui.widgets.typeset import AGENT_WIDTH, fitted, rule, spread, wrapped
 
@@ -33,7 +33,7 @@ class ForgetScreen(ChoosingScreen[Entry]):
             Column("", lambda entry: entry.session.harness, "muted", AGENT_WIDTH),
             Column("", lambda entry: entry.session.project, "project", 11, from_width=70),
             Column("", lambda entry: day_label(entry.session.updated), "muted", from_width=70),
-            Filling("", _title_and_cost),
+            Filling("", _title_and_cost, wants=48),
         ]
         super().__init__(keymap, Table(columns))
         self._plan, self._scope = plan, scope
@@ -134,7 +134,7 @@ async def forget_before(screen: ActionScreen) -> None:
     library = screen.host.library
 
     async def preview(age: str) -> None:
-        scope = f"Every session that was last active before {age.strip()}."
+        scope = f"Every session that was last active before {minute_label(selectors.cutoff(age))}."
         await screen.app.push_screen(
             ForgetScreen(screen.keymap, lambda: selectors.by_age(library, age), scope)
         )

@@ -23,7 +23,7 @@ class ForgottenScreen(TickScreen[Forgotten]):
             self.tick_column(),
             Column("agent", lambda one: one.harness, "muted", AGENT_WIDTH),
             Column("id", lambda one: one.id),
-            Filling("the agent's id", lambda one, _: Text(one.session_id, "muted")),
+            Filling("the agent's id", lambda one, _: Text(one.session_id, "muted"), wants=10),
             Column("active", _last_active, "muted", from_width=70),
             Column("messages", lambda one: f"{one.tombstone.messages or ''}", right=True, from_width=70),
             Column("forgotten", _when_forgotten),

@@ -1,5 +1,6 @@
 """The list of secrets to rotate, and the preview of the user's new patterns."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -22,11 +23,10 @@ from dejatui.screens.transcript import open_at_marker
 from dejatui.search.matchers import Matcher
 from dejatui.text.labels import counted, day_label
 from dejatui.text.sanitise import one_line, sanitise
+from dejatui.text.versions import MARKER_PATTERN
 from dejatui.widgets.table import Column, Filling, Table
 from dejatui.widgets.typeset import fitted, highlighted, rule
 
-_SHORT_MARKER = "••••"
-"""The kind has a column of its own, and a whole marker would leave a row no room for context."""
 _PLACES_SHOWN = 3
 
 
@@ -37,7 +37,7 @@ class LeaksScreen(ListScreen[Leak]):
         columns: list[Column[Leak] | Filling[Leak]] = [
             Column("state", lambda one: one.state, lambda one: "warning" if one.state == "open" else "muted"),
             Column("kind", lambda one: one.kind, most=16),
-            Filling("context", lambda one, room: _line(one.context._replace(marker=_SHORT_MARKER), room)),
+            Filling("context", _short_context, wants=28),
             Column("sessions", lambda one: f"{len(one.places):,}", right=True),
             Column("first", lambda one: day_label(one.first_seen), "muted", from_width=76),
             Column("last", lambda one: day_label(one.last_seen), "muted"),
@@ -191,6 +191,12 @@ class PatternsScreen(ConfirmScreen[_Line]):
 
 def _line(context: Context, room: int) -> Text:
     return fitted(highlighted(sanitise(context.within(room)), Matcher()), room)
+
+
+def _short_context(leak: Leak, room: int) -> Text:
+    """The kind has a column of its own, and whole markers would leave no room for context."""
+    before, _, after = (re.sub(MARKER_PATTERN, "[…]", part) for part in leak.context)
+    return _line(Context(before, "••••", after), room)
 
 
 def _effect_line(line: _Line, room: int) -> Text:

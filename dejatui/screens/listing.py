@@ -19,6 +19,8 @@ from dejatui.widgets.table import Column, Table
 
 class ListScreen(ActionScreen, Generic[Item]):
     LOADING = "Reading…"
+    MORE_DETAILS = ""
+    """Where to find the details that do not fit."""
 
     def __init__(self, keymap: Keymap, rows: Rows[Item]) -> None:
         super().__init__(keymap)
@@ -33,7 +35,7 @@ class ListScreen(ActionScreen, Generic[Item]):
             Notes("notes"),
         )
         self._titles = Panel("titles", lambda width: rows.titles(width) if isinstance(rows, Table) else [])
-        self._details = Panel("details", self._details_of_selected)
+        self._details = Panel("details", self._details_of_selected, self.MORE_DETAILS)
 
     def load(self, is_cancelled: IsCancelled) -> list[Item]:
         """Runs on a thread."""

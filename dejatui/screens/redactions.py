@@ -28,6 +28,7 @@ class DiffScreen(ListScreen[Hunk]):
         self._session, self._opens_at = session, fingerprint
         self._diff = Diff([], has_source=True)
         self._is_gone = False
+        self._read_under = self.host.library.settings.text
         self._revealing = self.new_lane()
 
     def on_mount(self) -> None:
@@ -54,14 +55,15 @@ class DiffScreen(ListScreen[Hunk]):
             self.show_state()
 
     def reload(self, gone: Collection[str]) -> None:
-        """The agent's file is read again only if the session has changed."""
+        """The agent's file is read again only if the session or the settings have changed."""
         now = as_it_is_now(self.host.library, self._session)
         was_gone, self._is_gone = self._is_gone, now is None
+        earlier, self._read_under = self._read_under, self.host.library.settings.text
         if now is None:
             self.loading_lane.cancel()
             self.is_loaded = True
             self.show([])
-        elif was_gone or now != self._session:
+        elif was_gone or now != self._session or earlier != self._read_under:
             self._session, self.is_loaded = now, bool(self.hunks.items)
             self.read()
             self.show_state()

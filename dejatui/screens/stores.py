@@ -20,6 +20,7 @@ _PATHS_SHOWN = 4
 class SourcesScreen(ListScreen[Store]):
     CONTEXT = "sources"
     LOADING = "Looking at each agent's store…"
+    MORE_DETAILS = "… `dejatui doctor` and `dejatui sources` print the rest."
 
     def __init__(self, keymap: Keymap) -> None:
         columns: list[Column[Store] | Filling[Store]] = [
@@ -29,12 +30,12 @@ class SourcesScreen(ListScreen[Store]):
             _figure("size", lambda store: size_label(store.size)),
             _figure("skipped", lambda store: f"{store.holdings.skipped:,}"),
             _figure("redacted", lambda store: f"{store.holdings.redactions:,}"),
-            Filling("", lambda store, room: Text(_first_path(store) if room > 12 else "", "muted")),
+            Filling("", lambda store, _: Text(_first_path(store), "muted"), from_width=100),
         ]
         super().__init__(keymap, Table(columns))
 
     def load(self, is_cancelled: IsCancelled) -> list[Store]:
-        return stores(self.host.library)
+        return sorted(stores(self.host.library), key=lambda store: not store.findings)
 
     def reload(self, gone: Collection[str]) -> None:
         """Looking at every store is slow, and a busy agent must not keep it from ever finishing."""
@@ -50,7 +51,7 @@ class SourcesScreen(ListScreen[Store]):
         found = sum(store.state != "missing" for store in every)
         troubled = sum(bool(store.findings) for store in every)
         return f"Sources · {found} of {counted(len(every), 'agent')} found" + (
-            f" · {troubled} with problems (!)" * bool(troubled)
+            f" · {troubled} with problems" * bool(troubled)
         )
 
     def why_empty(self) -> Sequence[str]:
@@ -79,7 +80,8 @@ class SourcesScreen(ListScreen[Store]):
 
 
 def _state(store: Store) -> str:
-    return store.state + " !" * bool(store.findings)
+    """Marked where it has a problem that the state alone would not suggest."""
+    return store.state + " !" * bool(store.findings and store.state in _STATE_INKS)
 
 
 def _first_path(store: Store) -> str:

@@ -71,9 +71,10 @@ class Notes(Canvas):
 class Panel(Canvas):
     """Whatever lines a function gives for its width."""
 
-    def __init__(self, id: str, lines: Callable[[int], list[Text]]) -> None:
+    def __init__(self, id: str, lines: Callable[[int], list[Text]], overflow: str = "") -> None:
+        """`overflow` stands in the last line when they do not all fit."""
         super().__init__(id)
-        self._lines_for = lines
+        self._lines_for, self._overflow = lines, overflow
 
     def update(self) -> None:
         height = self.styles.height
@@ -85,7 +86,10 @@ class Panel(Canvas):
         return len(self._lines_for(width))
 
     def draw(self, width: int, height: int) -> list[Text]:
-        return self._lines_for(width)[:height]
+        lines = self._lines_for(width)
+        if len(lines) > height and self._overflow:
+            lines[height - 1] = Text(self._overflow, "muted")
+        return lines[:height]
 
 
 class Header(Canvas):

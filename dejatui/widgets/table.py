@@ -10,8 +10,6 @@ from dejatui.widgets.rows import Item, Rows
 from dejatui.widgets.typeset import fitted
 
 _ITEMS_MEASURED = 300
-_ROOMY = 32
-"""Below this much for the column that fills, the gaps close up."""
 
 
 class Column(NamedTuple, Generic[Item]):
@@ -28,6 +26,9 @@ class Filling(NamedTuple, Generic[Item]):
     title: str
     cell: Callable[[Item, int], Text]
     """Given the room that there is."""
+    wants: int = 20
+    """With less room than this, the gaps between the columns close up."""
+    from_width: int = 0
 
 
 class Table(Rows[Item]):
@@ -66,13 +67,14 @@ class Table(Rows[Item]):
         shown = [
             (column, measure)
             for column, measure in zip(self._columns, self._measures, strict=True)
-            if isinstance(column, Filling) or (measure and width >= column.from_width)
+            if width >= column.from_width
         ]
         left, gaps = width - 1 - sum(measure for _, measure in shown), len(shown) - 1
-        gap = 2 if left - 2 * gaps >= _ROOMY else 1
+        wanted = sum(column.wants for column, _ in shown if isinstance(column, Filling))
+        gap = 2 if left - 2 * gaps >= wanted else 1
         cells = []
         for column, measure in shown:
-            room = measure or max(left - gap * gaps, 1)
+            room = max(left - gap * gaps, 1) if isinstance(column, Filling) else measure
             text = fitted(cell(column, room), room)
             text.align("right" if isinstance(column, Column) and column.right else "left", room)
             cells.append(text)

@@ -103,7 +103,9 @@ def test_the_viewer_forgets_undoes_and_goes_on_to_the_next_hit(small_history):
         assert "rotation" not in user.screen
         await user.press("u")
         await user.sees("login fails after")
-        await user.press("q", "up", "enter", "x", "y", "J")
+        await user.press("q")
+        await user.sees("3 of 3")
+        await user.press("up", "enter", "x", "y", "J")
         assert "Cookie lost" in user.lines[0]
 
     use(scenario)
@@ -118,8 +120,7 @@ def test_the_forgotten_screen_labels_dejas_and_unforgets_through_a_preview(small
         await user.press("ctrl+x", "y")
         await user.caught_up()
         await user.choose("forgotten")
-        assert "by deja" in user.lines[3]
-        assert "Login fails" not in user.screen
+        await user.looks_as_recorded("forgotten", varying=r"\d{4}-\d\d-\d\d \d\d:\d\d")
         await user.press("a", "enter")
         await user.looks_as_recorded("unforget")
         await user.press("y")
@@ -133,7 +134,7 @@ def test_the_forgotten_screen_labels_dejas_and_unforgets_through_a_preview(small
 def test_excluding_hides_a_project_offers_to_forget_it_and_can_be_taken_back(small_history):
     async def scenario(user):
         await user.choose("exclude this")
-        assert "Nothing is deleted" in user.screen
+        await user.looks_as_recorded("exclude")
         await user.press("y")
         assert "/work/api is excluded" in user.screen
         assert "Forget 2 sessions?" in user.screen

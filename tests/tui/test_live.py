@@ -3,6 +3,7 @@
 from dejatui.forget.plan import forget, plan_forget
 from dejatui.index.library import Library
 from dejatui.index.status import Update
+from dejatui.widgets.canvas import Canvas
 from tests.tui.user import Indexer, index, use
 
 
@@ -81,20 +82,26 @@ def test_a_forget_by_another_process_empties_the_viewer_before_its_purge(small_h
 
 
 def test_a_refresh_that_changes_nothing_paints_nothing(small_history, monkeypatch):
-    indexer = Indexer(index())
+    indexer, repainted = Indexer(index()), []
+
+    def note(canvas, *_, layout=False, **__):
+        if layout or canvas.size.area:
+            repainted.append(canvas)
+
+    async def report(user):
+        indexer.report(update := Update())
+        while user.app.last_update is not update:
+            await user.settle()
+        await user.settle()
 
     async def scenario(user):
         for keys in (["tab"], ["enter"], ["d"], ["ctrl+o", *"sources", "enter"]):
             await user.press(*keys)
             await user.pilot.pause()
-            painted = []
+            await report(user)
             with monkeypatch.context() as patch:
-                patch.setattr(user.app, "_display", lambda _, update, seen=painted: seen.append(update))
-                indexer.report(update := Update())
-                while user.app.last_update is not update:
-                    await user.settle()
-                await user.settle()
-                await user.pilot.pause()
-            assert not any(painted), keys
+                patch.setattr(Canvas, "refresh", note)
+                await report(user)
+            assert repainted == []
 
     use(scenario, indexer=indexer)

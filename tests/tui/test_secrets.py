@@ -94,12 +94,13 @@ def test_with_the_source_gone_the_diff_shows_the_stored_side(leaky, home):
     use(scenario)
 
 
-def test_leaks_are_marked_in_place_opened_and_forgotten(leaky):
+def test_leaks_are_marked_in_place_opened_and_forgotten(history):
+    history.session("Release cannot push", {"user": f"try {FIRST} please"}, {"agent": "Rotate it."})
+    history.session("Mirror it", {"user": f"use {FIRST}"}, {"user": f"CI={SECOND}"}, agent="codex")
+
     async def scenario(user):
         await user.choose("leaks")
-        await user.press("G")
-        await user.press(*["k"] * ("CI=" in user.cursor_line))
-        assert re.search(r"open +github-token +use •••• +2 +Jul 8 +Jul 9", user.cursor_line)
+        await user.looks_as_recorded("leaks", varying="[0-9a-f]{16}")
         row = user.lines.index(user.cursor_line)
         for key, state in (("r", "rotated"), ("n", "not-a-secret"), ("o", "open")):
             await user.press(key)
@@ -151,7 +152,6 @@ def test_sources_names_a_problem_with_its_remedy_and_searches_an_agent(small_his
 
     async def scenario(user):
         await user.choose("sources")
-        await user.press("down")
         assert re.match(r"▌codex +ok ! +1 +[\d.]+ K?B +1 +0", user.cursor_line)
         assert "1 line could not be read" in user.screen
         assert "None needed" in user.screen

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -103,12 +104,12 @@ class User:
                 await self.settle()
         await self.settle()
 
-    async def looks_as_recorded(self, name):
+    async def looks_as_recorded(self, name, varying=None):
         """Wide, and back at 80x24."""
         for size in ((140, 30), (80, 24)):
             await self.pilot.resize_terminal(*size)
             await self.settle()
-            self.matches_snapshot(f"{name}_{size[0]}x{size[1]}")
+            self.matches_snapshot(f"{name}_{size[0]}x{size[1]}", varying)
 
     @property
     def lines(self):
@@ -128,12 +129,14 @@ class User:
         strips = self.app.screen._compositor.render_strips()
         return [part.text for strip in strips for part in strip if part.style and test(part.style)]
 
-    def matches_snapshot(self, name):
-        """UPDATE_SNAPSHOTS=1 records the screen instead."""
-        path = SNAPSHOTS / f"{name}.txt"
+    def matches_snapshot(self, name, varying=None):
+        """UPDATE_SNAPSHOTS=1 records the screen instead. What the pattern `varying` finds is blanked."""
+        path, screen = SNAPSHOTS / f"{name}.txt", self.screen + "\n"
+        if varying:
+            screen = re.sub(varying, lambda found: "#" * len(found[0]), screen)
         if os.environ.get("UPDATE_SNAPSHOTS"):
-            path.write_text(self.screen + "\n", encoding="utf-8")
-        assert self.screen + "\n" == path.read_text(encoding="utf-8")
+            path.write_text(screen, encoding="utf-8")
+        assert screen == path.read_text(encoding="utf-8")
 
 
 def use(scenario, query="", size=(80, 24), indexer=None, demo=False):
