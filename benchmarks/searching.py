@@ -57,10 +57,11 @@ def as_processes(home: Home, programs: Path, seed: int) -> None:
 def as_typed(home: Home, label: str, seed: int, slowest_target: float) -> None:
     home.enter()
     library, timed = Library(), []
-    for texts in queries.by_kind(home, 12, seed).values():
-        for typed in (
-            text[:end] for text in texts for end in range(1, len(text) + 1) if text[end - 1] != " "
-        ):
+    for text in (text for texts in queries.by_kind(home, 12, seed).values() for text in texts):
+        # Nothing looked up for one query may help the next.
+        library.refresh()
+        library.terms_are_current()
+        for typed in (text[:end] for end in range(1, len(text) + 1) if text[end - 1] != " "):
             start = time.perf_counter()
             search(library, parse(typed), 20)
             timed.append((time.perf_counter() - start, typed))

@@ -43,6 +43,8 @@ class Ingest:
         self._identities = Identities(db, self._gone)
         self._holders: dict[str, Source] = {}
         """Changed files of many sessions, by path. Each is noted as read once all of its sessions are."""
+        self.with_new_sessions: set[str] = set()
+        """Harnesses whose titles from outside the transcripts may be waiting for their session."""
         self._project_path = cache(project_path)
 
     def plan(self, work: Survey) -> list[Source]:
@@ -149,6 +151,8 @@ class Ingest:
             for batch in batches:
                 project = self._admitted(source, batch.facts)
                 if writer is None and (session := self._identities.session_for(source, batch)):
+                    if from_start:
+                        self.with_new_sessions.add(source.harness)
                     writer = SessionWriter(db, session, self._cleaner, from_start=from_start)
                 if writer:
                     writer.add(batch)

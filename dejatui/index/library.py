@@ -28,15 +28,34 @@ def _cleaner(policy: Policy) -> "Cleaner":
     return Cleaner(policy.masking)
 
 
-class _View:
+class View:
     """One thread's connection, and what it may see under the settings as they were when it was made."""
 
     def __init__(self, location: Folders, db: sqlite3.Connection, stamp: tuple[int, int]) -> None:
-        self.stamp = stamp
+        self._db, self.stamp = db, stamp
         self.settings, self.gate = load_settings(location), Gate(location)
         self.policy = Policy(db, self.settings)
         self.veil = _cleaner(self.policy) if self.policy.store_is_behind else None
         self.catalog = Catalog(db, self.gate.hidden_in(db), self.veil)
+
+    def transcript(self, session: int) -> Transcript:
+        veil = self.veil
+        decode = (lambda block: veil.messages(blocks.unpack(block))[0]) if veil else blocks.unpack
+        return Stored(self._db, self._if_visible(session), decode)
+
+    def parts(self, session: int) -> Stored[bytes]:
+        """Roles and texts alone, which is several times quicker."""
+        veil = self.veil
+
+        def veiled(block: bytes) -> list[bytes]:
+            assert veil
+            return [part[:1] + veil.text(blocks.text_of(part)).encode() for part in blocks.parts_of(block)]
+
+        return Stored(self._db, self._if_visible(session), veiled if veil else blocks.parts_of)
+
+    def _if_visible(self, session: int) -> int:
+        """No session has the number 0."""
+        return 0 if session in self.catalog.hidden else session
 
 
 class Library:
@@ -71,44 +90,35 @@ class Library:
 
     @property
     def catalog(self) -> Catalog:
-        return self._view().catalog
+        return self.view().catalog
 
     @property
     def settings(self) -> Settings:
-        return self._view().settings
+        return self.view().settings
 
     @property
     def gate(self) -> Gate:
-        return self._view().gate
+        return self.view().gate
 
     @property
     def policy(self) -> Policy:
-        return self._view().policy
+        return self.view().policy
 
     @property
     def veil(self) -> "Cleaner | None":
         """Masks on display what the stored text has not been through yet."""
-        return self._view().veil
+        return self.view().veil
 
     def catalog_ignoring(self, exclusions: Collection[Exclusion]) -> Catalog:
         """For forgetting what an exclusion hides."""
-        view = self._view()
+        view = self.view()
         return Catalog(self.db, view.gate.hidden_in(self.db, ignoring=exclusions), view.veil, "hidden_still")
 
     def transcript(self, session: int) -> Transcript:
-        veil = self.veil
-        decode = (lambda block: veil.messages(blocks.unpack(block))[0]) if veil else blocks.unpack
-        return Stored(self.db, self._if_visible(session), decode)
+        return self.view().transcript(session)
 
     def parts(self, session: int) -> Stored[bytes]:
-        """Roles and texts alone, which is several times quicker."""
-        veil = self.veil
-
-        def veiled(block: bytes) -> list[bytes]:
-            assert veil
-            return [part[:1] + veil.text(blocks.text_of(part)).encode() for part in blocks.parts_of(block)]
-
-        return Stored(self.db, self._if_visible(session), veiled if veil else blocks.parts_of)
+        return self.view().parts(session)
 
     def unveiled_texts(self) -> Iterator[tuple[Session, Iterator[str]]]:
         """Everything as it is stored, for working out what a pattern would change. Not for display."""
@@ -119,15 +129,11 @@ class Library:
     def terms_are_current(self) -> bool:
         return self.terms.revision == self.terms.vocabulary.revision == archive.revision(self.db)
 
-    def _if_visible(self, session: int) -> int:
-        """No session has the number 0."""
-        return 0 if session in self.catalog.hidden else session
-
-    def _view(self) -> _View:
+    def view(self) -> View:
         """Made again when a list or the archive changes, so that a forget holds at once everywhere."""
         own, db = self._own, self.db
         stamp = stamp_of_paths(self._watched), db.execute("PRAGMA data_version").fetchone()[0]
-        view: _View | None = getattr(own, "view", None)
+        view: View | None = getattr(own, "view", None)
         if view is None or view.stamp != stamp:
-            view = own.view = _View(self.folders, db, stamp)
+            view = own.view = View(self.folders, db, stamp)
         return view

@@ -1,11 +1,12 @@
 """Searching one snapshot of the term index. Callers compose `Match` objects and never look inside."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Hashable, Sequence
+from functools import cache, partial
+from itertools import chain, islice
 from math import log2
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import tantivy
 from tantivy import Occur, Query
@@ -18,6 +19,9 @@ from dejatui.model import Role
 
 Match: TypeAlias = Query
 
+Value = TypeVar("Value")
+
+_LOOKUPS_KEPT = 128
 _ALL_SESSIONS = 10_000_000
 
 
@@ -127,20 +131,34 @@ class Terms:
         self.revision = term_schema.committed_revision(self._searcher, archive_id)
         self.vocabulary = Vocabulary(folder)
         self.messages = self._searcher.num_docs
+        self._memory: dict[Hashable, Any] = {}
+
+    def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """For what depends on this snapshot. Each key press asks again about the words before it."""
+        value: Value | None = self._memory.get(key)
+        if value is None:
+            if len(self._memory) >= _LOOKUPS_KEPT:
+                self._memory = {}
+            value = self._memory[key] = work_out()
+        return value
 
     def frequency(self, text: str) -> int:
         """How many messages hold the word."""
         return self._searcher.doc_freq("text", text)
 
-    def words_holding(self, part: str, *, at_end: bool = False) -> Iterator[str]:
-        yield from self.vocabulary.words_with(part, at_end=at_end)
+    def words_holding(self, part: str, at_end: bool, limit: int | None) -> list[str]:
+        words = self.vocabulary.words_with(part, at_end=at_end)
         if self.vocabulary.revision != self.revision:
             # The vocabulary is written last. Until then, new words are found by their starts.
-            yield from (word for word, _ in self.completions(part) if not at_end or word.endswith(part))
+            words = chain(
+                words, (word for word, _ in self.completions(part, None) if not at_end or word.endswith(part))
+            )
+        return self.remembered(("holding", part, at_end, limit), lambda: list(islice(words, limit)))
 
-    def completions(self, start: str, limit: int | None = None) -> list[tuple[str, int]]:
+    def completions(self, start: str, limit: int | None) -> list[tuple[str, int]]:
         """Words that begin so, with their frequencies, the commonest first."""
-        return self._searcher.terms_with_prefix("text", start, limit=limit)
+        look_up = partial(self._searcher.terms_with_prefix, "text", start, limit=limit)
+        return self.remembered(("completions", start, limit), look_up)
 
     def can_run(self, match: Match) -> bool:
         """tantivy refuses a loose phrase with too many choices, but only once it is run."""

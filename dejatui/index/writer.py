@@ -159,7 +159,7 @@ class Writer:
         return True
 
     def _retitle(self, ingest: Ingest, work: Survey) -> None:
-        for harness in {*work.retitled, *(source.harness for source in work.changed)}:
+        for harness in {*work.retitled, *ingest.with_new_sessions}:
             problem = ingest.retitle(harness, work.retitled.get(harness))
             if problem and problem not in self.problems:
                 self.problems.append(problem)

@@ -42,7 +42,7 @@ def close_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
     ideas = []
     for words in _most_telling(hunt, _sought(query_terms)):
         hunt.check_in()
-        ideas.append(_idea(hunt, words))
+        ideas.append(hunt.terms.remembered((words, hunt.scope, hunt.view), partial(_idea, hunt, words)))
     present = [idea for idea in ideas if idea.counts]
     holders = [set(idea.counts) for idea in ideas]
     # After exact hits, sessions that lack a word would only be noise.
@@ -141,7 +141,7 @@ def _hit(hunt: Hunt, entry: Ranked, ideas: list[Idea], answered: frozenset[str])
 
 
 def _form_in_session(hunt: Hunt, idea: Idea, session: int) -> str:
-    if hunt.library.veil:
+    if hunt.view.veil:
         # The index still holds words that are masked on display.
         return idea.typed
     *others, last = idea.forms

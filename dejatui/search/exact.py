@@ -27,9 +27,9 @@ _MOST_TERMS, _MOST_WORDS = 16, 24
 _COMPLETIONS = 6
 _MOST_COUNTED = 9
 """Where each match has to be read to be counted."""
-_COMPANY = 3
+_COMPANY = 5
 """The words of a query keep company this much more often than chance would have it."""
-_FEW_MESSAGES = 60
+_FEW_MESSAGES = 70
 """Reading this many costs about as much as narrowing them further."""
 _MANY_MESSAGES = 300
 _MOST_WORDS_FOR_SHORT = 1000
@@ -166,7 +166,7 @@ def _widest_net(hunt: Hunt, phrases: list[list[Slot]], asked: list[Match], plain
                 break
         if slot.open_start:
             most = _affordable_words(slot, net.catch.total if net else None) if limits else None
-            words = list(islice(hunt.terms.words_holding(slot.word, at_end=not slot.open_end), most))
+            words = hunt.terms.words_holding(slot.word, not slot.open_end, most)
             if len(words) == most:
                 continue
             choices[slot] = words

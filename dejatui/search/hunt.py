@@ -21,8 +21,8 @@ Found = Callable[[], Hit]
 
 class Hunt:
     def __init__(self, library: Library, scope: Scope, is_cancelled: Callable[[], bool]) -> None:
-        self.library, self.scope = library, scope
-        self.terms, self.catalog = library.terms, library.catalog
+        self.view, self.scope = library.view(), scope
+        self.terms, self.catalog = library.terms, self.view.catalog
         self._is_cancelled = is_cancelled
         self.taken: set[int] = set()
         """Sessions already given as hits."""
@@ -50,7 +50,7 @@ class Hunt:
             title = self.catalog.given_title(session)
             return None if title is None else ("system", title)
         if self._reading is None or self._reading[0] != session:
-            self._reading = session, self.library.parts(session)
+            self._reading = session, self.view.parts(session)
         part = self._reading[1].get(position)
         return None if part is None else (blocks.role_of(part), blocks.text_of(part))
 

@@ -1,7 +1,7 @@
 """Finding a query in one text: the check behind `exact`, and the source of every highlight."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
+from itertools import islice
 
 from dejatui.errors import UsageError
 from dejatui.text.fold import Span, fold, is_cjk, unfold
@@ -43,16 +43,16 @@ class Substrings(Matcher):
 
     def occurrences(self, text: str, most: int | None = None) -> list[list[Span]]:
         folded = fold(text)
-        found = [list(islice(self._find(folded, needle), most)) for needle in self._needles]
+        found = [self._find(folded, needle, most) if needle in folded else [] for needle in self._needles]
+        if text.isascii():
+            return found
         mapped = iter(unfold(text, [span for spans in found for span in spans]))
         return [list(islice(mapped, len(spans))) for spans in found]
 
-    def _find(self, folded: str, needle: str) -> Iterator[Span]:
+    def _find(self, folded: str, needle: str, most: int | None) -> list[Span]:
         if len(needle) >= SHORT:
-            return _everywhere(folded, needle)
-        starts = (span for span in _everywhere(folded, needle) if _is_edge(folded, span[0]))
-        first = next(starts, None)
-        return chain([first], starts) if first else islice(_everywhere(folded, needle), 1)
+            return _places(folded, needle, most)
+        return _places(folded, needle, most, starting=True) or _places(folded, needle, 1)
 
 
 class Words(Substrings):
@@ -62,8 +62,8 @@ class Words(Substrings):
         folded = fold(text)
         return any(has_word(folded, needle) for needle in self._needles)
 
-    def _find(self, folded: str, needle: str) -> Iterator[Span]:
-        return _as_word(folded, needle) if needle in folded else iter(())
+    def _find(self, folded: str, needle: str, most: int | None) -> list[Span]:
+        return _places(folded, needle, most, starting=True, ending=True)
 
 
 class Pattern(Matcher):
@@ -90,23 +90,23 @@ class Pattern(Matcher):
 
 
 def has_word(folded: str, word: str) -> bool:
-    return word in folded and any(_as_word(folded, word))
+    return word in folded and bool(_places(folded, word, 1, starting=True, ending=True))
 
 
-def _as_word(folded: str, word: str) -> Iterator[Span]:
-    return (
-        span for span in _everywhere(folded, word) if _is_edge(folded, span[0]) and _is_edge(folded, span[1])
-    )
-
-
-def _everywhere(folded: str, needle: str) -> Iterator[Span]:
+def _places(
+    folded: str, needle: str, most: int | None, *, starting: bool = False, ending: bool = False
+) -> list[Span]:
+    """Where it stands, if need be only where it starts or ends a word."""
+    spans: list[Span] = []
     start = folded.find(needle)
-    while start >= 0:
-        yield start, start + len(needle)
-        start = folded.find(needle, start + len(needle))
+    while start >= 0 and len(spans) != most:
+        end = start + len(needle)
+        if not ((starting and _is_inside_word(folded, start)) or (ending and _is_inside_word(folded, end))):
+            spans.append((start, end))
+        start = folded.find(needle, end)
+    return spans
 
 
-def _is_edge(folded: str, at: int) -> bool:
-    """Whether a word may begin or end there."""
-    pair = folded[max(at - 1, 0) : at + 1]
-    return len(pair) < 2 or not pair.isalnum() or is_cjk(pair[0]) or is_cjk(pair[1])
+def _is_inside_word(folded: str, at: int) -> bool:
+    pair = folded[at - 1 : at + 1] if at else ""
+    return len(pair) == 2 and pair.isalnum() and (pair.isascii() or not any(map(is_cjk, pair)))

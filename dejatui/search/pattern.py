@@ -22,7 +22,7 @@ def pattern_hits(hunt: Hunt, source: str) -> Iterator[Found]:
         hunt.check_in()
         positions = [
             position
-            for position, part in hunt.library.parts(session.number).between(start, start + WITHDRAWN)
+            for position, part in hunt.view.parts(session.number).between(start, start + WITHDRAWN)
             if (roles is None or blocks.role_of(part) in roles) and matcher.holds(blocks.text_of(part))
         ]
         if positions:

@@ -1,7 +1,5 @@
 """Choosing the passage of a message that shows why it matched."""
 
-from collections import Counter
-
 from dejatui.model import Role
 from dejatui.search.matchers import Matcher
 from dejatui.search.results import Snippet
@@ -10,7 +8,7 @@ from dejatui.text.fold import Span
 WIDTH = 200
 _LEAD = 30
 """Characters before the first match: few, so that a narrow screen still shows the match."""
-_OCCURRENCES_WEIGHED = 40
+_OCCURRENCES_WEIGHED = 20
 
 
 def snippet_of(role: Role, text: str, position: int, matcher: Matcher) -> Snippet:
@@ -31,8 +29,9 @@ def densest_span(text: str, matcher: Matcher) -> Span:
     marks = sorted((*span, sought) for sought, spans in enumerate(found) for span in spans)
     worth = [spans[0][1] - spans[0][0] if spans else 0 for spans in found]
     best, best_worth = (0, 0), 0
-    inside: Counter[int] = Counter()
+    inside = [0] * len(found)
     left = total = 0
+    everything = sum(worth)
     for right, (_, end, sought) in enumerate(marks):
         total += worth[sought] * (not inside[sought])
         inside[sought] += 1
@@ -43,6 +42,6 @@ def densest_span(text: str, matcher: Matcher) -> Span:
             left += 1
         if total > best_worth:
             best, best_worth = (marks[left][0], end), total
-            if total == sum(worth):
+            if total == everything:
                 break
     return best

@@ -1,6 +1,6 @@
 """The words of the index that may stand in for a typed one: other forms, longer words, spelling fixes."""
 
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from dejatui.index.terms import Terms, stems
 from dejatui.search.english import irregular_forms
@@ -49,7 +49,7 @@ def _forms(terms: Terms, word: str) -> list[str]:
 
 def _longer_words(terms: Terms, part: str) -> list[str]:
     begun = [word for word, _ in terms.completions(part, _MOST_PARTS)]
-    return begun or sorted(islice(terms.words_holding(part), 50), key=terms.frequency)[-_MOST_PARTS:]
+    return begun or sorted(terms.words_holding(part, False, 50), key=terms.frequency)[-_MOST_PARTS:]
 
 
 def _fixes(terms: Terms, word: str, known: int) -> list[str]:
@@ -57,9 +57,9 @@ def _fixes(terms: Terms, word: str, known: int) -> list[str]:
     edits = 2 if len(word) >= _TWO_EDITS_FROM and not known else 1
     middle = len(word) // 2
     start, end = word[: min(middle, 3)], word[max(middle + 1, len(word) - 4) :]
-    nearby = [other for other, count in terms.completions(start) if count > known * _LIKELIER]
+    nearby = [other for other, count in terms.completions(start, None) if count > known * _LIKELIER]
     if not known:
-        nearby += terms.words_holding(end, at_end=True) if len(end) > 1 else _first_pair_swapped(terms, word)
+        nearby += terms.words_holding(end, True, None) if len(end) > 1 else _first_pair_swapped(terms, word)
     nearby = [other for other in set(nearby) if abs(len(other) - len(word)) <= edits and other != word]
     if known:
         # Most rare words are simply rare, and this spares them the cost of loading rapidfuzz.

@@ -26,6 +26,8 @@ from dejatui.widgets.typeset import (
 )
 
 _NEIGHBOURS = 24
+_FOLLOWING = 56
+"""Enough to fill a tall preview, where a call and its result share a line."""
 _CONTEXT_LINES = 3
 _TALL = 20
 """From this height the preview has room to name the session in full."""
@@ -60,7 +62,7 @@ def read_excerpt(
         end = list(transcript.between(max(session.messages - _NEIGHBOURS, len(beginning)), WITHDRAWN))
         first_prompt = next((place for place, (_, one) in enumerate(beginning) if one.role == "user"), 0)
         return Excerpt(hit, beginning[first_prompt:], None, end)
-    near = list(transcript.between(max(position - _NEIGHBOURS // 2, 0), position + _NEIGHBOURS))
+    near = list(transcript.between(max(position - _NEIGHBOURS // 2, 0), position + _FOLLOWING))
     before, after = [one for one in near if one[0] < position], [one for one in near if one[0] > position]
     return Excerpt(hit, before, (position, focus), after, densest_span(focus.text, hit.matcher)[0], number)
 
