@@ -51,8 +51,8 @@ class Substrings(Matcher):
 
     def _find(self, folded: str, needle: str, most: int | None) -> list[Span]:
         if len(needle) >= SHORT:
-            return _places(folded, needle, most)
-        return _places(folded, needle, most, starting=True) or _places(folded, needle, 1)
+            return places(folded, needle, most)
+        return places(folded, needle, most, starting=True) or places(folded, needle, 1)
 
 
 class Words(Substrings):
@@ -63,7 +63,7 @@ class Words(Substrings):
         return any(has_word(folded, needle) for needle in self._needles)
 
     def _find(self, folded: str, needle: str, most: int | None) -> list[Span]:
-        return _places(folded, needle, most, starting=True, ending=True)
+        return places(folded, needle, most, starting=True, ending=True)
 
 
 class Pattern(Matcher):
@@ -90,10 +90,10 @@ class Pattern(Matcher):
 
 
 def has_word(folded: str, word: str) -> bool:
-    return word in folded and bool(_places(folded, word, 1, starting=True, ending=True))
+    return word in folded and bool(places(folded, word, 1, starting=True, ending=True))
 
 
-def _places(
+def places(
     folded: str, needle: str, most: int | None, *, starting: bool = False, ending: bool = False
 ) -> list[Span]:
     """Where it stands, if need be only where it starts or ends a word."""

@@ -1,15 +1,14 @@
 """Finding things inside one session. What takes `is_cancelled` reads all of it, and belongs on a thread."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dejatui.errors import Cancelled
 from dejatui.index import blocks
 from dejatui.index.library import Library
 from dejatui.model import Session
-from dejatui.search.matchers import Matcher, Substrings
+from dejatui.search.matchers import Matcher, Substrings, places
 from dejatui.text.fold import Span, fold
 from dejatui.text.sanitise import sanitise
 
@@ -24,8 +23,8 @@ class Outline(NamedTuple):
 class _Literal(Substrings):
     """Marks even a letter or two inside words, as a pager does."""
 
-    def _find(self, folded: str, needle: str) -> Iterator[Span]:
-        return (found.span() for found in re.finditer(re.escape(needle), folded))
+    def _find(self, folded: str, needle: str, most: int | None) -> list[Span]:
+        return places(folded, needle, most)
 
 
 def outline(library: Library, session: Session, is_cancelled: Callable[[], bool]) -> Outline:
