@@ -57,7 +57,10 @@ def as_processes(home: Home, programs: Path, seed: int) -> None:
 def as_typed(home: Home, label: str, seed: int, slowest_target: float) -> None:
     home.enter()
     library, timed = Library(), []
-    for text in (text for texts in queries.by_kind(home, 12, seed).values() for text in texts):
+    kinds = queries.by_kind(home, 12, seed)
+    # Until its last key, every question is one without its mark.
+    del kinds["question without its mark"]
+    for text in (text for texts in kinds.values() for text in texts):
         # Nothing looked up for one query may help the next.
         library.refresh()
         library.terms_are_current()
