@@ -1,0 +1,123 @@
+"""Finding a passage's lines again in a text that may have changed around them and among them."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from dejatui.text.versions import MARKER_PATTERN
+
+_WORD = re.compile(rf"{MARKER_PATTERN}|([^\W_]+)")
+_BOILERPLATE = re.compile(
+    "|begin|break|catch|continue|default|div|do|done|e|else|end|endif|err|error|esac|except|exception|false"
+    "|fi|finally|if|nil|none|null|ok|pass|raise|return|self|then|this|true|try|undefined|0|1"
+)
+_FARTHEST_DRIFT = 40
+"""How many lines may have come between a line and the rest of its passage."""
+
+Pair = tuple[int, int]
+"""A line's place in the passage, and in the text."""
+
+
+class Alignment(NamedTuple):
+    places: dict[int, int]
+    """From the passage's lines to the text's, both rising."""
+    doubtful: set[int]
+    """Lines of the text that could be taken for one another."""
+
+
+@lru_cache(maxsize=1 << 14)
+def is_distinctive(line: str) -> bool:
+    """Whether it says more than `}` or `return None`, which anyone might have written anywhere."""
+    return any(not _BOILERPLATE.fullmatch((word[1] or "").lower()) for word in _WORD.finditer(line))
+
+
+def align(
+    passage: Sequence[str], text: list[str], counts: Mapping[str, int], *, whole: bool = False
+) -> Alignment:
+    """Distinctive lines that both hold just once are anchors, and the others follow from those.
+
+    `counts` tallies `text`. With `whole`, the two begin and end together.
+    """
+    anchors = _anchors(passage, text, counts, whole)
+    found = Alignment(dict(anchors), set())
+    if whole:
+        anchors = [(-1, -1), *anchors, (len(passage), len(text))]
+    elif anchors:
+        _extend(found, passage, text, anchors[0], -1)
+        _extend(found, passage, text, anchors[-1], 1)
+    for (own, other), (own_end, other_end) in pairwise(anchors):
+        if own_end > own + 1:
+            _fill(found, passage[own + 1 : own_end], text[other + 1 : other_end], (own + 1, other + 1))
+    return found
+
+
+def _anchors(passage: Sequence[str], text: list[str], counts: Mapping[str, int], whole: bool) -> list[Pair]:
+    own_counts = Counter(passage)
+    pairs: list[Pair] = []
+    place_of = dict(zip(text, range(len(text)), strict=True)).__getitem__ if len(passage) > 40 else text.index
+    shift, in_order = 0, True
+    for own, line in enumerate(passage):
+        if counts.get(line) == 1 and own_counts[line] == 1 and is_distinctive(line):
+            if not (0 <= own + shift < len(text) and text[own + shift] == line):
+                shift = place_of(line) - own
+                in_order = in_order and not (pairs and own + shift < pairs[-1][1])
+            pairs.append((own, own + shift))
+    if not in_order:
+        # Where two orders are equally good, either line may be the one that moved.
+        mirrored = _longest_rising([(-own, -other) for own, other in reversed(pairs)])
+        pairs = sorted(set(_longest_rising(pairs)) & {(-own, -other) for own, other in mirrored})
+    return pairs if whole or len(pairs) < 2 else _without_strays(pairs)
+
+
+def _longest_rising(pairs: list[Pair]) -> list[Pair]:
+    ends: list[int] = []
+    lengths = []
+    for _, other in pairs:
+        lengths.append(length := bisect_left(ends, other))
+        ends[length : length + 1] = [other]
+    chain: list[Pair] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(ends) - len(chain) - 1:
+            chain.append(pair)
+    return chain[::-1]
+
+
+def _without_strays(pairs: list[Pair]) -> list[Pair]:
+    """A line far from all the others of its passage is more likely a namesake."""
+    shifts = [other - own for own, other in pairs]
+    near = [False, *(abs(one - following) <= _FARTHEST_DRIFT for one, following in pairwise(shifts)), False]
+    return [pair for at, pair in enumerate(pairs) if near[at] or near[at + 1]]
+
+
+def _extend(found: Alignment, passage: Sequence[str], text: list[str], anchor: Pair, step: int) -> None:
+    """Past the outermost anchor nothing bounds a match, so it is sure only if it reaches the end."""
+    own, other = anchor
+    reached: list[int] = []
+    while 0 <= (own := own + step) < len(passage):
+        if not (0 <= (other := other + step) < len(text) and text[other] == passage[own]):
+            found.doubtful.update(reached)
+            return
+        found.places[own] = other
+        reached.append(other)
+
+
+def _fill(found: Alignment, old: Sequence[str], new: list[str], start: Pair) -> None:
+    """Match the lines between two anchors, from both ends."""
+    own, other = start
+    shortest = min(len(old), len(new))
+    head = tail = 0
+    while head < shortest and old[head] == new[head]:
+        found.places[own + head] = other + head
+        head += 1
+    if head == len(old) == len(new):
+        return
+    while head + tail < shortest and old[~tail] == new[~tail]:
+        tail += 1
+        found.places[own + len(old) - tail] = other + len(new) - tail
+    before, after = Counter(old), Counter(new)
+    unsure = {line for line in before if before[line] != after[line]}.union(old[head : len(old) - tail])
+    found.doubtful.update(place for place, line in enumerate(new, other) if line in unsure)

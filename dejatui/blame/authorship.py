@@ -1,0 +1,123 @@
+"""Which edit last wrote each line of a text.
+
+The edits are undone, newest first, on a copy of the text. Each takes the lines that it added and puts
+back those that it removed, so that the one before finds the text much as it left it. Changes that nobody
+recorded stay in the copy, and are never taken.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from dejatui.blame.alignment import Alignment, align, is_distinctive
+from dejatui.blame.hunks import (
+    ADDED,
+    KEPT,
+    REMOVED,
+    Hunk,
+    Step,
+    comparable,
+    hunks_of,
+    widened,
+    without_rewrites,
+)
+
+_SHORTEST_FRAGMENT = 4
+_FEWEST_LINES_BY_NUMBER = 3
+
+
+def authors(lines: Sequence[str], steps: Sequence[Step]) -> list[int | None]:
+    """For each line, the place of its step. `steps` are oldest first."""
+    past = _Past(lines)
+    for author, hunks in reversed(list(enumerate(hunks_of(steps)))):
+        # From the bottom up, which keeps the recorded line numbers true.
+        for hunk in reversed(hunks):
+            past.undo(hunk, author)
+    return past.authors
+
+
+class _Past:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.authors: list[int | None] = [None] * len(lines)
+        self._text = [comparable(line) for line in lines]
+        self._counts = Counter(self._text)
+        self._today: list[int | None] = list(range(len(lines)))
+        """For each line of the copy, the line of today's text that it is, while that can still be taken."""
+        self._contested: set[str] = set()
+        """Lines that a later edit added or removed in a place that was not found."""
+
+    def undo(self, hunk: Hunk, author: int) -> None:
+        if hunk.ragged:
+            hunk = self._in_whole_lines(hunk)
+        places, doubtful = self._find(hunk)
+        for twin in doubtful:
+            self._today[twin] = None
+        start, end = (min(places.values()), max(places.values()) + 1) if places else (0, 0)
+        text: list[str] = []
+        today: list[int | None] = []
+        own, done = 0, start
+        for sign, line in zip(hunk.signs, hunk.lines, strict=True):
+            if sign == REMOVED:
+                if places:
+                    text.append(line)
+                    today.append(None)
+                if self._counts.get(line) == 1 or not places:
+                    self._contest(line)
+                continue
+            place = places.get(own)
+            own += 1
+            if place is None:
+                if sign != KEPT:
+                    self._contest(line)
+                elif hunk.whole:
+                    text.append(line)
+                    today.append(None)
+                continue
+            if place > done and not hunk.whole:
+                text += self._text[done:place]
+                today += self._today[done:place]
+            done, number = place + 1, self._today[place]
+            if sign == KEPT:
+                text.append(line)
+                today.append(number)
+            elif sign == ADDED and number is not None and line not in self._contested:
+                self.authors[number] = author
+        if hunk.whole:
+            self._text, self._today, self._counts = text, today, Counter(text)
+        else:
+            self._counts.subtract(self._text[start:end])
+            self._counts.update(text)
+            self._text[start:end], self._today[start:end] = text, today
+
+    def _contest(self, line: str) -> None:
+        if self._counts.get(line) and is_distinctive(line):
+            self._contested.add(line)
+
+    def _find(self, hunk: Hunk) -> Alignment:
+        after, start = hunk.after, hunk.start
+        found = align(after, self._text, self._counts, whole=hunk.whole)
+        if (
+            not found.places
+            and start is not None
+            and len(after) >= _FEWEST_LINES_BY_NUMBER
+            and self._text[start : start + len(after)] == after
+            and any(map(is_distinctive, after))
+        ):
+            return Alignment(dict(enumerate(range(start, start + len(after)))), set())
+        return found
+
+    def _in_whole_lines(self, hunk: Hunk) -> Hunk:
+        """Completed from the one place that holds its new text, if there is just one."""
+        after = hunk.after
+        part = "\n".join(after)
+        if not after or (self._counts.get(after[0]) and self._counts.get(after[-1])):
+            return hunk
+        if len(part.strip()) < _SHORTEST_FRAGMENT or not is_distinctive(part):
+            return hunk
+        before, found, rest = "\n".join(self._text).partition(part)
+        if not found or part in rest:
+            return hunk
+        head, tail = before[before.rfind("\n") + 1 :], rest.partition("\n")[0]
+        splits_word = (head and (head[-1] + part[0]).isalnum()) or (tail and (part[-1] + tail[0]).isalnum())
+        if splits_word:
+            return hunk
+        return without_rewrites(widened(hunk, head, tail))

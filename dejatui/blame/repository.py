@@ -1,0 +1,98 @@
+"""Reading a commit from git. Nothing here changes a repository, or runs a program that it configures."""
+
+import os
+import re
+import subprocess
+from typing import NamedTuple
+
+from dejatui.errors import DejatuiError, UsageError
+from dejatui.text.sanitise import one_line
+
+_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0")
+_TREE_DIFF = ("diff-tree", "-r", "-M", "--root", "--no-commit-id")
+_FILE_MODES = (b"100644", b"100755")
+
+
+class Commit(NamedTuple):
+    sha: str
+    subject: str
+    time: int
+    """When it was committed, which a rebase or an amendment moves."""
+    root: str
+    """Of the checkout."""
+
+
+class Version(NamedTuple):
+    """A file that a commit added or changed."""
+
+    path: str
+    old_blob: str | None
+    new_blob: str
+
+
+def find_commit(revision: str, folder: str | None = None) -> Commit:
+    """By its hash, whole or abbreviated, or by any other name that git has for it."""
+    if not revision or revision.startswith(("-", "^")) or not revision.isprintable():
+        raise UsageError("--commit takes a commit's hash, or a name such as HEAD.")
+    top = _git(folder or ".", "rev-parse", "--show-toplevel")
+    if top is None:
+        raise DejatuiError("--commit works inside a git repository, and git finds none that it can use here.")
+    root = os.fsdecode(top.removesuffix(b"\n"))
+    sha = (_git(root, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or b"").decode().strip()
+    facts = sha and _git(root, "rev-list", "-1", "--encoding=UTF-8", "--format=%ct %s", sha, "--")
+    if not facts:
+        raise DejatuiError(f"{one_line(revision)} does not name exactly one commit in this repository.")
+    seconds, _, subject = facts.decode(errors="replace").split("\n")[1].partition(" ")
+    return Commit(sha, subject, int(seconds or 0) * 1000, root)
+
+
+def versions_in(commit: Commit) -> list[Version]:
+    """A merge has none."""
+    listing = _needed(commit.root, *_TREE_DIFF, "-z", commit.sha, "--")
+    fields, versions = iter(listing.split(b"\0")[:-1]), []
+    for header in fields:
+        old_mode, mode, old, new, status = header.removeprefix(b":").split()
+        names = [next(fields) for _ in range(2 if status[:1] in b"RC" else 1)]
+        if mode in _FILE_MODES and old != new:
+            path = os.path.join(commit.root, os.fsdecode(names[-1]))
+            versions.append(Version(path, old.decode() if old_mode in _FILE_MODES else None, new.decode()))
+    return versions
+
+
+def content_of(commit: Commit, version: Version) -> bytes:
+    return _needed(commit.root, "cat-file", "blob", version.new_blob)
+
+
+def added_lines(commit: Commit, version: Version) -> set[int] | None:
+    """Their numbers, or None for all, in a new file."""
+    if version.old_blob is None:
+        return None
+    diff = _needed(commit.root, "diff", *_PLAIN_DIFF, version.old_blob, version.new_blob, "--")
+    spans = ((int(first), int(count or 1)) for first, count in _HUNK.findall(diff))
+    return {number for first, count in spans for number in range(first, first + count)}
+
+
+def count_added(commit: Commit) -> int:
+    """Lines, in all of its text files."""
+    listing = _needed(commit.root, *_TREE_DIFF, "--numstat", commit.sha, "--")
+    return sum(map(int, re.findall(rb"^(\d+)\t", listing, re.MULTILINE)))
+
+
+def _needed(folder: str, *arguments: str) -> bytes:
+    output = _git(folder, *arguments)
+    if output is None:
+        raise DejatuiError(f"`git {arguments[0]}` could not read the commit.")
+    return output
+
+
+def _git(folder: str, *arguments: str) -> bytes | None:
+    """Its output, or None if it failed."""
+    # A partial clone would otherwise fetch what it lacks.
+    environment = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    command = ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+    except OSError as error:
+        raise DejatuiError(f"--commit needs git, which could not be run: {error.strerror}.") from error
+    return None if done.returncode else done.stdout
