@@ -31,7 +31,7 @@ DAMAGE = {
     "record after a cut string": (line(b"lost")[:-6] + line(b"a"), ["a"], 1),
     "record after a cut key": (b'{"x":{"y":1},"message":' + line(b"a"), ["a"], 1),
     "cut record": (line(b"lost")[:-6] + b"\n", [], 1),
-    "endless nesting": (b'{"a":' + b"[" * 5000 + b"]" * 5000 + b"}\n", [], 1),
+    "endless nesting": (b'{"a":' + b"[" * 500_000 + b"]" * 500_000 + b"}\n", [], 1),
     "not a record": (b"[1]\nnull\nhello\n", [], 3),
 }
 

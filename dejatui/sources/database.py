@@ -33,7 +33,7 @@ def open_read_only(path: str) -> Iterator[sqlite3.Connection]:
 
 
 def _connect(address: str) -> sqlite3.Connection:
-    database = sqlite3.connect(address, BUSY_SECONDS, uri=True)
+    database = sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)
     database.text_factory = lambda stored: stored.decode(errors="replace")
     return database
 
