@@ -1,14 +1,27 @@
-"""One file's history: what happened to it under each of its names, and the diffs."""
+"""One file's history: what happened to it under each of its names, and who gets the credit."""
 
+import os
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from dejatui.blame.checkouts import Checkouts, base_name, is_under, shared_segments, slashed
+from dejatui.blame.records import Records
+from dejatui.blame.renames import Renames
+from dejatui.errors import DejatuiError, UsageError
 from dejatui.index import file_history
 from dejatui.index.file_history import Event
 from dejatui.index.library import Library
+from dejatui.index.projects import is_path, project_path
 from dejatui.model import Session
+from dejatui.sources.files import printable_path
+from dejatui.text.labels import home_label
+from dejatui.text.sanitise import one_line
 
-__all__ = ["Event", "File", "diffs_of", "edits_of", "file_at", "owners_of", "resolve"]
+__all__ = ["Event", "File", "UnknownFile", "diffs_of", "edits_of", "file_at", "owners_of", "resolve"]
+
+CHANGES = ("edit", "write", "delete")
+_CANDIDATES_LISTED = 20
 
 
 class File(NamedTuple):
@@ -18,49 +31,140 @@ class File(NamedTuple):
     """Oldest first, under every name and in every worktree. None failed, and none is there twice."""
 
 
+class UnknownFile(DejatuiError):
+    def __init__(self, typed: str, path: str) -> None:
+        super().__init__(f"No session edited or read {one_line(typed)}.")
+        self.path = path
+
+
+class _Finder:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self.checkouts = Checkouts(library)
+        self._renames = Renames(library, self.checkouts)
+
+    def file_at(self, path: str) -> File:
+        main = self.checkouts.main_path(path)
+        if not os.path.lexists(path) and (latest := self._renames.latest_name(main)) != main:
+            path, main = _beside(path, main, latest), latest
+        events: set[Event] = set()
+        for name in self._renames.names_of(main):
+            recorded = file_history.events_at(self._library, self.checkouts.recorded_as(name.path))
+            events.update(filter(name.covers, recorded) if name.until else recorded)
+            if name.until and name.until.action == "move":
+                events.add(name.until)
+        return File(path, _without_repeats(self._library, sorted(events)))
+
+    def paths_ending(self, end: str) -> list[str]:
+        """One for each file, by its latest name."""
+        moved = [path for path in self._renames.targets_named(base_name(end)) if path.endswith("/" + end)]
+        paths = map(self.checkouts.main_path, file_history.paths_ending(self._library, end) + moved)
+        return sorted(set(map(self._renames.latest_name, paths)))
+
+
 def resolve(library: Library, typed: str, folder: str | None = None) -> File:
-    """The file that the user means, standing in `folder`. Raises a `DejatuiError` for none or several."""
-    import os
+    """The file that the user means, standing in `folder`.
 
-    from dejatui.errors import DejatuiError
+    Raises `UnknownFile`, or `UsageError` with the candidates when there are several.
+    """
+    finder, typed = _Finder(library), slashed(printable_path(typed))
+    is_foreign = typed[1:3] == ":/" or typed.startswith("//")
+    path = typed if is_foreign else os.path.abspath(os.path.join(folder or "", os.path.expanduser(typed)))
+    if os.path.isdir(path):
+        raise UsageError(f"{one_line(typed) or '.'} is a folder. Name a file.")
+    file = finder.file_at(path)
+    if not file.events and not is_foreign and (real := os.path.realpath(path)) != path:
+        file = finder.file_at(real)
+    if file.events:
+        return file
 
-    file = file_at(library, os.path.abspath(os.path.join(folder or "", typed)))
-    if not file.events:
-        raise DejatuiError(f"No session touched {typed}.")
-    return file
+    candidates = finder.paths_ending(base_name(path) if is_path(typed) else typed)
+    if is_path(typed) or os.path.lexists(path):
+        # It can only be the same file, recorded through a link.
+        candidates = [one for one in candidates if os.path.realpath(one) == os.path.realpath(path)][:1]
+    elif "/" in typed:
+        project = project_path(os.path.abspath(folder or ""))
+        if os.path.exists(project + "/.git") or project in library.catalog.project_paths():
+            candidates = [one for one in candidates if is_under(one, project)]
+    if len(candidates) > 1:
+        listed = [f"  {home_label(shown_path(library, one))}" for one in candidates[:_CANDIDATES_LISTED]]
+        listed += ["  …"] * (len(candidates) > _CANDIDATES_LISTED)
+        raise UsageError(
+            "\n".join([f"{len(candidates):,} files match {one_line(typed)}. Name one:", *listed])
+        )
+    if candidates and (file := finder.file_at(candidates[0])).events:
+        return file
+    raise UnknownFile(typed, path)
+
+
+def resolve_on_disk(library: Library, typed: str) -> File:
+    """As `resolve`, but a file that exists will do though no agent touched it."""
+    try:
+        return resolve(library, typed)
+    except UnknownFile as unknown:
+        if os.path.exists(unknown.path):
+            return File(unknown.path, [])
+        raise
 
 
 def file_at(library: Library, path: str) -> File:
     """By its whole path. It has no events if no agent touched it."""
-    return File(path, file_history.events_at(library, [path]))
+    return _Finder(library).file_at(path)
+
+
+def shown_path(library: Library, path: str) -> str:
+    veil = library.veil
+    return veil.label(path) if veil else path
 
 
 def edits_of(file: File) -> list[Event]:
     """Its edits, writes and deletions, oldest first."""
-    return [event for event in file.events if event.action in ("edit", "write", "delete")]
+    return [event for event in file.events if event.action in CHANGES]
 
 
 def diffs_of(library: Library, events: Iterable[Event]) -> list[str]:
     """Each event's diff lines for its own file: as applied, with `@@` line numbers, where that is known."""
-    diffs = []
-    for event in events:
-        transcript = library.transcript(event.session)
-        call, result = transcript.get(event.message), transcript.get(event.result or event.message)
-        text = (result.patch if result else "") or (call.text if call else "")
-        diffs.append(f"\n{text}".partition(f"\n*** {event.path}\n")[2].partition("\n*** ")[0])
-    return diffs
+    return list(map(Records(library).diff, events))
 
 
 def owners_of(library: Library, events: Iterable[Event]) -> dict[int, Session]:
     """For each `Event.session`, the session that gets the credit: a subagent's work is its parent's."""
     catalog, owners = library.catalog, {}
-    for number in {event.session for event in events}:
-        session, seen = catalog.get(number), {number}
-        while session and session.subagent and (parent := catalog.parent(session)):
-            if parent.number in seen:
-                break
-            session = parent
+    for session in catalog.among({event.session for event in events}):
+        owner, seen = session, {session.number}
+        while owner.subagent and (parent := catalog.parent(owner)) and parent.number not in seen:
+            owner = parent
             seen.add(parent.number)
-        if session:
-            owners[number] = session
+        owners[session.number] = owner
     return owners
+
+
+def _beside(path: str, main: str, latest: str) -> str:
+    """The latest name, in the checkout that `path` is in."""
+    shared = len(shared_segments(slashed(path).split("/")[:0:-1], main.split("/")[:0:-1]))
+    root = main[:-shared]
+    return slashed(path)[:-shared] + latest[len(root) :] if is_under(latest, root) else latest
+
+
+def _without_repeats(library: Library, events: list[Event]) -> list[Event]:
+    """A replayed event stays only if it is the one record left of its call."""
+
+    def outline(event: Event) -> tuple[object, ...]:
+        return event.harness, event.action == "read", event.path, event.ordinal
+
+    replayed = {outline(event) for event in events if event.replayed}
+    if not replayed:
+        return events
+    records = Records(library)
+    # A session may make the same call twice, so each is known by how many like it came before.
+    made: Counter[object] = Counter()
+    seen, repeats = set(), set()
+    alike = [event for event in events if outline(event) in replayed]
+    for event in sorted(alike, key=lambda event: event.replayed):
+        call = outline(event), hash(records.message(event))
+        made[event.session, call] += 1
+        identity = call, made[event.session, call]
+        if event.replayed and identity in seen:
+            repeats.add(event)
+        seen.add(identity)
+    return [event for event in events if event not in repeats]

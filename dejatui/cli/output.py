@@ -91,6 +91,10 @@ class Ink:
     def dim(self, text: str) -> str:
         return self._paint("2", text)
 
+    def diff_line(self, line: str) -> str:
+        style = {"+": "32", "-": "31", "@": "2"}.get(line[:1])
+        return self._paint(style, line) if style else line
+
     def highlighted(self, text: str, spans: Iterable[tuple[int, int]]) -> str:
         pieces, done = [], 0
         for start, end in spans:

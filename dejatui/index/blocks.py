@@ -7,6 +7,7 @@ sanitised. Search and indexing read the texts alone, and so need no JSON parser.
 
 import threading
 from collections.abc import Iterator, Sequence
+from itertools import count, repeat
 
 import zstandard
 
@@ -15,8 +16,12 @@ from dejatui.model import ROLES, FileEvent, Message, Role
 BLOCK_CHARACTERS = 28_000
 """Larger blocks pack better, and make each hit slower to check."""
 
+Sketch = tuple[bytes, bytes, int]
+"""A message's part, its block's other fields still unparsed, and its place among them."""
+
 _OWN_MARKS = {role: chr(ord("a") + place) for place, role in enumerate(ROLES)}
 _MESSAGES_PER_BLOCK = 200
+_PATCH_PLACE = ("time", *Message._fields[4:]).index("patch")
 _own = threading.local()
 
 
@@ -35,6 +40,20 @@ def text_of(part: bytes) -> str:
 
 def parts_of(block: bytes) -> list[bytes]:
     return _decompress(block).split(b"\0")[1:]
+
+
+def sketches_of(block: bytes) -> list[Sketch]:
+    details, *parts = _decompress(block).split(b"\0")
+    return list(zip(parts, repeat(details), count()))
+
+
+def patch_of(sketch: Sketch) -> str:
+    # The standard parser, since loading orjson takes longer than reading a page of patches.
+    import json
+
+    _, details, place = sketch
+    patch: str = json.loads(details.decode())[place][_PATCH_PLACE]
+    return patch
 
 
 def unpack(block: bytes) -> list[Message]:

@@ -84,6 +84,9 @@ class Catalog:
     def outlines(self, numbers: Iterable[int]) -> list[Outline]:
         return list(map(Outline._make, self._select(", ".join(Outline._fields), _among(numbers), [])))
 
+    def among(self, numbers: Iterable[int]) -> list[Session]:
+        return self._sessions(_among(numbers), [])
+
     def get(self, number: int) -> Session | None:
         return next(iter(self._sessions("number = ?", [number])), None)
 

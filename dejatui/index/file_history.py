@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
+from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.transcript import Stored
 from dejatui.model import FileAction
 
 # A call that was never answered was interrupted, unless its transcript holds no answers at all.
@@ -33,6 +35,20 @@ class Event(NamedTuple):
     harness: str = ""
 
 
+class MovingCommand(NamedTuple):
+    call: Event
+    """Its paths are yet to be filled in."""
+    text: str
+    folder: str
+
+
+class Touched(NamedTuple):
+    path: str
+    edits: int
+    time: int
+    """Of the last change, or for a file that was only read, of the last read."""
+
+
 def events_at(library: Library, paths: Collection[str]) -> list[Event]:
     """The reads and changes that did not fail, in order, with those that forks replay."""
     return _events(library, f"files.path IN ({','.join('?' * len(paths))})", list(paths))
@@ -42,8 +58,47 @@ def changes_in(library: Library, sessions: Collection[int]) -> list[Event]:
     return _events(library, f"action != 'read' AND session IN ({','.join(map(str, sessions))})", [])
 
 
+def paths_of_call(library: Library, session: int, call: int) -> list[str]:
+    """Whether or not it succeeded."""
+    rows = library.db.execute(
+        f"SELECT files.path FROM {_EVENTS} WHERE session = ? AND message = ? AND {library.catalog.visible}",
+        (session, call),
+    )
+    return [path for [path] in rows]
+
+
 def patch_moves(library: Library) -> list[Event]:
-    return _events(library, "moved_to IS NOT NULL", [])
+    return _events(library, "moved_to > 0", [])
+
+
+def moving_commands(library: Library) -> list[MovingCommand]:
+    """The commands that succeeded and may hold an `mv`."""
+    rows = library.db.execute(
+        "SELECT coalesce(time, started), session, message, result, commands.replayed, harness, text, cwd "
+        "FROM commands CROSS JOIN sessions ON number = session "
+        f"WHERE instr(text, 'mv ') AND ok = 1 AND {library.catalog.visible}"
+    )
+    return [
+        MovingCommand(Event(time, session, message, 0, "move", "", None, 0, 0, *others), text, cwd or "")
+        for time, session, message, *others, text, cwd in rows
+    ]
+
+
+def touched_files(library: Library) -> list[Touched]:
+    """Each recorded path. What forks replay is not among its edits."""
+    rows = library.db.execute(
+        "SELECT (SELECT path FROM files WHERE number = coalesce(moved_to, file)), "
+        "sum(action != 'read' AND NOT file_events.replayed), "
+        "coalesce(max(iif(action = 'read', NULL, coalesce(time, started))), max(coalesce(time, started))) "
+        "FROM file_events JOIN sessions ON sessions.number = session "
+        f"WHERE {library.catalog.visible} AND {_HAPPENED} GROUP BY coalesce(moved_to, file)"
+    )
+    return list(map(Touched._make, rows))
+
+
+def sketches(library: Library, session: int) -> Stored[blocks.Sketch]:
+    """Messages as they are stored, so what is taken from them must pass the veil."""
+    return Stored(library.db, 0 if session in library.catalog.hidden else session, blocks.sketches_of)
 
 
 def paths_ending(library: Library, end: str) -> list[str]:

@@ -26,6 +26,29 @@ def project_path(folder: str) -> str:
     return folder
 
 
+def in_main_checkout(folder: str, known: dict[str, str]) -> str:
+    """The folder's counterpart, if it is in a worktree that is still on disk. `known` keeps answers."""
+    if folder not in known:
+        parent, _, name = folder.rpartition("/")
+        marker = folder + "/.git"
+        if not (parent and folder.startswith("/")):
+            known[folder] = folder
+        elif os.path.exists(marker):
+            known[folder] = _main_checkout(marker) or folder
+        else:
+            known[folder] = f"{in_main_checkout(parent, known)}/{name}"
+    return known[folder]
+
+
+def without_worktree(path: str) -> str:
+    """The counterpart of a path in one of the folders where agents keep worktrees."""
+    for worktrees in _WORKTREE_FOLDERS:
+        root, _, inside = path.partition(worktrees)
+        if root and "/" in inside:
+            path = f"{root}/{inside.partition('/')[2]}"
+    return path
+
+
 def is_path(name: str) -> bool:
     """As opposed to a project's label, or the last segments of its path."""
     return name.startswith(("/", "~")) or name.split("/")[0] in (".", "..") or name[1:3] in (":\\", ":/")

@@ -4,6 +4,9 @@ from dejatui.text.versions import RULES_VERSION
 
 FORMAT = 1
 
+COMMAND_CAP = 1000
+"""The `commands` table is for listing. A script pasted into a command stays whole in its message."""
+
 SCHEMA = f"""
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 INSERT INTO meta VALUES ('archive_id', lower(hex(randomblob(8)))), ('fingerprint_key', randomblob(32));
@@ -88,6 +91,7 @@ CREATE TABLE file_events (
     PRIMARY KEY (session, message, ordinal)
 ) WITHOUT ROWID;
 CREATE INDEX file_events_by_file ON file_events (file);
+CREATE INDEX moving_patches ON file_events (moved_to) WHERE moved_to IS NOT NULL;
 
 CREATE TABLE commands (
     session INTEGER NOT NULL,
@@ -100,6 +104,8 @@ CREATE TABLE commands (
     exit_code INTEGER,
     PRIMARY KEY (session, message)
 ) WITHOUT ROWID;
+
+CREATE INDEX moving_commands ON commands (ok) WHERE instr(text, 'mv ');
 
 CREATE TABLE tokens (
     session INTEGER NOT NULL,

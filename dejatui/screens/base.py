@@ -162,6 +162,11 @@ class ActionScreen(Screen[None], inherit_bindings=False):
         ]
         await self.app.push_screen(PickerScreen(self.keymap, "Theme", choices))
 
+    async def action_files(self) -> None:
+        from dejatui.screens.blame import pick_file
+
+        await pick_file(self)
+
     async def action_leaks(self) -> None:
         from dejatui.screens.leaks import LeaksScreen
 

@@ -61,6 +61,18 @@ _LEGENDS: dict[str, list[Section]] = {
             ],
         )
     ],
+    "blame": [
+        (
+            "Entries",
+            [
+                ("+12 -3", "An edit that succeeded, with the lines that it added and removed"),
+                ("move, delete", "The file was renamed, or removed"),
+                ("read", "An agent read it"),
+                ("mention", "A prompt, a reply or a command named it"),
+                ("▁▃█", "How the entries are spread between the first day and the last"),
+            ],
+        )
+    ],
     "leaks": [
         (
             "States",

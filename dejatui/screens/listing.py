@@ -48,6 +48,11 @@ class ListScreen(ActionScreen, Generic[Item]):
     def heading(self) -> str:
         raise NotImplementedError
 
+    def place(self) -> str:
+        """The right end of the heading."""
+        rows = self.rows
+        return f" {rows.cursor + 1:,}/{len(rows.items):,} " if len(rows.items) > 1 else ""
+
     def why_empty(self) -> Sequence[str]:
         raise NotImplementedError
 
@@ -101,8 +106,7 @@ class ListScreen(ActionScreen, Generic[Item]):
 
     def show_state(self) -> None:
         rows = self.rows
-        place = f" {rows.cursor + 1:,}/{len(rows.items):,} " if len(rows.items) > 1 else ""
-        self._header.show(Text(f" {one_line(self.heading())}", "strong"), Text(place))
+        self._header.show(Text(f" {one_line(self.heading())}", "strong"), Text(self.place()))
         rows.display = bool(rows.items)
         self._details.set_class(not rows.items, "-empty")
         if rows.items:

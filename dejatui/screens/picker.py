@@ -18,8 +18,6 @@ from dejatui.widgets.line_editor import LineEditor
 from dejatui.widgets.rows import Rows
 from dejatui.widgets.typeset import fitted, spread
 
-_WIDEST = 80
-
 
 class Choice(NamedTuple):
     title: str
@@ -33,20 +31,25 @@ def session_choice(session: Session, run: Callable[[], Awaitable[None]]) -> Choi
     return Choice(session.title, " · ".join(filter(None, facts)), run)
 
 
-class _Offer(NamedTuple):
+class Offer(NamedTuple):
     choice: Choice
     score: float
     letters: list[int]
 
 
-class _Offers(Rows[_Offer]):
-    def row(self, item: _Offer, width: int, selected: bool) -> Text:
+class Offers(Rows[Offer]):
+    WIDEST = 80
+
+    def title_of(self, item: Offer, room: int) -> Text:
         title = Text(item.choice.title)
         for place in item.letters:
             title.stylize("selected-match", place, place + 1)
-        room = min(width, _WIDEST) - 1
+        return title
+
+    def row(self, item: Offer, width: int, selected: bool) -> Text:
+        room = min(width, self.WIDEST) - 1
         detail = fitted(Text(one_line(item.choice.detail), "" if selected else "muted"), room // 2)
-        line = spread(title, detail, room)
+        line = spread(self.title_of(item, room - detail.cell_len - 1), detail, room)
         return (
             Text.assemble(("▌", "key"), Text.assemble(line, style="selected"))
             if selected
@@ -57,25 +60,39 @@ class _Offers(Rows[_Offer]):
 class PickerScreen(ActionScreen):
     CONTEXT = "picker"
 
-    def __init__(self, keymap: Keymap, title: str, choices: list[Choice], reason: str = "") -> None:
+    def __init__(
+        self,
+        keymap: Keymap,
+        title: str,
+        choices: list[Choice],
+        reason: str = "",
+        offers: Offers | None = None,
+    ) -> None:
         """`reason` says why there is a choice to make."""
         super().__init__(keymap)
         self._reason = Notes("reason", "warning")
-        self._reason.show(reason.splitlines())
+        self.give_reason(reason)
         self._choices = choices
         self._editor = LineEditor(f"{title} >", "type to narrow")
-        self._offers = _Offers()
+        self._offers = Offers() if offers is None else offers
         self._fuzzy = FuzzySearch()
+
+    @property
+    def typed(self) -> str:
+        return self._editor.text
+
+    def give_reason(self, reason: str) -> None:
+        self._reason.show(reason.splitlines())
 
     def compose(self) -> ComposeResult:
         yield from (self._reason, self._editor, self._offers, self.footer)
 
     def on_mount(self) -> None:
-        self._narrow()
+        self.narrow()
 
     def type_in(self, event: events.Key | events.Paste) -> bool:
         if edited := self._editor.edit(event):
-            self._narrow()
+            self.narrow()
         return edited
 
     async def wheel(self, step: int) -> None:
@@ -111,12 +128,15 @@ class PickerScreen(ActionScreen):
     def _move(self, rows: int) -> None:
         self._offers.move_to(self._offers.cursor + rows)
 
-    def _narrow(self) -> None:
+    def narrow(self) -> None:
         offers = []
         for choice in self._choices:
             found = [self._fuzzy.match(word, choice.title) for word in self._editor.text.split()]
             if all(score for score, _ in found):
                 letters = [place for _, places in found for place in places]
-                offers.append(_Offer(choice, sum(score for score, _ in found), letters))
-        self._offers.show(sorted(offers, key=lambda offer: -offer.score))
-        self.footer.set_status(f"{len(offers)} of {len(self._choices)}")
+                offers.append(Offer(choice, sum(score for score, _ in found), letters))
+        self.show_offers(sorted(offers, key=lambda offer: -offer.score), len(self._choices))
+
+    def show_offers(self, offers: list[Offer], total: int) -> None:
+        self._offers.show(offers)
+        self.footer.set_status(f"{len(offers):,} of {total:,}")

@@ -57,6 +57,12 @@ class SessionScreen(ActionScreen):
         if session := await self.session_at_hand():
             await self.app.push_screen(DiffScreen(self.keymap, session))
 
+    async def action_changes(self) -> None:
+        from dejatui.screens.blame import pick_file
+
+        if session := await self.session_at_hand():
+            await pick_file(self, session)
+
     async def action_pin(self) -> None:
         from dejatui.index.marks import pin
 

@@ -121,6 +121,11 @@ class TranscriptScreen(SessionScreen):
         else:
             self.footer.say("There is no message at the cursor.")
 
+    async def action_blame(self) -> None:
+        from dejatui.screens.blame import blame_at
+
+        await blame_at(self, self.hit.session, self.view.cursor.entry)
+
     def action_down(self) -> None:
         self.view.move(1)
 

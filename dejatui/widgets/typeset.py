@@ -2,6 +2,7 @@
 
 import re
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
@@ -36,6 +37,13 @@ def fitted(text: Text | str, width: int, *, pad: bool = False) -> Text:
         return Text()
     line.truncate(width, overflow="ellipsis", pad=pad)
     return line
+
+
+def end_of(path: str, width: int) -> str:
+    """Cut at the front, since a path's end says the most."""
+    if cell_len(path) <= width:
+        return path
+    return "…" + set_cell_size(path[::-1], max(width - 1, 0)).rstrip()[::-1]
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

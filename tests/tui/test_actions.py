@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from dejatui.screens.actions import ACTIONS, Keymap, contexts_of
+from dejatui.screens.authors import AuthorsScreen
 from dejatui.screens.base import ActionScreen
+from dejatui.screens.blame import BlameScreen
 from dejatui.screens.confirming import ChoosingScreen, ConfirmScreen
 from dejatui.screens.excluding import ExclusionsScreen
 from dejatui.screens.forgotten import ForgottenScreen
@@ -21,6 +23,7 @@ from dejatui.screens.transcript import TranscriptScreen
 SCREENS = (
     *(SearchScreen, TranscriptScreen, PickerScreen, HelpScreen, PromptScreen, DiffScreen, LeaksScreen),
     *(ForgottenScreen, ExclusionsScreen, SourcesScreen, ConfirmScreen, ChoosingScreen),
+    *(BlameScreen, AuthorsScreen),
 )
 OWNERS = {screen.CONTEXT: screen for screen in SCREENS}
 OWNERS |= {"app": ActionScreen, "find": TranscriptScreen, "list": ListScreen, "ticks": TickScreen}

@@ -1,0 +1,96 @@
+"""What a transcript says around an event: its diff, the prompt before it and the conclusion after."""
+
+from typing import NamedTuple
+
+from dejatui.index import blocks, file_history
+from dejatui.index.file_history import Event
+from dejatui.index.library import Library
+from dejatui.index.transcript import Stored
+
+_LONGEST_SPEECH = 2000
+_MOVE_LINE = "@@ moved to "
+
+
+class Turn(NamedTuple):
+    """From one prompt up to the next."""
+
+    span: range
+    prompt: str
+    conclusion: str
+    """The agent's last words in it."""
+    concluded_at: int
+
+
+class Records:
+    """Reads each block once, however many events lie in it. It stays with the thread that made it."""
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._veil = library, library.veil
+        self.is_veiled = self._veil is not None
+        self._sessions: dict[int, Stored[blocks.Sketch]] = {}
+        self._turns: dict[int, list[Turn]] = {}
+
+    def diff(self, event: Event) -> str:
+        """As applied, with `@@` line numbers, where the agent recorded that, and otherwise as requested."""
+        if event.action not in ("edit", "write", "delete"):
+            return ""
+        result = self._messages(event).get(event.result) if event.result else None
+        applied = _section(blocks.patch_of(result), event) if result else ""
+        return self._veiled(applied) if applied else self.requested_diff(event)
+
+    def requested_diff(self, event: Event) -> str:
+        return self._veiled(_section(self._text(event), event))
+
+    def message(self, event: Event) -> str:
+        return self._veiled(self._text(event))
+
+    def reasons(self, event: Event) -> tuple[str, str]:
+        """The prompt that led to it, and what the agent concluded after it. Either may be empty."""
+        turns = self._turns.setdefault(event.session, [])
+        turn = next((turn for turn in turns if event.message in turn.span), None)
+        if turn is None:
+            turns.append(turn := self._turn_around(event))
+        return turn.prompt, turn.conclusion if turn.concluded_at >= event.message else ""
+
+    def _turn_around(self, event: Event) -> Turn:
+        message_at = self._messages(event).get
+        prompt = conclusion = b""
+        start, end, concluded_at = event.message, event.message + 1, -1
+        while start >= 0 and (sketch := message_at(start)):
+            role = blocks.role_of(sketch[0])
+            if role == "user":
+                prompt = sketch[0]
+                break
+            if role == "assistant" and not conclusion:
+                conclusion, concluded_at = sketch[0], start
+            start -= 1
+        while (sketch := message_at(end)) and (role := blocks.role_of(sketch[0])) != "user":
+            if role == "assistant":
+                conclusion, concluded_at = sketch[0], end
+            end += 1
+        return Turn(range(start, end), self._speech(prompt), self._speech(conclusion), concluded_at)
+
+    def _speech(self, part: bytes) -> str:
+        text = self._veiled(blocks.text_of(part)).strip()
+        return text if len(text) <= _LONGEST_SPEECH else text[: _LONGEST_SPEECH - 1] + "…"
+
+    def _text(self, event: Event) -> str:
+        call = self._messages(event).get(event.message)
+        return blocks.text_of(call[0]) if call else ""
+
+    def _messages(self, event: Event) -> Stored[blocks.Sketch]:
+        if event.session not in self._sessions:
+            self._sessions[event.session] = file_history.sketches(self._library, event.session)
+        return self._sessions[event.session]
+
+    def _veiled(self, text: str) -> str:
+        return self._veil.text(text) if self._veil else text
+
+
+def _section(text: str, event: Event) -> str:
+    """One file's lines of an edit. A call may name a file twice, and its result may spell it otherwise."""
+    sections = [section.partition("\n") for section in f"\n{text}".split("\n*** ")[1:]]
+    likely = sections[event.ordinal : event.ordinal + 1] + sections
+    only = sections[0][2] if len(sections) == 1 and not event.ordinal else ""
+    diff = next((diff for path, _, diff in likely if path == event.path), only)
+    return diff.partition("\n")[2] if diff.startswith(_MOVE_LINE) else diff
