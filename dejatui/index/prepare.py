@@ -9,13 +9,10 @@ from dejatui.index import blocks
 from dejatui.index.clean import Cleaner
 from dejatui.index.reading import batches_of, contained
 from dejatui.index.rules import fingerprint
+from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.tally import Tally, tally_of
 from dejatui.sources.base import Batch, Cursor, Facts
 from dejatui.sources.scan import Source
-
-COMMAND_CAP = 1000
-"""The `commands` table is for listing. A script pasted into a command stays whole in its message."""
-
 
 # Plain tuples, which cross between processes several times faster than named ones.
 Command = tuple[int, str, int | None, bool]

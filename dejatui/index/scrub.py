@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner, Found
-from dejatui.index.prepare import COMMAND_CAP
 from dejatui.index.rules import Policy, fingerprint
+from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.store import count_secrets, record_change
 from dejatui.index.tally import tally_of
 from dejatui.index.transcript import transcript

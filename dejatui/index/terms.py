@@ -22,6 +22,7 @@ Match: TypeAlias = Query
 Value = TypeVar("Value")
 
 _LOOKUPS_KEPT = 128
+_PLACES_EXPECTED = 4096
 _ALL_SESSIONS = 10_000_000
 
 
@@ -192,6 +193,17 @@ class Terms:
         return sorted(
             map(Passage._make, zip(scores, sessions, positions, strict=True)), key=itemgetter(0), reverse=True
         )
+
+    def places(self, match: Match) -> dict[int, list[int]]:
+        """The positions of all matching messages, by session, in no order."""
+        limit = _PLACES_EXPECTED
+        while len(hits := self._searcher.search(match, limit, False, "position").hits) == limit:
+            limit *= 16
+        sessions = self._searcher.fast_field_values("session", [address for _, address in hits])
+        found: dict[Any, list[int]] = {}
+        for session, (position, _) in zip(sessions, hits, strict=True):
+            found.setdefault(session, []).append(position)
+        return found
 
     def positions(self, match: Match, session: int, limit: int) -> list[int]:
         """The first matching messages of one session, in order."""

@@ -83,6 +83,16 @@ _LEGENDS: dict[str, list[Section]] = {
             ],
         )
     ],
+    "fixes": [
+        (
+            "Outcomes",
+            [
+                ("worked", "The failing command was run again, and passed"),
+                ("untested", "It was not seen to run again, or the error was pasted"),
+                ("failed", "It was run again, and never passed in that session"),
+            ],
+        )
+    ],
     "sources": [
         (
             "States",

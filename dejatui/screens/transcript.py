@@ -196,6 +196,16 @@ class TranscriptScreen(SessionScreen):
     async def action_previous_hit(self) -> None:
         await self._go_to_hit(-1)
 
+    async def action_fixes(self) -> None:
+        from dejatui.screens.fixes import FixesScreen
+
+        conversation, entry = self.view.conversation, self.view.cursor.entry
+        message = conversation.message(entry) if entry >= 0 else None
+        if message and message.role in ("command", "output", "user"):
+            await self.app.push_screen(FixesScreen(self.keymap, self.hit.session, self.view.position))
+        else:
+            self.footer.say("Move to a failed command, or to a prompt with an error in it.")
+
     async def action_relatives(self) -> None:
         conversation = self.view.conversation
         kin = [("parent", conversation.parent)] if conversation.parent else []

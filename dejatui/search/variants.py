@@ -18,7 +18,7 @@ _LIKELIER = 20
 def variants_of(terms: Terms, word: str) -> dict[str, float]:
     """Only words that the index holds, the typed one first."""
     found = {word: 1.0} if terms.frequency(word) else {}
-    for form in _forms(terms, word):
+    for form in forms_of(terms, word):
         found.setdefault(form, FORM)
     if not found and len(word) >= 2:
         found = dict.fromkeys(_longer_words(terms, word), PART)
@@ -29,7 +29,7 @@ def variants_of(terms: Terms, word: str) -> dict[str, float]:
     return found
 
 
-def _forms(terms: Terms, word: str) -> list[str]:
+def forms_of(terms: Terms, word: str) -> list[str]:
     if len(word) < 2 or not (word.isascii() and word.isalpha()):
         return []
     [stem] = stems([word])

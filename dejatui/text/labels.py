@@ -49,6 +49,12 @@ def home_label(path: str) -> str:
     return one_line("~/" + path.removeprefix(home) if path.startswith(home) else path)
 
 
+def first_line(text: str, most: int) -> str:
+    """With an ellipsis where there is more."""
+    line, _, rest = text.strip().partition("\n")
+    return line[:most] + " …" * (bool(rest) or len(line) > most)
+
+
 def marks_of(session: Session) -> str:
     """`*` is pinned, `!` held a secret, `†` has no source left."""
     return "*" * session.pinned + "!" * bool(session.secrets) + "†" * session.archived

@@ -9,6 +9,7 @@ from dejatui.screens.base import ActionScreen
 from dejatui.screens.blame import BlameScreen
 from dejatui.screens.confirming import ChoosingScreen, ConfirmScreen
 from dejatui.screens.excluding import ExclusionsScreen
+from dejatui.screens.fixes import FixesScreen
 from dejatui.screens.forgotten import ForgottenScreen
 from dejatui.screens.help import HelpScreen
 from dejatui.screens.leaks import LeaksScreen
@@ -26,6 +27,7 @@ SCREENS = (
     *(BlameScreen, AuthorsScreen),
 )
 OWNERS = {screen.CONTEXT: screen for screen in SCREENS}
+OWNERS |= {"fixes": FixesScreen}
 OWNERS |= {"app": ActionScreen, "find": TranscriptScreen, "list": ListScreen, "ticks": TickScreen}
 
 

@@ -1,0 +1,126 @@
+"""The commands that sessions ran, and the edits between them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from dejatui.index import blocks
+from dejatui.index.library import Library
+from dejatui.index.schema import COMMAND_CAP
+from dejatui.index.scope import Condition, Scope
+from dejatui.model import WITHDRAWN, Session
+
+_EVERYONE = Scope((Condition("session", 0, negated=True),))
+"""A scope that names a session takes in subagents, and no session has the number 0."""
+_COLUMNS = "session, message, text, coalesce(time, updated), commands.replayed, result, ok"
+
+
+class Run(NamedTuple):
+    session: int
+    message: int
+    text: str
+    time: int
+    replayed: bool
+    result: int | None
+    ok: bool | None
+
+
+class Runs:
+    """One question's reads, on the thread that made it. Hidden sessions have no rows here."""
+
+    def __init__(self, library: Library) -> None:
+        self._db, self.view = library.db, library.view()
+        self._catalog = self.view.catalog
+        self._commands = f"sessions CROSS JOIN commands ON number = session WHERE {self._catalog.visible}"
+        self._origins: dict[int, object] = {}
+
+    def sessions(self, project: str | None, *, outside: bool = False) -> list[int]:
+        """Those of a project, or of all others, with their subagents."""
+        return self._catalog.numbers(
+            _EVERYONE.narrowed(Condition("project", project, outside)) if project else _EVERYONE
+        )
+
+    def newest_first(self, sessions: Collection[int]) -> list[int]:
+        rows = self._db.execute(
+            f"SELECT number FROM sessions WHERE {self._catalog.visible} AND number IN ({_listed(sessions)}) "
+            "ORDER BY updated DESC, number"
+        )
+        return [number for [number] in rows]
+
+    def owner(self, session: Session) -> Session:
+        """The session that a subagent's work counts under."""
+        seen = {session.number}
+        while session.subagent and (parent := self._catalog.parent(session)) and parent.number not in seen:
+            session = parent
+            seen.add(session.number)
+        return session
+
+    def origin(self, fork: int) -> object:
+        """What forks of one missing session share. None if it is stored, and so speaks for itself."""
+        if fork not in self._origins:
+            session = self._catalog.get(fork)
+            kin = "SELECT coalesce(lineage, parent_id, number) FROM sessions WHERE number = ?"
+            is_orphan = session and not self._catalog.parent(session)
+            self._origins[fork] = self._db.execute(kin, (fork,)).fetchone() if is_orphan else None
+        return self._origins[fork]
+
+    def between(self, session: int, start: int, stop: int = WITHDRAWN, holding: str = "") -> Iterator[Run]:
+        """In order, and read only as far as they are asked for."""
+        rows = self._db.execute(
+            f"SELECT {_COLUMNS} FROM {self._commands} AND number = ? AND message >= ? AND message < ? "
+            "AND instr(text, ?) ORDER BY message",
+            (session, start, stop, "" if self.view.veil else holding),
+        )
+        return map(self._run, rows)
+
+    def answered_at(self, session: int, position: int) -> Run | None:
+        """The command that this message is output of."""
+        rows = self._db.execute(
+            f"SELECT {_COLUMNS} FROM {self._commands} AND number = ?1 AND message < ?2 "
+            "AND message >= ?2 - 500 AND result >= ?2 ORDER BY result LIMIT 1",
+            (session, position),
+        )
+        run = next(map(self._run, rows), None)
+        if run is None or run.result == position:
+            return run
+        # A long command's output comes in parts, and only the last is on record here.
+        message = self.view.transcript(session).get(position)
+        call = message.answers if message else None
+        return None if call is None else next(self.between(session, call, call + 1), None)
+
+    def successes(self, sessions: Collection[int], parts: Sequence[str]) -> Iterator[tuple[Run, int]]:
+        """The last run of each command line that holds all the parts, and how often it succeeded.
+
+        Replayed runs come one by one. Parts are letters and digits, and those outside ASCII are not tested.
+        """
+        likes = [f"%{part}%" for part in parts if part.isascii()]
+        rows = self._db.execute(
+            f"SELECT {_COLUMNS}, count(*), max(coalesce(time, updated) * 1000 + message / 1000.0) "
+            f"FROM {self._commands} AND number IN ({_listed(sessions)}) AND ok"
+            f"{' AND text LIKE ?' * len(likes)} "
+            "GROUP BY text, CASE WHEN commands.replayed THEN session || ' ' || message END",
+            likes,
+        )
+        return ((self._run(row[:-2]), row[-2]) for row in rows)
+
+    def edits(self, session: int, start: int, stop: int) -> list[tuple[int, str]]:
+        """Positions and paths, leaving out the edits that failed."""
+        rows = self._db.execute(
+            "SELECT message, files.path FROM sessions CROSS JOIN file_events ON sessions.number = session "
+            f"JOIN files ON files.number = coalesce(moved_to, file) WHERE {self._catalog.visible} "
+            "AND sessions.number = ? AND message >= ? AND message < ? AND action != 'read' AND ok IS NOT 0 "
+            "ORDER BY message, ordinal",
+            (session, start, stop),
+        )
+        veil = self.view.veil
+        return [(position, veil.label(path) if veil else path) for position, path in rows]
+
+    def _run(self, row: Sequence[object]) -> Run:
+        run = Run._make(row)
+        if len(run.text) >= COMMAND_CAP:
+            whole = self.view.parts(run.session).get(run.message)
+            return run._replace(text=blocks.text_of(whole) if whole else "")
+        return run._replace(text=self.view.veil.text(run.text)) if self.view.veil else run
+
+
+def _listed(numbers: Collection[int]) -> str:
+    return ",".join(map(str, numbers))

@@ -1,0 +1,90 @@
+"""Enough of shell syntax to tell what a command line does from how its output was trimmed."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_PIECE = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|>&|&>|[^|;&\n])++|&&|\|\||.""", re.DOTALL)
+_JOINTS = frozenset({"&&", "||", "|", ";", "&", "\n"})
+_QUIETING = frozenset({"2>&1", ">&2", "2>/dev/null", ">/dev/null", "&>/dev/null"})
+_LEAD_INS = frozenset("sudo time env command xargs do then else if while ! ( {".split())  # noqa: SIM905
+_LOOKING = frozenset(
+    """
+    cat bat head tail less more nl wc ls ll dir tree find fd grep egrep fgrep rg ag ack sed awk cut sort uniq
+    tr jq column diff cmp file stat du df ps pwd which type whoami date printenv echo printf xxd od strings
+    realpath basename dirname tee test [ [[ true false sleep exit set for done fi ) }
+    get-content get-childitem select-string select-object
+    """.split()  # noqa: SIM905
+)
+_GIT_LOOKING = frozenset(
+    "status diff log show blame grep ls-files ls-tree rev-parse rev-list cat-file".split()  # noqa: SIM905
+)
+_GIT_LISTING = frozenset({"-a", "-r", "-v", "-vv", "--list", "--show-current", "list"})
+
+
+class Line(NamedTuple):
+    work: tuple[str, ...]
+    """Its simple commands that do something, without variables set in front of them."""
+    looks: tuple[str, ...]
+    """Those that only look, or that filter another's output."""
+    folder: str
+    """Where it changes directory to, if it does."""
+    hides_status: bool
+    """It can exit with 0 though its work failed, as `make | tail` does."""
+
+    def repeats(self, earlier: "Line") -> bool:
+        """Whether it does all that the earlier one did."""
+        if self.folder and earlier.folder and self.folder != earlier.folder:
+            return False
+        if not earlier.work:
+            return self.looks == earlier.looks
+        return all(step in self.work for step in earlier.work)
+
+
+@lru_cache(4096)
+def parse(command: str) -> Line:
+    # A here-document is data, and belongs to the command that opens it.
+    end = command.find("\n", command.find("<<")) if "<<" in command else -1
+    script, document = (command, "") if end < 0 else (command[:end], command[end:])
+    work: list[str] = []
+    looks: list[str] = []
+    folder, joint, hides_status = "", "", False
+    for piece in _PIECE.findall(script.replace("\\\n", " ")):
+        if piece in _JOINTS:
+            joint = piece if joint != "&&" else joint
+        elif words := _words_of(piece):
+            hides_status |= bool(work) and joint != "&&"
+            joint = ""
+            if words[0] == "cd":
+                folder = " ".join(words[1:])
+            else:
+                (looks if _only_looks(words) else work).append(" ".join(words) + document * ("<<" in piece))
+    return Line(tuple(work), tuple(looks), folder, hides_status or (bool(work) and joint == "&"))
+
+
+def _words_of(piece: str) -> list[str]:
+    words = [word for word in piece.replace("> /dev/null", ">/dev/null").split() if word not in _QUIETING]
+    while words:
+        name, assigns, value = words[0].partition("=")
+        if words[0] == "timeout" and len(words) > 2:
+            del words[:2]
+        elif words[0] in _LEAD_INS or (assigns and name.isidentifier() and value[:1] not in ('"', "'", "$")):
+            del words[0]
+        else:
+            break
+    return [] if words and words[0].startswith("#") else words
+
+
+def _only_looks(words: list[str]) -> bool:
+    program, rest = words[0].rpartition("/")[2].lower(), words[1:]
+    if program == "git":
+        while rest and rest[0].startswith("-"):
+            rest = rest[2 if rest[0] in ("-C", "-c") else 1 :]
+        if rest and rest[0] in ("branch", "remote", "tag"):
+            return _GIT_LISTING.issuperset(rest[1:])
+        return not rest or rest[0] in _GIT_LOOKING or rest[1:] == ["list"]
+    if program not in _LOOKING or ("/" in words[0] and not words[0].startswith(("/bin/", "/usr/"))):
+        return False
+    if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in rest):
+        return False
+    return not any(word in (">", ">>", "-delete") or word.startswith((">/", ">.", ">>/")) for word in rest)

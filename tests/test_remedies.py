@@ -1,0 +1,267 @@
+"""`fix` and `how`."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from dejatui.remedies import shell
+from dejatui.remedies.fixes import find_fixes
+from dejatui.remedies.recipes import find_recipes
+from dejatui.remedies.signature import signature_of
+from tests.history import agent, call, claude, dejatui, dejatui_json, indexed, lines, ran, result, write
+from tests.tui.history import token
+from tests.tui.user import configure
+
+MISSING = "ModuleNotFoundError: No module named 'yaml'"
+TRACEBACK = f"""\
+Traceback (most recent call last):
+  File "/srv/app/load.py", line 3, in <module>
+    raise KeyError("settings")
+KeyError: 'settings'
+
+During handling of the above exception, another exception occurred:
+
+Traceback (most recent call last):
+  File "/srv/app/main.py", line 9, in <module>
+    import yaml
+{MISSING}
+make: *** [Makefile:4: run] Error 1
+"""
+
+
+def edited(path, failed=False):
+    return [call(path, "Edit", file_path=path, old_string="a", new_string="b"), result(path, "done", failed)]
+
+
+def failing(command="pytest", error=MISSING):
+    return ran(command, error, failed=True)
+
+
+def fixes(error=MISSING, project=None):
+    found = find_fixes(indexed(), error, None, project).found
+    return [(one.session.session_id, one.worked, one.files, one.commands) for one in found]
+
+
+def how(words, project=None):
+    return [(one.command, one.runs) for one in find_recipes(indexed(), words, 10, project).found]
+
+
+@pytest.mark.parametrize(
+    ("asked", "seen"),
+    [
+        (TRACEBACK, f"E   {MISSING}"),
+        ("no module named yaml", MISSING),
+        ("connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 10.1.20.3:6432"),
+        ("segfault at 0x7ffd12ab", "segfault at 0x55e0c3"),
+        ("Timeout 5000ms exceeded", "TimeoutError: Timeout 30000ms exceeded."),
+        ("cannot open '/tmp/pytest-3/a/x.db'", 'cannot open "/var/folders/zz/T/tmpab/x.db"'),
+        ("job 123e4567-e89b-12d3-a456-426614174000 lost", "job aaaaaaaa-bbbb-4ccc-8ddd-eeeeeeeeeeee lost"),
+        ("request req_01Hx7Tq9Zk was rejected", "request req_9bK2mN4pQs was rejected"),
+        ("2026-03-10 12:00:01 ERROR pool is exhausted", "2025-01-02T09:10:11Z [ERROR] pool is exhausted"),
+        ("# pkg\na/b.go:3:9: too many values\nFAIL\tpkg [build failed]", "c.go:70:1: too many values"),
+        ("错误：找不到模块 yaml", "错误：找不到模块 yaml"),
+    ],
+)
+def test_the_same_error_is_known_through_what_varies(asked, seen):
+    claude("one", "go", failing(error=f"starting\n{seen}\nstopped"))
+    assert [one.error for one in find_fixes(indexed(), asked, None).found] == [seen]
+
+
+@pytest.mark.parametrize(
+    ("asked", "seen"),
+    [
+        (TRACEBACK, "KeyError: 'settings'\nmake: *** [Makefile:4: run] Error 1"),
+        (MISSING, MISSING.replace("yaml", "toml")),
+        (MISSING, MISSING.replace("yaml", "yaml.loader")),
+        ("No module named yaml", MISSING.replace("yaml", "yaml_include")),
+        ("No module named 'boto3'", "No module named 'boto2'"),
+        ("KeyError: 'user'", "KeyError: 'user name'"),
+        ("ValueError: bad input", "TypeError: bad input"),
+        ("TimeoutError: no answer", "ReadTimeoutError: no answer"),
+        ("error[E0308]: see above", "error[E0382]: see above"),
+        ("Request failed with status code 404", "Request failed with status code 500"),
+        ("    assert total == price\nAssertionError", "    assert user.active\nAssertionError"),
+        ("the disk is full\nmake: *** [all] Error 1", "no rule for it\nmake: *** [all] Error 1"),
+        ("starting\nError: timeout", "Error: timeout waiting for the lock"),
+    ],
+)
+def test_a_different_error_is_not_the_same(asked, seen):
+    assert signature_of(asked).line_in(seen) is None
+    assert signature_of(asked).line_in(asked)
+
+
+def test_fixes_that_worked_come_first_with_what_was_done_in_between():
+    steps = [ran("cat setup.py", "…"), edited("/work/api/no.py", failed=True), edited("/work/api/setup.py")]
+    steps += [failing(), ran("pip install pyyaml", "ok"), ran("pytest", "1 passed"), edited("/work/api/z.py")]
+    claude("worked", "go", failing(), *steps)
+    claude("untested", "go", failing(), edited("/work/api/a.py"), "next", edited("/work/api/b.py"), day=1)
+    claude("failed", "go", failing(), ran("pip install yml", "ok"), failing(error="KeyError: 'x'"), day=2)
+    assert fixes() == [
+        ("worked", True, ["/work/api/setup.py"], ["pytest", "pip install pyyaml"]),
+        ("untested", None, ["/work/api/a.py"], []),
+        ("failed", False, [], ["pip install yml", "pytest"]),
+    ]
+    assert fixes(project="web") == []
+
+
+@pytest.mark.parametrize(
+    ("first", "again", "worked"),
+    [
+        (failing(), ran("pip install pyyaml && CI=1 pytest 2>&1", "ok"), True),
+        (failing(), ran("pytest tests/other.py", "ok"), None),
+        (failing(), ran("echo pytest", "pytest"), None),
+        (failing(), [call("late", "Bash", command="pytest")], None),
+        (failing("cd a && pytest"), ran("cd b && pytest", "ok"), None),
+        (failing(), ran("pytest | tail", "KeyError: 'x'"), False),
+        (failing(), ran("pytest | grep warning", ""), None),
+        (ran("pytest | tail", MISSING), ran("pytest | tail", MISSING), False),
+        (ran("pytest | tail", MISSING), ran("pytest | tail -3", "1 passed"), True),
+    ],
+)
+def test_only_the_failing_command_passing_counts_as_working(first, again, worked):
+    claude("one", "go", first, again)
+    assert [outcome for _, outcome, _, _ in fixes()] == [worked]
+
+
+def test_a_pasted_error_counts_once_and_a_mention_not_at_all():
+    claude("pasted", TRACEBACK, ran("pip install pyyaml", "ok"), "thanks", ran("git push", "ok"))
+    claude("reproduced", TRACEBACK, failing(), ran("pytest", "ok"))
+    reading = [call("r", "Read", file_path="/work/api/a.py"), result("r", MISSING)]
+    claude("mentioned", "go", agent(MISSING), ran("grep -r yaml docs", MISSING), reading)
+    assert fixes() == [("reproduced", True, [], ["pytest"]), ("pasted", None, [], ["pip install pyyaml"])]
+
+
+def test_a_subagents_work_counts_under_its_parent():
+    claude("parent", "go", agent("delegated"))
+    records = [
+        json.loads(line) | {"isSidechain": True, "sessionId": "parent", "agentId": "a1"}
+        for line in lines("look", failing(), ran("pytest", "ok")).splitlines()
+    ]
+    write(
+        ".claude/projects/project/parent/subagents/agent-a1.jsonl", "\n".join(map(json.dumps, records)) + "\n"
+    )
+    [fix] = find_fixes(indexed(), MISSING, None).found
+    assert (fix.session.session_id, bool(fix.source.subagent), fix.worked) == ("parent", True, True)
+    assert how("pytest", "api") == [("pytest", 1)]
+
+
+@pytest.mark.parametrize("with_parent", [True, False])
+def test_what_forks_replay_counts_once(with_parent):
+    past = [json.loads(line) for line in lines("go", failing(), ran("pytest", "ok")).splitlines()]
+    for name in ["parent"] * with_parent + ["fork1", "fork2"]:
+        copied = {} if name == "parent" else {"forkedFrom": {"sessionId": "parent"}}
+        records = [one | {"uuid": f"u{n}", "sessionId": name} | copied for n, one in enumerate(past)]
+        text = "".join(json.dumps(one) + "\n" for one in records) + lines(f"on with {name}")
+        write(f".claude/projects/project/{name}.jsonl", text)
+    assert [worked for _, worked, _, _ in fixes()] == [True]
+    assert how("pytest") == [("pytest", 1)]
+
+
+def test_forgotten_sessions_and_newly_masked_words_do_not_show():
+    claude("gone", "go", failing(), ran("pytest", "ok"))
+    claude("kept", "go", failing(), edited("/work/api/acme-42.py"), ran("pytest acme-42", "ok"))
+    dejatui("forget", "--session", "gone", "--yes")
+    configure('[redaction.patterns]\nclient = "acme-[0-9]+"\n')
+    assert fixes() == [("kept", None, ["/work/api/[redacted:client].py"], ["pytest [redacted:client]"])]
+    assert how("pytest") == [("pytest [redacted:client]", 1)]
+    assert how("acme") == []
+
+
+def test_an_error_with_a_secret_in_it_is_found_and_never_echoed():
+    claude("one", "go", failing(error=f"fatal: the token {token(1)} has expired"))
+    assert len(fixes(f"fatal: the token {token(2)} has expired")) == 1
+    for flags in ([], ["--json"]):
+        done = dejatui("fix", f"error: nobody knows {token(3)}", *flags)
+        assert "nobody knows [redacted:" in done.stdout + done.stderr
+        assert token(3) not in done.stdout + done.stderr
+
+
+def piped(data):
+    command = [sys.executable, "-m", "dejatui", "fix", "-", "--json"]
+    return subprocess.run(command, input=data, capture_output=True)
+
+
+def test_fix_reads_a_coloured_log_from_standard_input():
+    claude("one", "go", failing(), edited("/work/api/a.py"), ran("pytest", "ok"))
+    [fix] = json.loads(piped(b"\xff\0" + TRACEBACK.replace("'yaml'", "\x1b[1m'yaml'").encode()).stdout)[
+        "fixes"
+    ]
+    keys = ("session_id", "error", "commands", "files", "worked")
+    assert [fix[key] for key in keys] == ["one", MISSING, ["pytest"], ["/work/api/a.py"], True]
+
+
+@pytest.mark.parametrize("data", [b"", b"12 34 ::", b"x" * 1_000_001], ids=["empty", "no words", "too long"])
+def test_useless_input_gets_a_one_line_error(data):
+    done = piped(data)
+    assert (done.returncode, done.stdout, done.stderr.count(b"\n")) == (2, b"", 1)
+
+
+def test_how_lists_what_succeeded_most_used_first():
+    looks = [ran("cat tests/a.py", "…"), ran("sed -n 1,9p tests/a.py", "…"), ran("ls tests | wc -l", "3")] * 4
+    works = [
+        ran("pytest -q", "ok"),
+        ran("cd /work/api && pytest -q 2>&1 | tail", "ok"),
+        ran("make test", "ok"),
+    ]
+    others = [failing("npm test"), ran('git commit -m "Add tests"', "ok"), ran("docker pull a:latest", "ok")]
+    claude("one", "go", *looks, *works, *others)
+    assert how("run the tests") == [("pytest -q", 2), ("make test", 1)]
+    assert how("ls tests") == [("ls tests | wc -l", 4)]
+
+
+def test_how_finds_a_purpose_in_what_was_said_before():
+    claude(
+        "asked", "deploy to staging", ran("ls", "…"), ran("./ship.sh", "ok"), "tidy", ran("make tidy", "ok")
+    )
+    claude("said", "go", agent("Deploying now."), ran("./ship.sh staging", "ok"))
+    claude("past", "go", agent("The deploy to staging is done. Now the docs."), ran("make docs", "ok"))
+    claude("named", "build it and deploy staging", ran("make", "ok"), ran("make deploy-staging", "ok"))
+    assert sorted(how("deploy staging")) == [
+        ("./ship.sh", 1),
+        ("./ship.sh staging", 1),
+        ("make deploy-staging", 1),
+    ]
+
+
+def test_how_keeps_to_the_current_project_and_says_when_others_have_matches(tmp_path, monkeypatch):
+    here, namesake = tmp_path / "a" / "api", tmp_path / "b" / "api"
+    (here / ".git").mkdir(parents=True)
+    (here / "src").mkdir()
+    claude("here", "go", ran("make lint", "ok"), ran("make docs", "ok"), cwd=str(here))
+    claude("there", "go", ran("npm run lint", "ok"), ran("npm run lint", "ok"), cwd=str(namesake))
+    monkeypatch.chdir(here / "src")
+
+    def answer(*words):
+        found = dejatui_json("how", *words)
+        return [one["command"] for one in found["commands"]], found["elsewhere"]
+
+    assert answer("lint") == (["make lint"], True)
+    assert answer("docs") == (["make docs"], False)
+    assert answer("lint", "--all-projects") == (["npm run lint", "make lint"], False)
+
+
+@pytest.mark.parametrize(
+    ("command", "work"),
+    [
+        ("git -C api log -3; git branch -a", ()),
+        ("grep 'a|b; c' x | head", ()),
+        ("sed -i s/a/b/ x", ("sed -i s/a/b/ x",)),
+        ("echo 3.12 > .python-version", ("echo 3.12 > .python-version",)),
+        ("./test && git branch new", ("./test", "git branch new")),
+        ("python - <<E\nls; x\nE", ("python - <<E\nls; x\nE",)),
+    ],
+)
+def test_work_is_told_from_looking(command, work):
+    assert shell.parse(command).work == work
+
+
+@pytest.mark.parametrize("arguments", [["fix", MISSING], ["how", "pytest"]])
+def test_an_answer_loads_nothing_heavy(arguments):
+    claude("one", "go", failing(), ran("pytest", "ok"))
+    indexed()
+    done = dejatui(*arguments, python=["-X", "importtime"])
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "pytest" in done.stdout
+    assert not loaded & {"textual", "rich", "rapidfuzz", "re2", "orjson", "dataclasses"}
