@@ -3,9 +3,12 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import bench, indexing, locomo, peers, searching, shapes, terminal
+from benchmarks import bench, blaming, indexing, locomo, peers, searching, shapes, terminal
 
-PARTS = ("index", "truth", "commands", "typing", "terminal", "forget", "peers", "large", "database", "many")
+PARTS = (
+    *("index", "truth", "commands", "blame", "typing", "terminal", "forget", "peers"),
+    *("large", "database", "many"),
+)
 
 
 def main() -> None:
@@ -34,6 +37,8 @@ def main() -> None:
             indexing.check_truth(home)
         if "commands" in parts:
             searching.as_processes(home, programs, seed)
+        if "blame" in parts:
+            blaming.measure(home, programs, seed)
         if "typing" in parts:
             searching.as_typed(home, label, seed, slowest_target=0.04)
         if "terminal" in parts:

@@ -5,6 +5,7 @@ import os
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks import queries
@@ -17,19 +18,26 @@ _START = "import argparse, sqlite3, orjson, tantivy, zstandard"
 _RUNS = 31
 
 
+def time_against_floor(
+    home: Home,
+    programs: Path,
+    what: str,
+    commands: list[list[str]],
+    target: float | None,
+    before=lambda _: None,
+) -> float:
+    """Each run follows one of the floor, so that both see the same machine. Returns the floor's median."""
+    floors, times = [], []
+    for command in commands:
+        before(command)
+        floors.append(home.run([programs / "python", "-c", _START]))
+        times.append(home.run([programs / "dejatui", *command]))
+    report_ratio(what, statistics.median(times), statistics.median(floors), "S", target)
+    return statistics.median(floors)
+
+
 def as_processes(home: Home, programs: Path, seed: int) -> None:
-    """Each run follows one of the floor, so that both see the same machine."""
-    dejatui, floor = programs / "dejatui", [programs / "python", "-c", _START]
-
-    def against_floor(what: str, commands: list[list[str]], target: float, before=lambda _: None) -> float:
-        floors, times = [], []
-        for command in commands:
-            before(command)
-            floors.append(home.run(floor))
-            times.append(home.run([dejatui, *command]))
-        report_ratio(what, statistics.median(times), statistics.median(floors), "S", target)
-        return statistics.median(floors)
-
+    dejatui, against_floor = programs / "dejatui", partial(time_against_floor, home, programs)
     start = against_floor("`last` as a process", [["last"]] * _RUNS, 1.75)
     report("S, Python's start and five imports", milliseconds(start))
     for kind, texts in queries.by_kind(home, _RUNS, seed).items():

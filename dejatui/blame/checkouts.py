@@ -30,6 +30,12 @@ def shared_segments(one: Iterable[str], other: Iterable[str]) -> str:
     return "".join(segment + "/" for segment, _ in alike)
 
 
+def project_of(library: Library, path: str) -> str:
+    """The innermost project that holds the path, or nothing."""
+    projects = (project for project in library.catalog.project_paths() if is_under(path, project))
+    return max(projects, key=len, default="")
+
+
 class Checkouts:
     def __init__(self, library: Library) -> None:
         self._library = library

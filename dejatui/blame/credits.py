@@ -1,5 +1,6 @@
 """A file's events by the session that gets the credit for them."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from dejatui.blame.checkouts import shared_segments
@@ -93,14 +94,16 @@ def timeline_of(library: Library, file: File, *, with_reads: bool = False) -> Ti
         events = sorted(events + mentions_of(library, file), key=lambda event: event[:4])
     owners = owners_of(library, events)
     entries: list[Entry] = []
-    groups: dict[int, list[Event]] = {}
+    groups: dict[int, list[Event]] = defaultdict(list)
+    reads: dict[int, int] = defaultdict(int)
     for event in reversed(events):
-        if (owner := owners.get(event.session)) and (with_reads or event.action not in _LOOKS):
-            entries.append(Entry(event, owner))
-            groups.setdefault(owner.number, []).append(event)
-    reads = [owners[one.session].number for one in events if one.action == "read" and one.session in owners]
+        if owner := owners.get(event.session):
+            reads[owner.number] += event.action == "read"
+            if with_reads or event.action not in _LOOKS:
+                entries.append(Entry(event, owner))
+                groups[owner.number].append(event)
     credits = [
-        Credit(owners[own[0].session], sum(one.action in CHANGES for one in own), reads.count(number), own)
+        Credit(owners[own[0].session], sum(one.action in CHANGES for one in own), reads[number], own)
         for number, own in groups.items()
     ]
     return Timeline(file, entries, credits)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
-from dejatui.blame.checkouts import Checkouts, base_name, is_under, slashed
+from dejatui.blame.checkouts import Checkouts, base_name, is_under, project_of, slashed
 from dejatui.blame.credits import lines_label
 from dejatui.blame.timeline import Event, shown_path
 from dejatui.index import file_history
@@ -69,8 +69,8 @@ def label_of(library: Library, path: str, folder: str | None = None) -> str:
 
 def project_label_of(library: Library, path: str) -> str:
     """From its project's folder on."""
-    projects = [project for project in library.catalog.project_paths() if is_under(slashed(path), project)]
-    return label_of(library, slashed(path), max(projects, key=len, default="").rpartition("/")[0])
+    path = slashed(path)
+    return label_of(library, path, project_of(library, path).rpartition("/")[0])
 
 
 def named_by(library: Library, session: Session, call: int) -> list[str]:
@@ -93,14 +93,14 @@ def matching(files: Sequence[Listed], typed: str) -> list[Listed]:
 
 def near(library: Library, path: str) -> list[str]:
     """Touched files with a name like this one's, the nearest first, for display."""
-    paths = [file.path for file in every_file(library)]
-    names = [base_name(one).lower() for one in paths]
-    name = base_name(path).lower()
-    alike = process.extract(name, names, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=None)
-    scores = {paths[place]: likeness for _, likeness, place in alike}
-    scores |= {one: 100 for one, other in zip(paths, names, strict=True) if other.partition(".")[0] == name}
-    best = sorted(scores, key=lambda one: -scores[one] - fuzz.ratio(path, one))
-    return [shown_path(library, one) for one in best[:_SUGGESTIONS]]
+    name, scores = base_name(path).lower(), {}
+    for one in file_history.every_path(library):
+        other = base_name(one).lower()
+        likeness = 100 if other.partition(".")[0] == name else fuzz.ratio(name, other)
+        if likeness >= _ALIKE:
+            scores[one] = likeness + fuzz.ratio(path, one)
+    best = map(Checkouts(library).main_path, sorted(scores, key=lambda one: -scores[one])[:_SUGGESTIONS])
+    return [shown_path(library, one) for one in dict.fromkeys(best)]
 
 
 def _likeness_of_name(word: str, label: str) -> float:

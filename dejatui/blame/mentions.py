@@ -2,7 +2,7 @@
 
 import re
 
-from dejatui.blame.checkouts import Checkouts, base_name, is_under
+from dejatui.blame.checkouts import Checkouts, base_name, is_under, project_of
 from dejatui.blame.timeline import Event, File
 from dejatui.index import file_history
 from dejatui.index.library import Library
@@ -15,9 +15,7 @@ from dejatui.text.fold import fold
 def mentions_of(library: Library, file: File) -> list[Event]:
     checkouts = Checkouts(library)
     path = checkouts.main_path(file.path)
-    project = max(
-        (one for one in library.catalog.project_paths() if is_under(path, one)), key=len, default=""
-    )
+    project = project_of(library, path)
     if not project:
         return []
     name = base_name(path)

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from dejatui.blame.checkouts import base_name
+from dejatui.blame.checkouts import Checkouts, base_name, project_of
 from dejatui.blame.records import Records
 from dejatui.blame.timeline import CHANGES, Event, shown_path
 from dejatui.errors import DejatuiError, UsageError
@@ -29,7 +29,15 @@ def patch_of(library: Library, event: Event) -> Recovered:
     diff = Records(library).diff(event)
     if not diff:
         raise DejatuiError("No diff was recorded for this entry.")
-    old, new = (shown_path(library, path) for path in (event.path, event.moved_to or event.path))
+    checkouts = Checkouts(library)
+
+    def name(side: str, recorded: str) -> str:
+        path = checkouts.main_path(recorded)
+        project = project_of(library, path)
+        return shown_path(library, side + path.removeprefix(project) if project else path)
+
+    old = "/dev/null" if diff.startswith("@@ -0,0 ") else name("a", event.path)
+    new = "/dev/null" if event.action == "delete" else name("b", event.moved_to or event.path)
     text = mask_for_export(library.folders)(f"--- {old}\n+++ {new}\n{diff}\n")
     return Recovered(text, _losses(text))
 

@@ -43,15 +43,13 @@ class Renames:
 
     def latest_name(self, path: str) -> str:
         """Where the file went, unless something has stood at this path since."""
-        arrival: Event | None = None
-        while not os.path.lexists(path):
-            leaving = [pair for pair in self._moves(path) if not arrival or pair[0] > arrival]
-            if not leaving:
+        since: Event | None = None
+        while not os.path.lexists(path) and (moves := self._moves(path)):
+            since = since or self._last_use(path)
+            later = [(move, target) for move, target in moves if not since or move[:4] > since[:4]]
+            if not later:
                 break
-            move, target = leaving[0 if arrival else -1]
-            if not arrival and self._is_used_after(path, move):
-                break
-            arrival, path = move, target
+            since, path = later[0]
         return path
 
     def targets_named(self, name: str) -> list[str]:
@@ -60,10 +58,12 @@ class Renames:
         targets = (move.moved_to or "" for move in self._patches + self._commands)
         return [target for target in targets if base_name(target) == name]
 
-    def _is_used_after(self, path: str, move: Event) -> bool:
+    def _last_use(self, path: str) -> Event | None:
+        """The last sign that a file stood there."""
         events = file_history.events_at(self._library, self._checkouts.recorded_as(path))
-        events += [arrival for arrival, _ in self._moves(path, arriving=True)]
-        return any(event[:4] > move[:4] and not event.replayed for event in events)
+        uses = [event for event in events if not event.moved_to]
+        uses += [arrival for arrival, _ in self._moves(path, arriving=True)]
+        return max(uses, key=lambda use: (not use.replayed, use[:4]), default=None)
 
     def _moves(self, path: str, *, arriving: bool = False) -> list[tuple[Event, str]]:
         """Those that took the file from this path, or brought it there, each with the other path."""

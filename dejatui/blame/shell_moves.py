@@ -8,6 +8,7 @@ from dejatui.blame.checkouts import base_name
 from dejatui.sources.files import resolve
 
 _PUNCTUATION = "();<>|&\n"
+_REDIRECTIONS = (">", ">>", ">&", "&>", "<")
 _EXPANDED = frozenset("$*?`{[~")
 _HARMLESS_FLAGS = ("-f", "-v", "-fv", "-vf", "--force", "--verbose", "--")
 
@@ -43,7 +44,10 @@ def _simple_commands(line: str) -> Iterator[list[str]]:
     words: list[str] = []
     try:
         for word in lexer:
-            if word.strip("\n") in ("", ";", "&&"):
+            if word in _REDIRECTIONS:
+                next(lexer, "")
+                words = words[:-1] if words[-1:] in (["1"], ["2"]) else words
+            elif word.strip("\n") in ("", ";", "&&", "|"):
                 if words[:1] in (["if"], ["for"], ["while"], ["case"]):
                     return
                 if words:

@@ -47,13 +47,20 @@ class _Finder:
         main = self.checkouts.main_path(path)
         if not os.path.lexists(path) and (latest := self._renames.latest_name(main)) != main:
             path, main = _beside(path, main, latest), latest
-        events: set[Event] = set()
-        for name in self._renames.names_of(main):
+        events: list[Event] = []
+        names = self._renames.names_of(main)
+        for name in names:
             recorded = file_history.events_at(self._library, self.checkouts.recorded_as(name.path))
-            events.update(filter(name.covers, recorded) if name.until else recorded)
-            if name.until and name.until.action == "move":
-                events.add(name.until)
-        return File(path, _without_repeats(self._library, sorted(events)))
+            if name.until:
+                moves = [name.until] * (name.until.action == "move")
+                events = sorted({*events, *filter(name.covers, recorded), *moves})
+            else:
+                events = recorded
+        # A folder's move says nothing of a file until the file is known to have been in it.
+        named = {name.path for name in names}
+        while events and events[0].action == "move" and self.checkouts.main_path(events[0].path) not in named:
+            del events[0]
+        return File(path, _without_repeats(self._library, events))
 
     def paths_ending(self, end: str) -> list[str]:
         """One for each file, by its latest name."""

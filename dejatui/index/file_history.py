@@ -8,8 +8,8 @@ from dejatui.index.library import Library
 from dejatui.index.transcript import Stored
 from dejatui.model import FileAction
 
-# A call that was never answered was interrupted, unless its transcript holds no answers at all.
-_HAPPENED = """coalesce(ok, result IS NOT NULL OR NOT (
+# An unanswered call was interrupted, unless its transcript goes on past it and holds no answers at all.
+_HAPPENED = """coalesce(ok, result IS NOT NULL OR message < messages - 1 AND NOT (
     EXISTS (SELECT 1 FROM file_events AS other WHERE other.session = sessions.number AND other.result)
     OR EXISTS (SELECT 1 FROM commands AS other WHERE other.session = sessions.number AND other.result)))"""
 _EVENTS = "file_events JOIN sessions ON sessions.number = session JOIN files ON files.number = file"
@@ -105,11 +105,14 @@ def paths_ending(library: Library, end: str) -> list[str]:
     """Touched paths that end with these whole segments, whichever separator they were recorded with."""
     rows = library.db.execute(
         "SELECT path FROM files WHERE instr(path, ?1) "
-        "AND substr('/' || replace(path, '\\', '/'), -length(?2)) = ?2 AND EXISTS "
-        "(SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
-        f"WHERE file = files.number AND {library.catalog.visible} AND {_HAPPENED})",
+        f"AND substr('/' || replace(path, '\\', '/'), -length(?2)) = ?2 AND {_is_touched(library)}",
         (end.rpartition("/")[2], "/" + end.lstrip("/")),
     )
+    return [path for [path] in rows]
+
+
+def every_path(library: Library) -> list[str]:
+    rows = library.db.execute(f"SELECT path FROM files WHERE {_is_touched(library)}")
     return [path for [path] in rows]
 
 
@@ -117,9 +120,16 @@ def outlying_folders(library: Library) -> dict[str, str]:
     """Folders that sessions ran in which lie outside their project's, as worktrees do, with that project."""
     rows = library.db.execute(
         "SELECT DISTINCT cwd, project_path FROM sessions WHERE project_path != '' "
-        f"AND instr(replace(cwd, '\\', '/') || '/', project_path) != 1 AND {library.catalog.visible}"
+        f"AND instr(replace(cwd, '\\', '/') || '/', project_path || '/') != 1 AND {library.catalog.visible}"
     )
     return dict(rows)
+
+
+def _is_touched(library: Library) -> str:
+    return (
+        "EXISTS (SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
+        f"WHERE file = files.number AND {library.catalog.visible} AND {_HAPPENED})"
+    )
 
 
 def _events(library: Library, where: str, values: list[str]) -> list[Event]:

@@ -48,7 +48,7 @@ class BlameScreen(ListScreen[Entry]):
         self._start = session and (session.number, at)
         self._with_reads = False
         self._timeline: Timeline | None = None
-        self._story, self._telling = StoryView(), self.new_lane()
+        self._story, self._telling = StoryView(self.key_for("diff_down")), self.new_lane()
         self._told: Entry | None = None
         self._panes = Container(self.rows, self._story, id="panes")
 

@@ -16,8 +16,9 @@ _LONGEST_LINE = 2000
 class StoryView(Canvas):
     """The prompt and the conclusion stay on show while the diff scrolls between them."""
 
-    def __init__(self) -> None:
+    def __init__(self, scroll_key: str) -> None:
         super().__init__()
+        self._scroll_key = scroll_key
         self.story: Story | None = None
         self._path = ""
         self._lines_of_diff: list[str] = []
@@ -43,9 +44,14 @@ class StoryView(Canvas):
         room = max(height - 1 - len(asked) - len(concluded), 1)
         body = self._body(story, width, room)
         total = len(self._lines_of_diff)
-        place = f"lines {self._top + 1:,}-{self._top + self._shown:,} of {total:,}" * (self._shown < total)
+        place = f"{self._top + 1:,}-{self._top + self._shown:,} of {total:,} · {self._scroll_key}"
         facts = (minute_label(story.event.time), story.label, story.names(self._path))
-        return [rule(" · ".join(filter(None, facts)), place, width), *asked, *body, *concluded]
+        return [
+            rule(" · ".join(filter(None, facts)), place * (self._shown < total), width),
+            *asked,
+            *body,
+            *concluded,
+        ]
 
     def _body(self, story: Story, width: int, room: int) -> list[Text]:
         lines = self._lines_of_diff[self._top : self._top + room]
@@ -73,5 +79,6 @@ def _speech(label: str, ink: str, speech: str, width: int, rows: int) -> list[Te
         return []
     lines = wrapped(Text.assemble((f"{label}: ", ink), highlighted(one_line(speech), Matcher())), width)
     if len(lines) > rows:
-        lines[rows - 1] = fitted(Text(" ").join(lines[rows - 1 : rows + 1]), width)
+        lines[rows - 1].rstrip()
+        lines[rows - 1] = fitted(lines[rows - 1] + "…", width)
     return lines[:rows]
