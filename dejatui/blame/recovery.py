@@ -36,7 +36,7 @@ def patch_of(library: Library, event: Event) -> Recovered:
         project = project_of(library, path)
         return shown_path(library, side + path.removeprefix(project) if project else path)
 
-    old = "/dev/null" if diff.startswith("@@ -0,0 ") else name("a", event.path)
+    old = "/dev/null" if _creates(event, diff) else name("a", event.path)
     new = "/dev/null" if event.action == "delete" else name("b", event.moved_to or event.path)
     text = mask_for_export(library.folders)(f"--- {old}\n+++ {new}\n{diff}\n")
     return Recovered(text, _losses(text))
@@ -60,7 +60,7 @@ def text_of(library: Library, event: Event) -> Recovered:
     ]
     text = mask_for_export(library.folders)("\n".join(lines).removeprefix(GAP + "\n") + "\n")
     caveats = []
-    if not (written or event.action == "delete" or diff.startswith("@@ -0,0 ")):
+    if not (written or event.action == "delete" or _creates(event, diff)):
         side = "as they were before it" if only_removes else "as it left them"
         caveats.append(f"It is only a part of the file: the lines around this edit, {side}.")
     return Recovered(text, caveats + _losses(text))
@@ -97,6 +97,10 @@ def save(text: str, typed: str) -> str:
     except OSError as error:
         raise DejatuiError(f"Could not write {home_label(path)}: {error.strerror}.") from error
     return path
+
+
+def _creates(event: Event, diff: str) -> bool:
+    return event.action == "write" and diff.startswith("@@ -0,0 ")
 
 
 def _losses(text: str) -> list[str]:

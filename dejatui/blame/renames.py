@@ -1,9 +1,10 @@
 """The names that a file has had, from the moves that agents made. All paths are main paths."""
 
 import os
+import re
 from typing import NamedTuple
 
-from dejatui.blame.checkouts import Checkouts, base_name, is_under, slashed
+from dejatui.blame.checkouts import Checkouts, base_name, is_under
 from dejatui.index import blocks, file_history
 from dejatui.index.file_history import Event, MovingCommand
 from dejatui.index.library import Library
@@ -30,6 +31,7 @@ class Renames:
         self._patches = file_history.patch_moves(library)
         self._unread = file_history.moving_commands(library)
         self._commands: list[Event] = []
+        self._asked: set[str] = set()
 
     def names_of(self, path: str) -> list[Name]:
         """The path itself, for all time, and then each earlier name for as long as it held."""
@@ -78,12 +80,14 @@ class Renames:
         return sorted(found)
 
     def _read_commands(self, path: str) -> None:
-        """Parsing is slow, so only those that name the file, or a folder of it below their own."""
-        unread = []
+        """Parsing is slow, so only those in which a word ends with the file's name or one of its folders."""
+        if path in self._asked or not self._unread:
+            return
+        self._asked.add(path)
+        segments = "|".join(re.escape(segment) for segment in path.split("/") if segment)
+        naming, unread = re.compile(rf"""(?:{segments})/?(?:["';&\s]|$)"""), []
         for command in self._unread:
-            shared = set(slashed(command.folder).split("/"))
-            segments = {*path.split("/")} - shared | {base_name(path)}
-            if any(segment in command.text for segment in segments):
+            if naming.search(command.text):
                 self._commands += self._moves_by(command)
             else:
                 unread.append(command)
