@@ -155,13 +155,14 @@ def _beside(path: str, main: str, latest: str) -> str:
 
 def _without_repeats(library: Library, events: list[Event]) -> list[Event]:
     """A replayed event stays only if it is the one record left of its call."""
+    if not any(event.replayed for event in events):
+        return events
+    agents = {one.number: one.harness for one in library.catalog.among({event.session for event in events})}
 
     def outline(event: Event) -> tuple[object, ...]:
-        return event.harness, event.action == "read", event.path, event.ordinal
+        return agents.get(event.session), event.action == "read", event.path, event.ordinal
 
     replayed = {outline(event) for event in events if event.replayed}
-    if not replayed:
-        return events
     records = Records(library)
     # A session may make the same call twice, so each is known by how many like it came before.
     made: Counter[object] = Counter()

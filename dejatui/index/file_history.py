@@ -1,6 +1,7 @@
 """What visible sessions did to files. Paths are as stored, so display takes them through the veil."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Literal, NamedTuple
 
 from dejatui.index import blocks
@@ -32,7 +33,6 @@ class Event(NamedTuple):
     removed: int = 0
     result: int | None = None
     replayed: bool = False
-    harness: str = ""
 
 
 class MovingCommand(NamedTuple):
@@ -74,13 +74,15 @@ def patch_moves(library: Library) -> list[Event]:
 def moving_commands(library: Library) -> list[MovingCommand]:
     """The commands that succeeded and may hold an `mv`."""
     rows = library.db.execute(
-        "SELECT coalesce(time, started), session, message, result, commands.replayed, harness, text, cwd "
+        "SELECT coalesce(time, started), session, message, result, commands.replayed, text, cwd "
         "FROM commands CROSS JOIN sessions ON number = session "
         f"WHERE instr(text, 'mv ') AND ok = 1 AND {library.catalog.visible}"
     )
     return [
-        MovingCommand(Event(time, session, message, 0, "move", "", None, 0, 0, *others), text, cwd or "")
-        for time, session, message, *others, text, cwd in rows
+        MovingCommand(
+            Event(time, session, message, 0, "move", "", result=result, replayed=replayed), text, cwd or ""
+        )
+        for time, session, message, result, replayed, text, cwd in rows
     ]
 
 
@@ -135,8 +137,9 @@ def _is_touched(library: Library) -> str:
 def _events(library: Library, where: str, values: list[str]) -> list[Event]:
     rows = library.db.execute(
         "SELECT coalesce(time, started), session, message, ordinal, action, files.path, "
-        "(SELECT path FROM files WHERE number = moved_to), added, removed, result, file_events.replayed, "
-        f"harness FROM {_EVENTS} WHERE {where} AND {library.catalog.visible} AND {_HAPPENED}",
+        "iif(moved_to, (SELECT path FROM files WHERE number = moved_to), NULL), added, removed, result, "
+        f"file_events.replayed FROM {_EVENTS} WHERE {where} AND {library.catalog.visible} AND {_HAPPENED}",
         values,
     )
-    return sorted(map(Event._make, rows))
+    # A file can have thousands, and `Event._make` goes through a Python function for each.
+    return sorted(map(partial(tuple.__new__, Event), rows))

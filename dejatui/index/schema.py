@@ -90,7 +90,10 @@ CREATE TABLE file_events (
     ok INTEGER,
     PRIMARY KEY (session, message, ordinal)
 ) WITHOUT ROWID;
-CREATE INDEX file_events_by_file ON file_events (file);
+-- It holds whole rows, since one file's are otherwise on as many pages as it has sessions.
+CREATE INDEX file_events_by_file ON file_events (
+    file, session, message, ordinal, action, added, removed, moved_to, time, replayed, result, ok
+);
 CREATE INDEX moving_patches ON file_events (moved_to) WHERE moved_to IS NOT NULL;
 
 CREATE TABLE commands (
