@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from datetime import timedelta
 from pathlib import Path
 
@@ -307,11 +308,22 @@ def test_the_command_gives_lines_their_sessions(home, monkeypatch):
     assert (past.returncode, past.stderr) == (1, "dejatui: Line 9 is past the end: the file has 3 lines.\n")
 
 
+def test_the_command_names_the_session_behind_a_commit(home, monkeypatch):
+    monkeypatch.chdir(home)
+    git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    output = subprocess.check_output([*git, "commit", "--allow-empty", "-m", "Start"], text=True)
+    claude("s", "go", ran("git commit -m Start", output), cwd=str(home))
+    answer = dejatui_json("blame", "--commit", "HEAD")
+    assert (answer["evidence"], answer["sessions"][0]["session_id"], answer["message"]) == ("output", "s", 1)
+
+
 def test_an_unknown_path_says_so_and_suggests_near_ones():
     claude("s", "go", edit("src/tokens.py"), edit("README.md"))
     done = dejatui("blame", "tokns.py")
     assert (done.returncode, done.stdout) == (0, "")
     assert done.stderr == "No session edited or read tokns.py.\nDid you mean:\n  /work/api/src/tokens.py\n"
+    assert "Did you mean /work/api/src/tokens.py?" in dejatui("blame", "tokns.py", "--lines", "1").stderr
 
 
 def test_blame_loads_no_heavy_library():

@@ -104,16 +104,6 @@ def resolve(library: Library, typed: str, folder: str | None = None) -> File:
     raise UnknownFile(typed, path)
 
 
-def resolve_on_disk(library: Library, typed: str) -> File:
-    """As `resolve`, but a file that exists will do though no agent touched it."""
-    try:
-        return resolve(library, typed)
-    except UnknownFile as unknown:
-        if os.path.exists(unknown.path):
-            return File(unknown.path, [])
-        raise
-
-
 def file_at(library: Library, path: str) -> File:
     """By its whole path. It has no events if no agent touched it."""
     return _Finder(library).file_at(path)

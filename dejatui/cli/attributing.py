@@ -1,25 +1,28 @@
 """`blame --lines` and `blame --commit`."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dejatui.cli.arguments import Options
 from dejatui.cli.indexing import up_to_date
 from dejatui.cli.output import Ink, iso_time, print_json, session_json
-from dejatui.text.labels import day_label
+from dejatui.errors import DejatuiError
+from dejatui.text.labels import day_label, home_label
 
 if TYPE_CHECKING:
     from dejatui.blame.commits import Origin
     from dejatui.blame.lines import Line
+    from dejatui.blame.timeline import File
     from dejatui.index.library import Library
 
 
 def run_lines(options: Options) -> None:
     def ask(library: "Library", _: Callable[[], bool]) -> "tuple[str, list[Line], dict[int, str]]":
         from dejatui.blame.lines import blame_lines, parse_span
-        from dejatui.blame.timeline import resolve_on_disk, shown_path
+        from dejatui.blame.timeline import shown_path
 
-        span, file = parse_span(options.lines), resolve_on_disk(library, options.path)
+        span, file = parse_span(options.lines), _file_named(library, options.path)
         lines = blame_lines(library, file, span)
         holders = library.catalog.among({line.edit.session for line in lines if line.edit})
         return shown_path(library, file.path), lines, {holder.number: holder.id for holder in holders}
@@ -85,3 +88,18 @@ def run_commit(options: Options) -> None:
     print(origin.reason)
     if holder:
         print(ink.dim(f"dejatui show {holder} --offset {message} --limit 2"))
+
+
+def _file_named(library: "Library", typed: str) -> "File":
+    """One that exists will do, though no agent touched it."""
+    from dejatui.blame.timeline import File, UnknownFile, resolve
+
+    try:
+        return resolve(library, typed)
+    except UnknownFile as unknown:
+        if os.path.exists(unknown.path):
+            return File(unknown.path, [])
+        from dejatui.blame.files import near
+
+        alike = " or ".join(map(home_label, near(library, unknown.path)[:2]))
+        raise DejatuiError(f"{unknown} Did you mean {alike}?" if alike else str(unknown)) from None
