@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import bench, blaming, indexing, locomo, peers, searching, shapes, terminal
+from benchmarks import bench, blaming, indexing, locomo, peers, remedies, searching, shapes, terminal
 
 PARTS = (
-    *("index", "truth", "commands", "blame", "typing", "terminal", "forget", "peers"),
+    *("index", "truth", "commands", "blame", "fix", "typing", "terminal", "forget", "peers"),
     *("large", "database", "many"),
 )
 
@@ -39,6 +39,8 @@ def main() -> None:
             searching.as_processes(home, programs, seed)
         if "blame" in parts:
             blaming.measure(home, programs, seed)
+        if "fix" in parts:
+            remedies.measure(home, programs, seed)
         if "typing" in parts:
             searching.as_typed(home, label, seed, slowest_target=0.04)
         if "terminal" in parts:

@@ -206,6 +206,7 @@ def test_how_lists_what_succeeded_most_used_first():
         ran("make test", "ok"),
     ]
     others = [failing("npm test"), ran('git commit -m "Add tests"', "ok"), ran("docker pull a:latest", "ok")]
+    others.append(ran("cargo test | tail", "error: it does not compile"))
     claude("one", "go", *looks, *works, *others)
     assert how("run the tests") == [("pytest -q", 2), ("make test", 1)]
     assert how("ls tests") == [("ls tests | wc -l", 4)]

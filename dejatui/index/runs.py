@@ -33,10 +33,10 @@ class Runs:
         self._commands = f"sessions CROSS JOIN commands ON number = session WHERE {self._catalog.visible}"
         self._origins: dict[int, object] = {}
 
-    def sessions(self, project: str | None, *, outside: bool = False) -> list[int]:
-        """Those of a project, or of all others, with their subagents."""
+    def sessions(self, project: str | None) -> list[int]:
+        """Those of a project, or of all, with their subagents."""
         return self._catalog.numbers(
-            _EVERYONE.narrowed(Condition("project", project, outside)) if project else _EVERYONE
+            _EVERYONE.narrowed(Condition("project", project)) if project else _EVERYONE
         )
 
     def newest_first(self, sessions: Collection[int]) -> list[int]:
@@ -45,6 +45,19 @@ class Runs:
             "ORDER BY updated DESC, number"
         )
         return [number for [number] in rows]
+
+    def latest_outside(self, sessions: Collection[int], most: int) -> list[int]:
+        rows = self._db.execute(
+            f"SELECT number FROM sessions WHERE {self._catalog.visible} "
+            f"AND number NOT IN ({_listed(sessions)}) ORDER BY updated DESC LIMIT ?",
+            (most,),
+        )
+        return [number for [number] in rows]
+
+    def text_at(self, session: int, position: int | None) -> str:
+        """Empty where there is no such message."""
+        part = None if position is None else self.view.parts(session).get(position)
+        return blocks.text_of(part) if part else ""
 
     def owner(self, session: Session) -> Session:
         """The session that a subagent's work counts under."""
@@ -94,7 +107,7 @@ class Runs:
         """
         likes = [f"%{part}%" for part in parts if part.isascii()]
         rows = self._db.execute(
-            f"SELECT {_COLUMNS}, count(*), max(coalesce(time, updated) * 1000 + message / 1000.0) "
+            f"SELECT {_COLUMNS}, count(*), max(coalesce(time, updated)) "
             f"FROM {self._commands} AND number IN ({_listed(sessions)}) AND ok"
             f"{' AND text LIKE ?' * len(likes)} "
             "GROUP BY text, CASE WHEN commands.replayed THEN session || ' ' || message END",
@@ -117,8 +130,7 @@ class Runs:
     def _run(self, row: Sequence[object]) -> Run:
         run = Run._make(row)
         if len(run.text) >= COMMAND_CAP:
-            whole = self.view.parts(run.session).get(run.message)
-            return run._replace(text=blocks.text_of(whole) if whole else "")
+            return run._replace(text=self.text_at(run.session, run.message))
         return run._replace(text=self.view.veil.text(run.text)) if self.view.veil else run
 
 

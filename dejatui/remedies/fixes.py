@@ -15,7 +15,7 @@ from dejatui.index.runs import Run, Runs
 from dejatui.index.term_schema import LONGEST_WORD, TITLE, words_of
 from dejatui.model import Session
 from dejatui.remedies import shell
-from dejatui.remedies.signature import Signature, reports_failure, signature_of
+from dejatui.remedies.signature import Signature, message_of, reports_failure, signature_of
 from dejatui.text.sanitise import sanitise
 
 _MOST_PROMPTS = 10_000
@@ -77,7 +77,7 @@ class Fix(NamedTuple):
 
 class Fixes(NamedTuple):
     error: str
-    """The line that was looked for, masked."""
+    """The line that was looked for, masked: as it is stored, if it was found."""
     found: list[Fix]
     more: bool
 
@@ -101,7 +101,7 @@ def find_fixes(
     text = sanitise(text)
     signature, found = look_for(text)
     if found:
-        return Fixes(found[0].error, found[:limit], len(found[:limit]) < len(found))
+        return Fixes(message_of(found[0].error), found[:limit], len(found[:limit]) < len(found))
 
     # A secret in the text is a marker in the archive. The redactor is slow to load, so it comes second.
     from dejatui.index.clean import Cleaner
@@ -240,7 +240,7 @@ class _Trail:
             return False
         if not (line.hides_status or first.ok) or run.ok is None:
             return None if run.ok is None else bool(run.ok)
-        if reports_failure(self._text_at(run.result)):
+        if reports_failure(self._runs.text_at(self._number, run.result)):
             return False
         # A filter's status is not the command's, and a new filter may just be hiding the error.
         filters = {step for step in line.looks if step.startswith(("grep", "rg"))}
@@ -258,8 +258,6 @@ class _Trail:
         return ends[0 if done else 1]
 
     def _error_at(self, position: int | None) -> str | None:
-        return self._signature.line_in(self._text_at(position)) if position in self._candidates else None
-
-    def _text_at(self, position: int | None) -> str:
-        part = None if position is None else self._runs.view.parts(self._number).get(position)
-        return blocks.text_of(part) if part else ""
+        if position not in self._candidates:
+            return None
+        return self._signature.line_in(self._runs.text_at(self._number, position))

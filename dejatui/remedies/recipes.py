@@ -1,9 +1,9 @@
 """The commands that succeeded for a purpose, which is named in them or in what was said before them."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from dejatui.errors import Cancelled, UsageError
@@ -19,8 +19,8 @@ from dejatui.text.fold import fold
 from dejatui.text.sanitise import one_line, sanitise
 
 _MOST_WORDS = 16
-_LEADS = 24
-"""How many prompts and replies are followed to their commands, the best matches first."""
+_LEADS, _LEADS_BESIDE_NAMED = 24, 6
+"""How many prompts and replies are followed, the best first. Fewer, if some command has the words."""
 _REACH = 40
 """In messages. What was run later than this had other reasons."""
 _COMMANDS_PER_LEAD = 3
@@ -70,24 +70,39 @@ def find_recipes(
     sessions = runs.sessions(project or ".") if project is not None else []
     widened = project == "" and not sessions
     is_narrow = project is not None and not widened
-    uses = purpose.uses(sessions if is_narrow else runs.sessions(None), None if limit is None else _LEADS)
+    uses = purpose.uses(sessions if is_narrow else runs.sessions(None), every_lead=limit is None)
     groups: dict[tuple[str, ...], list[_Use]] = {}
     for use in uses:
         line = shell.parse(use.run.text)
         groups.setdefault(line.work or line.looks, []).append(use)
     ranked = sorted(groups.values(), key=_standing, reverse=True)
-    found = [recipe for group in ranked[:limit] if (recipe := _recipe(runs, group))]
+    found: list[Recipe] = []
+    total = len(ranked)
+    for group in ranked:
+        if len(found) == limit:
+            break
+        if any(_is_credible(runs, use.run) for use in group) and (recipe := _recipe(runs, group)):
+            found.append(recipe)
+        else:
+            total -= 1
 
-    others = runs.sessions(project or ".", outside=True) if is_narrow else []
-    if ranked and others:
-        others = purpose.likeliest(others)
-    return Recipes(found, len(ranked), bool(others) and any(purpose.uses(others, _LEADS)), widened)
+    elsewhere = is_narrow and purpose.is_met_outside(sessions, thoroughly=not total)
+    return Recipes(found, total, elsewhere, widened)
 
 
 def _standing(group: list[_Use]) -> tuple[bool, int, bool, int]:
     does_work = bool(shell.parse(group[0].run.text).work)
     last = max(use.run.time for use in group)
     return does_work, sum(use.times for use in group), group[0].said is None, last
+
+
+def _is_credible(runs: Runs, run: Run) -> bool:
+    """`make | tail` exits with 0 whatever `make` did, so its output has to bear the success out."""
+    if not shell.parse(run.text).hides_status:
+        return True
+    from dejatui.remedies.signature import reports_failure
+
+    return not reports_failure(runs.text_at(run.session, run.result))
 
 
 def _recipe(runs: Runs, group: list[_Use]) -> Recipe | None:
@@ -115,30 +130,44 @@ class _Purpose:
         self._words = [frozenset({word, *forms_of(self._terms, word)}) for word in words]
         self._matches = [terms.best_of(list(map(terms.word, sorted(forms)))) for forms in self._words]
 
-    def uses(self, sessions: Collection[int], leads: int | None) -> Iterator[_Use]:
+    def uses(self, sessions: Collection[int], *, every_lead: bool = False) -> Iterator[_Use]:
         """Each run is in one of them at most."""
-        roots = [os.path.commonprefix(list(forms)) for forms in self._words]  # noqa: RUF071
-        named = (_Use(*one) for one in self._runs.successes(sessions, roots) if self._is_named(one[0].text))
         counted: set[object] = set()
-        for source in (named, self._led_to(sessions, leads)):
-            for use in source:
-                run = use.run
-                holder = self._runs.origin(run.session) if run.replayed else run.session
-                if holder is not None and (holder, run.message) not in counted:
-                    counted.add((holder, run.message))
-                    yield use
+        for use in self._candidates(sessions, every_lead):
+            run = use.run
+            holder = self._runs.origin(run.session) if run.replayed else run.session
+            if holder is not None and (holder, run.message) not in counted:
+                counted.add((holder, run.message))
+                yield use
 
-    def likeliest(self, sessions: Collection[int]) -> list[int]:
-        within = [terms.in_roles(["command", "user", "assistant"]), terms.in_sessions(sessions)]
-        best = self._terms.best(terms.restricted(terms.all_of(self._matches), within), _SESSIONS_PROBED)
-        return list({passage.session for passage in best})
+    def is_met_outside(self, sessions: Collection[int], *, thoroughly: bool) -> bool:
+        """A few recent sessions settle it for a common purpose, and the term index's best for a rare one."""
+        if any(self._named(self._runs.latest_outside(sessions, _SESSIONS_PROBED))):
+            return True
+        match, here = terms.unscored(terms.all_of(self._matches)), [terms.in_sessions(sessions)]
+        for roles in (terms.in_roles(["command"]), terms.in_roles(["user", "assistant"])):
+            likely = self._terms.best(terms.restricted(match, [roles], here), _SESSIONS_PROBED)
+            if any(any(self.uses([number])) for number in {passage.session for passage in likely}):
+                return True
+        return thoroughly and any(self.uses(set(self._runs.sessions(None)).difference(sessions)))
+
+    def _candidates(self, sessions: Collection[int], every_lead: bool) -> Iterator[_Use]:
+        leads = _LEADS
+        for use in self._named(sessions):
+            leads = _LEADS_BESIDE_NAMED if shell.parse(use.run.text).work else leads
+            yield use
+        yield from self._led_to(sessions, None if every_lead else leads)
+
+    def _named(self, sessions: Collection[int]) -> Iterator[_Use]:
+        roots = [os.path.commonprefix(list(forms)) for forms in self._words]  # noqa: RUF071
+        return (_Use(*one) for one in self._runs.successes(sessions, roots) if self._is_named(one[0].text))
 
     def _is_named(self, command: str) -> bool:
         """One that only looks must be asked for by its own name."""
         line = shell.parse(command)
         if line.work:
             return not _lacking(self._words, line.work)
-        programs = [" ".join(step.split()[: 1 + step.startswith("git ")]) for step in line.looks[:1]]
+        programs = tuple(" ".join(step.split()[: 1 + step.startswith("git ")]) for step in line.looks[:1])
         return len(_lacking(self._words, programs)) < len(self._words) and not _lacking(
             self._words, line.looks
         )
@@ -191,17 +220,26 @@ class _Purpose:
         return one_line(max(sentences, key=words_held))[:200]
 
 
-def _lacking(sought: list[frozenset[str]], steps: Collection[str]) -> list[frozenset[str]]:
-    """A word may be part of a program's name, as in `pytest`. A commit's message does not count."""
-    heads = [fold(step.partition("\n")[0]) for step in steps]
-    heads = [re.split(r" -a?m ", head)[0] if head.startswith("git ") else head for head in heads]
-    held = set(words_of(" ".join(heads)))
-    names = " ".join(word.rpartition("/")[2] for head in heads for word in _program_of(head))
+def _lacking(sought: list[frozenset[str]], steps: tuple[str, ...]) -> list[frozenset[str]]:
+    """A word may be part of a program's name, as in `pytest`."""
+    held, names = _words_and_programs(steps)
     return [
         forms
         for forms in sought
         if forms.isdisjoint(held) and not any(len(form) >= _SHORTEST_PART and form in names for form in forms)
     ]
+
+
+@lru_cache(1024)
+def _words_and_programs(steps: tuple[str, ...]) -> tuple[set[str], str]:
+    """Without here-documents and commit messages, which may be about anything."""
+    heads = [fold(step.partition("\n")[0]) for step in steps]
+    heads = [
+        head.replace(" -am ", " -m ").partition(" -m ")[0] if head.startswith("git ") else head
+        for head in heads
+    ]
+    names = " ".join(word.rpartition("/")[2] for head in heads for word in _program_of(head))
+    return set(words_of(" ".join(heads))), names
 
 
 def _program_of(step: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_PIECE = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|>&|&>|[^|;&\n])++|&&|\|\||.""", re.DOTALL)
+_PIECE = r"""(?s)(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|>&|&>|[^|;&\n])++|&&|\|\||."""
 _JOINTS = frozenset({"&&", "||", "|", ";", "&", "\n"})
 _QUIETING = frozenset({"2>&1", ">&2", "2>/dev/null", ">/dev/null", "&>/dev/null"})
 _LEAD_INS = frozenset("sudo time env command xargs do then else if while ! ( {".split())  # noqa: SIM905
@@ -49,7 +49,8 @@ def parse(command: str) -> Line:
     work: list[str] = []
     looks: list[str] = []
     folder, joint, hides_status = "", "", False
-    for piece in _PIECE.findall(script.replace("\\\n", " ")):
+    is_compound = not _JOINTS.isdisjoint(script)
+    for piece in re.findall(_PIECE, script.replace("\\\n", " ")) if is_compound else [script]:
         if piece in _JOINTS:
             joint = piece if joint != "&&" else joint
         elif words := _words_of(piece):

@@ -11,7 +11,7 @@ _VARIES = "\0"
 """Stands for what may differ. No sanitised text holds it."""
 
 _NAMED, _LABELLED, _SYMPTOM, _SUMMARY, _PLAIN, _NOTHING = range(5, -1, -1)
-_LABELS = ("error:", "error[", "error ts", "fatal", "panic:", "err!", "npm error", "error ", "e:")
+_LABELS = ("error:", "error[", "error ts", "fatal", "panic:", "err!", "npm error", "error ", "e:", "\u00d7 ")
 _SYMPTOMS = (
     *("not found", "no such", "denied", "refused", "cannot ", "can't ", "could not", "couldn't", "unable to"),
     *("failed to", "undefined", "timed out", "segmentation fault", "invalid ", "unexpected", "panicked"),
@@ -22,13 +22,14 @@ _SUMMARIES = (
     *("could not compile", "command failed", "exit status", "exit code", "exited with", "elifecycle"),
     *("a complete log", "err! code", "err! errno", "err! path", "err! command", "lifecycle script"),
     *("npm error code", "npm error command", "npm error path", "npm error workspace", "npm error location"),
-    *("build failed", "setup failed", "test failed, to rerun"),
+    *("build failed", "setup failed", "test failed, to rerun", " errors.", " problems ("),
 )
 """Said alike of many different errors."""
 _CODE_LINES = ('file "', "at ", "raise ", "throw ", "except ", "$ ", "> ")
 _AGENTS_NOTES = (
     *("exit code", "process exited with", "command exited with", "command aborted", "(no output)", "output:"),
     *("chunk id:", "wall time:", "original token count", "<shellid:", "[rerun:", "note: the user"),
+    "the user doesn't want",
 )
 _CODE_NAMES = ("status", "code", "http", "errno", "error", "signal", "sqlstate", "ora", "returned")
 
@@ -36,7 +37,7 @@ _PREAMBLE = re.compile(
     r"(?:\s+|E\s|[\w.-]+ +\| |\[?\d[\d:.,/TZ+-]{7,}\]?|\[?(?:ERROR|FATAL|WARN|WARNING|INFO)\]?\s"
     r"|\S+\.\w+(?::\d+:\d+|:\d+|\(\d+,\d+\))(?::| -)\s|FAILED \S+ - |Uncaught |Caused by: )*+"
 )
-_TEMPORARY = r"(?<![\w.])(?:/private)?(?:/var/folders|/var/tmp|/tmp)/[^\s'\"`:,)]*|\S*\\temp\\[^\s'\"`:,)]*"
+_TEMPORARY = r"(?<![\w.])(?:/private)?(?:/var/folders|/var/tmp|/tmp)/[^\s'\"`:,)]*|(?<![^\s'\"])[^\s'\"]*\\temp\\[^\s'\"`:,)]*"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*+|localhost")
 _QUOTES = str.maketrans(dict.fromkeys('"`\u2018\u2019\u201c\u201d', "'"))
@@ -89,15 +90,15 @@ def signature_of(text: str) -> Signature | None:
     best = [place for place, rank in enumerate(ranks) if rank == top]
     # Python ends with the exception that escaped. A compiler's later errors often follow from its first.
     place = best[-1] if top <= _PLAIN or (top == _NAMED and "Traceback (most" in text) else best[0]
-    line = _message_of(lines[place])
+    line = message_of(lines[place])
     is_cut = len(line) > _LONGEST_LINE
     if is_cut:
-        line = line[:_LONGEST_LINE].rpartition(" ")[0] or line
+        line = line[:_LONGEST_LINE].rpartition(" ")[0] or line[:_LONGEST_LINE]
     shapes = [_shape_of(line).rstrip(". ")]
     is_bare = " " not in line or _letters(shapes[0].partition(":")[2] or shapes[0]) < 2
     if is_bare or line.endswith(":") or any(summary in line.lower() for summary in _SUMMARIES):
         near = lines[place + 1 : place + 2] if line.endswith(":") else lines[max(place - 3, 0) : place][::-1]
-        shapes += [shape for one in near if _letters(shape := _shape_of(_message_of(one).lstrip("> ")))][:1]
+        shapes += [shape for one in near if _letters(shape := _shape_of(message_of(one).lstrip("> ")))][:1]
     if _letters(shapes[0]) < 2:
         return None
     return Signature(line, tuple(shapes), len(lines) > 1 and not is_cut)
@@ -111,9 +112,9 @@ def reports_failure(text: str) -> bool:
     )
 
 
-def _message_of(line: str) -> str:
+def message_of(line: str) -> str:
     """Without the time, level or source position in front."""
-    preamble = _PREAMBLE.match(line)
+    preamble = _PREAMBLE.match(line, 0, _LONGEST_LINE)
     return (line[preamble.end() if preamble else 0 :] or line).strip()
 
 
@@ -122,7 +123,7 @@ def _rank(line: str) -> int:
     lower = line.lower()
     if lower.startswith(_AGENTS_NOTES):
         return _NOTHING
-    message = _message_of(line)
+    message = message_of(line)
     preamble, said = line.removesuffix(message), message.lower()
     if said.startswith(("warn", "note:", "help:", "hint:", "in ", *_CODE_LINES)) or "│" in line[:8]:
         return _PLAIN
