@@ -37,7 +37,10 @@ _PREAMBLE = re.compile(
     r"(?:\s+|E\s|[\w.-]+ +\| |\[?\d[\d:.,/TZ+-]{7,}\]?|\[?(?:ERROR|FATAL|WARN|WARNING|INFO)\]?\s"
     r"|\S+\.\w+(?::\d+:\d+|:\d+|\(\d+,\d+\))(?::| -)\s|FAILED \S+ - |Uncaught |Caused by: )*+"
 )
-_TEMPORARY = r"(?<![\w.])(?:/private)?(?:/var/folders|/var/tmp|/tmp)/[^\s'\"`:,)]*|(?<![^\s'\"])[^\s'\"]*\\temp\\[^\s'\"`:,)]*"
+_TEMPORARY = (
+    r"(?<![\w.])(?:/private)?(?:/var/folders|/var/tmp|/tmp)/[^\s'\"`:,)]*"
+    r"|(?<![^\s'\"])[^\s'\"]*\\temp\\[^\s'\"`:,)]*"
+)
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*+|localhost")
 _QUOTES = str.maketrans(dict.fromkeys('"`\u2018\u2019\u201c\u201d', "'"))
