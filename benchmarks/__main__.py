@@ -3,10 +3,21 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import bench, blaming, indexing, locomo, peers, remedies, searching, shapes, terminal
+from benchmarks import (
+    bench,
+    blaming,
+    blaming_lines,
+    indexing,
+    locomo,
+    peers,
+    remedies,
+    searching,
+    shapes,
+    terminal,
+)
 
 PARTS = (
-    *("index", "truth", "commands", "blame", "fix", "typing", "terminal", "forget", "peers"),
+    *("index", "truth", "commands", "blame", "lines", "fix", "typing", "terminal", "forget", "peers"),
     *("large", "database", "many"),
 )
 
@@ -28,7 +39,7 @@ def main() -> None:
     # Before any measurement replaces this process's environment, which pip may need.
     programs = bench.installed(work) if parts else work
     print("| What | Measured | Target | |\n|---|---|---|---|")
-    if set(parts) - {"large", "database", "many"}:
+    if set(parts) - {"lines", "large", "database", "many"}:
         home, label = bench.generated_home(work, options.mb, seed), f"{options.mb / 1000:g} GB"
         if "index" in parts:
             indexing.first_index(home, programs, label)
@@ -50,6 +61,8 @@ def main() -> None:
             terminal.measure_forget(home, programs)
         if "peers" in parts:
             peers.measure(home, seed)
+    if "lines" in parts:
+        blaming_lines.measure(work, programs, seed)
     if "large" in parts:
         home, label = bench.generated_home(work, options.large_mb, seed), f"{options.large_mb / 1000:g} GB"
         indexing.first_index(home, programs, label)

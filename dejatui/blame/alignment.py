@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,6 +15,9 @@ _BOILERPLATE = re.compile(
     "|begin|break|catch|continue|default|div|do|done|e|else|end|endif|err|error|esac|except|exception|false"
     "|fi|finally|if|nil|none|null|ok|pass|raise|return|self|then|this|true|try|undefined|0|1"
 )
+_CLOSING = re.compile(r"( *)[}\])]")
+_TELLING_LENGTH = 30
+_MOSTLY_GONE = 4
 _FARTHEST_DRIFT = 40
 """How many lines may have come between a line and the rest of its passage."""
 
@@ -36,13 +39,19 @@ def is_distinctive(line: str) -> bool:
 
 
 def align(
-    passage: Sequence[str], text: list[str], counts: Mapping[str, int], *, whole: bool = False
+    passage: Sequence[str],
+    text: list[str],
+    counts: Mapping[str, int],
+    *,
+    whole: bool = False,
+    recurring: Container[str] = (),
 ) -> Alignment:
     """Distinctive lines that both hold just once are anchors, and the others follow from those.
 
-    `counts` tallies `text`. With `whole`, the two begin and end together.
+    `counts` tallies `text`. With `whole`, the two begin and end together. Lines known to be `recurring`
+    are no anchors, since the copy that is left may be another.
     """
-    anchors = _anchors(passage, text, counts, whole)
+    anchors = _anchors(passage, text, counts, whole, recurring)
     found = Alignment(dict(anchors), set())
     if whole:
         anchors = [(-1, -1), *anchors, (len(passage), len(text))]
@@ -55,13 +64,30 @@ def align(
     return found
 
 
-def _anchors(passage: Sequence[str], text: list[str], counts: Mapping[str, int], whole: bool) -> list[Pair]:
+def closed_blocks(found: Alignment, passage: Sequence[str]) -> Iterator[range]:
+    """The places of blocks that stand unchanged from an opening bracket to a doubtful closing one."""
+    places, doubtful = found
+    for own, other in places.items() if doubtful else ():
+        if other in doubtful and (closing := _CLOSING.match(passage[own])):
+            indent, opening = closing[1], own - 1
+            while places.get(opening) == other - (own - opening):
+                line = passage[opening]
+                if line and not line.startswith(indent + " "):
+                    if line.startswith(indent) and line.endswith(("{", "[", "(")) and is_distinctive(line):
+                        yield range(places[opening], other + 1)
+                    break
+                opening -= 1
+
+
+def _anchors(
+    passage: Sequence[str], text: list[str], counts: Mapping[str, int], whole: bool, recurring: Container[str]
+) -> list[Pair]:
     own_counts = Counter(passage)
     pairs: list[Pair] = []
     place_of = dict(zip(text, range(len(text)), strict=True)).__getitem__ if len(passage) > 40 else text.index
     shift, in_order = 0, True
     for own, line in enumerate(passage):
-        if counts.get(line) == 1 and own_counts[line] == 1 and is_distinctive(line):
+        if line not in recurring and counts.get(line) == 1 and own_counts[line] == 1 and is_distinctive(line):
             if not (0 <= own + shift < len(text) and text[own + shift] == line):
                 shift = place_of(line) - own
                 in_order = in_order and not (pairs and own + shift < pairs[-1][1])
@@ -70,7 +96,25 @@ def _anchors(passage: Sequence[str], text: list[str], counts: Mapping[str, int],
         # Where two orders are equally good, either line may be the one that moved.
         mirrored = _longest_rising([(-own, -other) for own, other in reversed(pairs)])
         pairs = sorted(set(_longest_rising(pairs)) & {(-own, -other) for own, other in mirrored})
-    return pairs if whole or len(pairs) < 2 else _without_strays(pairs)
+    if whole or not pairs:
+        return pairs
+    is_mostly_gone = len(pairs) * _MOSTLY_GONE <= sum(map(is_distinctive, passage))
+    if is_mostly_gone and all(_may_be_namesake(passage, text, *pair) for pair in pairs):
+        return []
+    return pairs if len(pairs) == 1 else _without_strays(pairs)
+
+
+def _may_be_namesake(passage: Sequence[str], text: list[str], own: int, other: int) -> bool:
+    """A short line that has lost both its neighbours."""
+    if len(passage[own].strip()) >= _TELLING_LENGTH:
+        return False
+    return not any(
+        0 <= own + step < len(passage)
+        and 0 <= other + step < len(text)
+        and passage[own + step] == text[other + step]
+        and is_distinctive(text[other + step])
+        for step in (-1, 1)
+    )
 
 
 def _longest_rising(pairs: list[Pair]) -> list[Pair]:
@@ -119,5 +163,7 @@ def _fill(found: Alignment, old: Sequence[str], new: list[str], start: Pair) -> 
         tail += 1
         found.places[own + len(old) - tail] = other + len(new) - tail
     before, after = Counter(old), Counter(new)
-    unsure = {line for line in before if before[line] != after[line]}.union(old[head : len(old) - tail])
+    unsure = {line for line in before if before[line] != after[line]}
+    # The lines that border on the change may have come with it.
+    unsure.update(old[max(head - 1, 0) : len(old) - tail + 1])
     found.doubtful.update(place for place, line in enumerate(new, other) if line in unsure)

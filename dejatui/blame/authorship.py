@@ -6,9 +6,9 @@ recorded stay in the copy, and are never taken.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from dejatui.blame.alignment import Alignment, align, is_distinctive
+from dejatui.blame.alignment import Alignment, align, closed_blocks, is_distinctive
 from dejatui.blame.hunks import (
     ADDED,
     KEPT,
@@ -27,25 +27,47 @@ _FEWEST_LINES_BY_NUMBER = 3
 
 def authors(lines: Sequence[str], steps: Sequence[Step]) -> list[int | None]:
     """For each line, the place of its step. `steps` are oldest first."""
-    past = _Past(lines)
-    for author, hunks in reversed(list(enumerate(hunks_of(steps)))):
-        # From the bottom up, which keeps the recorded line numbers true.
-        for hunk in reversed(hunks):
-            past.undo(hunk, author)
+    history = hunks_of(steps)
+    past = _Past(lines, _recurring(hunk for hunks in history for hunk in hunks))
+    for author, hunks in reversed(list(enumerate(history))):
+        past.undo(hunks, author)
     return past.authors
 
 
+def _recurring(hunks: Iterable[Hunk]) -> set[str]:
+    """Lines that the file is known to have held twice at once."""
+    held: set[str] = set()
+    recurring: set[str] = set()
+    for hunk in hunks:
+        after = Counter(hunk.after)
+        recurring.update([line for line, count in after.items() if count > 1])
+        if hunk.whole:
+            held = set(after)
+            continue
+        held.difference_update(hunk.before)
+        marked = zip(hunk.signs, hunk.lines, strict=True)
+        recurring.update(line for sign, line in marked if sign == ADDED and line in held)
+        held.update(after)
+    return recurring
+
+
 class _Past:
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, lines: Sequence[str], recurring: set[str]) -> None:
         self.authors: list[int | None] = [None] * len(lines)
         self._text = [comparable(line) for line in lines]
         self._counts = Counter(self._text)
+        self._recurring = recurring | {line for line, count in self._counts.items() if count > 1}
         self._today: list[int | None] = list(range(len(lines)))
         """For each line of the copy, the line of today's text that it is, while that can still be taken."""
-        self._contested: set[str] = set()
-        """Lines that a later edit added or removed in a place that was not found."""
+        self._contested: dict[str, int] = {}
+        """Lines that are there though an edit removed them, or not where one added them, with that edit."""
 
-    def undo(self, hunk: Hunk, author: int) -> None:
+    def undo(self, hunks: list[Hunk], author: int) -> None:
+        # From the bottom up, which keeps the recorded line numbers true.
+        for hunk in reversed(hunks):
+            self._undo(hunk, author)
+
+    def _undo(self, hunk: Hunk, author: int) -> None:
         if hunk.ragged:
             hunk = self._in_whole_lines(hunk)
         places, doubtful = self._find(hunk)
@@ -60,14 +82,13 @@ class _Past:
                 if places:
                     text.append(line)
                     today.append(None)
-                if self._counts.get(line) == 1 or not places:
-                    self._contest(line)
+                self._contest(line, author)
                 continue
             place = places.get(own)
             own += 1
             if place is None:
                 if sign != KEPT:
-                    self._contest(line)
+                    self._contest(line, author)
                 elif hunk.whole:
                     text.append(line)
                     today.append(None)
@@ -79,7 +100,7 @@ class _Past:
             if sign == KEPT:
                 text.append(line)
                 today.append(number)
-            elif sign == ADDED and number is not None and line not in self._contested:
+            elif sign == ADDED and number is not None and self._contested.get(line, author) == author:
                 self.authors[number] = author
         if hunk.whole:
             self._text, self._today, self._counts = text, today, Counter(text)
@@ -88,13 +109,13 @@ class _Past:
             self._counts.update(text)
             self._text[start:end], self._today[start:end] = text, today
 
-    def _contest(self, line: str) -> None:
-        if self._counts.get(line) and is_distinctive(line):
-            self._contested.add(line)
+    def _contest(self, line: str, author: int) -> None:
+        if self._counts.get(line) and line not in self._recurring and is_distinctive(line):
+            self._contested.setdefault(line, author)
 
     def _find(self, hunk: Hunk) -> Alignment:
         after, start = hunk.after, hunk.start
-        found = align(after, self._text, self._counts, whole=hunk.whole)
+        found = align(after, self._text, self._counts, whole=hunk.whole, recurring=self._recurring)
         if (
             not found.places
             and start is not None
@@ -103,6 +124,13 @@ class _Past:
             and any(map(is_distinctive, after))
         ):
             return Alignment(dict(enumerate(range(start, start + len(after)))), set())
+        for block in list(closed_blocks(found, after)):
+            # Whatever follows a block, its closing line is its own, unless undoing put the block together.
+            first = self._today[block.start]
+            if first is not None and self._today[block.start : block.stop] == [
+                *range(first, first + len(block))
+            ]:
+                found.doubtful.difference_update(block)
         return found
 
     def _in_whole_lines(self, hunk: Hunk) -> Hunk:

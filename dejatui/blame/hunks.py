@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dejatui.blame.alignment import align
+from dejatui.blame.alignment import align, is_distinctive
 from dejatui.sources.patches import replacement
 
 KEPT, ADDED, REMOVED, UNCLEAR = " ", "+", "-", "?"
@@ -13,7 +13,7 @@ KEPT, ADDED, REMOVED, UNCLEAR = " ", "+", "-", "?"
 
 _NUMBERS = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _CHANGE = re.compile(r"-+\++")
-_LINE_NUMBER = re.compile(r"^ *\d+(?:→|\t|\| ?|: ?| \| ?)", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"^ *[0-9]+(?:→|  |\| ?|: ?| \| ?)", re.MULTILINE)
 _READS_CONSULTED = 4
 _MOST_OCCURRENCES = 50
 
@@ -59,7 +59,7 @@ def hunks_of(steps: Iterable[Step]) -> list[list[Hunk]]:
     """For each step, oldest first. What earlier ones showed of the file fills the gaps in later ones."""
     known, found = _Known(), []
     for step in steps:
-        known.unread += step.reads
+        known.reads += step.reads
         hunks = [one for hunk in _parse(step.diff) for one in known.completed(hunk, step.writes_all)]
         for hunk in hunks:
             known.learn(hunk)
@@ -115,8 +115,13 @@ def _compared(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
 def _parse(diff: str) -> Iterator[Hunk]:
     signs: list[str] = []
     lines: list[str] = []
-    start, whole = None, False
-    for line in [*comparable(diff).split("\n"), "@@"] if diff else ():
+    start, whole, diff = None, False, comparable(diff)
+    if diff.startswith(ADDED) and diff.count("\n") == diff.count("\n+"):
+        # A whole file, which is long.
+        lines = diff[1:].split("\n+")
+        yield Hunk(ADDED * len(lines), lines)
+        return
+    for line in [*diff.split("\n"), "@@"] if diff else ():
         sign = line[:1] or KEPT
         if sign in " +-":
             signs.append(sign)
@@ -133,7 +138,7 @@ class _Known:
     """The lines that the file is on record as having held."""
 
     def __init__(self) -> None:
-        self.unread: list[Reader] = []
+        self.reads: list[Reader] = []
         self._ever: set[str] = set()
         self._lately: dict[str, None] = {}
 
@@ -149,18 +154,19 @@ class _Known:
     def completed(self, hunk: Hunk, writes_all: bool) -> list[Hunk]:
         if not hunk.signs.strip(ADDED) and (hunk.whole or hunk.start is None):
             # New text with no word of the old: a whole file, or a sketch that repeats lines around a change.
-            self._read()
+            self._recall_all(len(hunk.lines))
             signs = "".join([KEPT if line in self._ever else ADDED for line in hunk.lines])
             return [hunk._replace(signs=signs, whole=hunk.whole or writes_all)]
         if hunk.start is not None or not (before := hunk.before):
             return [hunk]
-        if not (before[0] in self._lately and before[-1] in self._lately):
-            self._read()
+        for end in dict.fromkeys((before[0], before[-1])):
+            if not self._is_whole(end):
+                self._recall_holders(end)
         return self._in_one_line(hunk, before[0]) if len(before) == 1 else [self._across_lines(hunk, before)]
 
     def _in_one_line(self, hunk: Hunk, part: str) -> list[Hunk]:
         """A hunk for each line that it may have changed. Those that it did not change will not be found."""
-        if part in self._lately or not part.strip():
+        if self._is_whole(part):
             return [hunk]
         holders = [line for line in self._lately if part in line]
         if not holders:
@@ -176,14 +182,29 @@ class _Known:
         return widened(hunk, head, tail) if head or tail else hunk
 
     def _holder(self, part: str, holds: Callable[[str, str], bool]) -> str | None:
-        if part in self._lately or not part:
+        if self._is_whole(part):
             return part
         return next((line for line in reversed(self._lately) if holds(line, part)), None)
 
-    def _read(self) -> None:
-        for read in self.unread[-_READS_CONSULTED:]:
-            shown = read()
-            lines = comparable(_LINE_NUMBER.sub("", shown)).split("\n")
-            self._lately.update(dict.fromkeys(lines))
-            self._ever.update(lines, comparable(shown).split("\n"))
-        self.unread.clear()
+    def _is_whole(self, part: str) -> bool:
+        """A common line that was removed in one place is likely to stand in others."""
+        return part in self._lately or not part.strip() or (part in self._ever and not is_distinctive(part))
+
+    def _recall_holders(self, part: str) -> None:
+        """From the latest read that shows it. Taking in every line of every read would be slow."""
+        for read in reversed(self.reads[-_READS_CONSULTED:]):
+            shown, end = comparable(read()), 0
+            while (found := shown.find(part, end)) >= 0:
+                start, end = shown.rfind("\n", 0, found) + 1, shown.find("\n", found) % (len(shown) + 1)
+                self._lately[_LINE_NUMBER.sub("", shown[start:end])] = None
+            if end:
+                return
+
+    def _recall_all(self, length: int) -> None:
+        """From the latest reads, back to one that shows about as much as is being written."""
+        for read in reversed(self.reads[-_READS_CONSULTED:]):
+            shown = comparable(read())
+            lines = _LINE_NUMBER.sub("", shown).split("\n")
+            self._ever.update(lines, shown.split("\n"))
+            if len(lines) >= length * 0.9:
+                break
