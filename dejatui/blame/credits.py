@@ -30,10 +30,14 @@ class Credit(NamedTuple):
 
 class Timeline(NamedTuple):
     file: File
-    entries: list[Entry]
-    """Newest first."""
     credits: list[Credit]
     """The session of the newest entry first."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Newest first."""
+        entries = (Entry(event, credit.session) for credit in self.credits for event in credit.events)
+        return sorted(entries, key=lambda entry: entry.event[:4], reverse=True)
 
     @property
     def summary(self) -> str:
@@ -93,20 +97,20 @@ def timeline_of(library: Library, file: File, *, with_reads: bool = False) -> Ti
 
         events = sorted(events + mentions_of(library, file), key=lambda event: event[:4])
     owners = owners_of(library, events)
-    entries: list[Entry] = []
     groups: dict[int, list[Event]] = defaultdict(list)
     reads: dict[int, int] = defaultdict(int)
+    edits: dict[int, int] = defaultdict(int)
     for event in reversed(events):
         if owner := owners.get(event.session):
-            reads[owner.number] += event.action == "read"
-            if with_reads or event.action not in _LOOKS:
-                entries.append(Entry(event, owner))
-                groups[owner.number].append(event)
-    credits = [
-        Credit(owners[own[0].session], sum(one.action in CHANGES for one in own), reads[number], own)
-        for number, own in groups.items()
-    ]
-    return Timeline(file, entries, credits)
+            number, action = owner.number, event.action
+            if action in CHANGES:
+                edits[number] += 1
+            elif action == "read":
+                reads[number] += 1
+            if with_reads or action not in _LOOKS:
+                groups[number].append(event)
+    credits = [Credit(owners[own[0].session], edits[one], reads[one], own) for one, own in groups.items()]
+    return Timeline(file, credits)
 
 
 def change_label(event: Event) -> str:

@@ -70,7 +70,9 @@ def _blame_file(options: Options) -> None:
         timeline = timeline_of(library, file, with_reads=options.reads)
         credits = timeline.credits[: None if options.all else SESSIONS]
         each = None if options.all or options.json else _EVENTS_PRINTED
-        sessions = [(credit, stories_of(library, credit.events[:each])) for credit in credits]
+        told = stories_of(library, [event for credit in credits for event in credit.events[:each]])
+        holders = [(credit, {event.session for event in credit.events}) for credit in credits]
+        sessions = [(credit, [one for one in told if one.event.session in own]) for credit, own in holders]
         total, notes = len(timeline.credits), []
         if len(credits) < total:
             notes.append(f"The last {len(credits)} of {total:,} sessions. For more: --all")
