@@ -41,7 +41,7 @@ def verdicts(home: Path, seeds: Iterable[int]) -> Counter[str]:
 
 def measure(work: Path, programs: Path, seed: int) -> None:
     home = _empty_home(work)
-    file = edited_file(seed, home.history / "project/main.go", 1500, edits=500, unrecorded=50)
+    file = edited_file(seed, home.history / "project/main.go", 1600, edits=500, unrecorded=50)
     file.save(home.history)
     command = [programs / "dejatui", "blame", file.path, "--lines", f"1:{len(file.lines)}", "--json"]
     home.run(command)

@@ -17,7 +17,7 @@ _BOILERPLATE = re.compile(
 )
 _CLOSING = re.compile(r"( *)[}\])]")
 _TELLING_LENGTH = 30
-_MOSTLY_GONE = 4
+_SAYS_MUCH = 4
 _FARTHEST_DRIFT = 40
 """How many lines may have come between a line and the rest of its passage."""
 
@@ -96,12 +96,16 @@ def _anchors(
         # Where two orders are equally good, either line may be the one that moved.
         mirrored = _longest_rising([(-own, -other) for own, other in reversed(pairs)])
         pairs = sorted(set(_longest_rising(pairs)) & {(-own, -other) for own, other in mirrored})
-    if whole or not pairs:
+    if whole:
         return pairs
-    is_mostly_gone = len(pairs) * _MOSTLY_GONE <= sum(map(is_distinctive, passage))
-    if is_mostly_gone and all(_may_be_namesake(passage, text, *pair) for pair in pairs):
-        return []
-    return pairs if len(pairs) == 1 else _without_strays(pairs)
+    if sum(map(is_distinctive, passage)) >= _SAYS_MUCH:
+        shifts = Counter(other - own for own, other in pairs)
+        pairs = [
+            (own, other)
+            for own, other in pairs
+            if shifts[other - own] > 1 or not _may_be_namesake(passage, text, own, other)
+        ]
+    return pairs if len(pairs) < 2 else _without_strays(pairs)
 
 
 def _may_be_namesake(passage: Sequence[str], text: list[str], own: int, other: int) -> bool:
