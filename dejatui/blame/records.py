@@ -1,13 +1,16 @@
 """What a transcript says around an event: its diff, the prompt before it and the conclusion after."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dejatui.index import blocks, file_history
 from dejatui.index.file_history import Event
 from dejatui.index.library import Library
 from dejatui.index.transcript import Stored
+from dejatui.model import WITHDRAWN
 
 _LONGEST_SPEECH = 2000
+_SPEAKERS = blocks.marks_of("user", "assistant")
 _MOVE_LINE = "@@ moved to "
 
 
@@ -53,21 +56,19 @@ class Records:
         return turn.prompt, turn.conclusion if turn.concluded_at >= event.message else ""
 
     def _turn_around(self, event: Event) -> Turn:
-        message_at = self._messages(event).get
-        prompt = conclusion = b""
-        start, end, concluded_at = event.message, event.message + 1, -1
-        while start >= 0 and (sketch := message_at(start)):
-            role = blocks.role_of(sketch[0])
-            if role == "user":
-                prompt = sketch[0]
+        messages = self._messages(event)
+        start, prompt, end, concluded_at, conclusion = 0, b"", WITHDRAWN, -1, b""
+        for position, part in _speeches(messages, event.message, -1):
+            if blocks.role_of(part) == "user":
+                start, prompt = position, part
                 break
-            if role == "assistant" and not conclusion:
-                conclusion, concluded_at = sketch[0], start
-            start -= 1
-        while (sketch := message_at(end)) and (role := blocks.role_of(sketch[0])) != "user":
-            if role == "assistant":
-                conclusion, concluded_at = sketch[0], end
-            end += 1
+            if not conclusion:
+                concluded_at, conclusion = position, part
+        for position, part in _speeches(messages, event.message + 1, 1):
+            if blocks.role_of(part) == "user":
+                end = position
+                break
+            concluded_at, conclusion = position, part
         return Turn(range(start, end), self._speech(prompt), self._speech(conclusion), concluded_at)
 
     def _speech(self, part: bytes) -> str:
@@ -85,6 +86,20 @@ class Records:
 
     def _veiled(self, text: str) -> str:
         return self._veil.text(text) if self._veil else text
+
+
+def _speeches(messages: Stored[blocks.Sketch], start: int, step: int) -> Iterator[tuple[int, bytes]]:
+    """The prompts and replies from `start` on, or back, with their positions."""
+    while True:
+        first, sketches = messages.block_at(start)
+        if not sketches:
+            return
+        stop = first + len(sketches) if step > 0 else first - 1
+        for position in range(start, stop, step):
+            part = sketches[position - first][0]
+            if part[0] in _SPEAKERS:
+                yield position, part
+        start = stop
 
 
 def _section(text: str, event: Event) -> str:

@@ -29,6 +29,12 @@ def role_of(part: bytes) -> Role:
     return ROLES[(part[0] & 0x1F) - 1]
 
 
+def marks_of(*roles: Role) -> bytes:
+    """What the parts of these roles begin with, replayed or not."""
+    marks = "".join(_OWN_MARKS[role] for role in roles)
+    return (marks + marks.upper()).encode()
+
+
 def is_replayed(part: bytes) -> bool:
     """A replayed message has its role's letter in upper case."""
     return part[0] < ord("a")
@@ -52,7 +58,8 @@ def patch_of(sketch: Sketch) -> str:
     import json
 
     _, details, place = sketch
-    patch: str = json.loads(details.decode())[place][_PATCH_PLACE]
+    # A patch names its files so, and many agents record none.
+    patch: str = json.loads(details.decode())[place][_PATCH_PLACE] if b"*** " in details else ""
     return patch
 
 

@@ -31,15 +31,20 @@ class Stored(Generic[Item]):
 
     def get(self, position: int) -> Item | None:
         """None past the end, which a rewrite by another process can bring about at any time."""
+        first, items = self.block_at(position)
+        return items[position - first] if items else None
+
+    def block_at(self, position: int) -> tuple[int, list[Item]]:
+        """The first position and the messages of the block that holds it. Past either end there are none."""
         for first, items in reversed(self._recent):
             if first <= position < first + len(items):
-                return items[position - first]
+                return first, items
         for first, data in list(stored_blocks(self._db, self._session, position, position + 1)):
             items = self._decode(data)
             if position < first + len(items):
                 self._recent = [*self._recent[-_CACHED_BLOCKS:], (first, items)]
-                return items[position - first]
-        return None
+                return first, items
+        return position, []
 
     def between(self, start: int = 0, stop: int = _END) -> Iterator[tuple[int, Item]]:
         """Positions and messages in order, the withdrawn ones last."""
