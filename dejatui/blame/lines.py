@@ -99,7 +99,8 @@ def _text_at(library: Library, session: int, position: int) -> str:
 
 def _disown_changed_secrets(library: Library, text: FileText, written_by: list[Event | None]) -> None:
     """Two values have the same marker, so only fingerprints say whether an edit wrote today's."""
-    seen = {(one.session, one.message, one.fingerprint) for one in sightings(library)}
+    sessions = {edit.session for place in text.secrets if (edit := written_by[place])}
+    seen = {(own, one.message, one.fingerprint) for own in sessions for one in sightings(library, own)}
     key = library.policy.key
     for place, values in text.secrets.items():
         if (edit := written_by[place]) and not all(
