@@ -18,7 +18,7 @@ from dejatui.index.visibility import Gate
 from dejatui.settings import Settings, load_settings
 from dejatui.sources.scan import Problem, Source
 
-FIRST_COMMIT_SECONDS = 0.15
+FIRST_COMMIT_SECONDS = 0.04
 LONGEST_BATCH_SECONDS = 15.0
 SHORTEST_TURN_SECONDS = 0.5
 BULK_BYTES = 64_000_000
@@ -186,7 +186,7 @@ class Writer:
             db.execute("COMMIT")
         if terms:
             terms.commit()
-        self._batch_seconds = min(self._batch_seconds * 5, LONGEST_BATCH_SECONDS)
+        self._batch_seconds = min(self._batch_seconds * 8, LONGEST_BATCH_SECONDS)
         self._batch_start = time.monotonic()
         self._progress = self._progress._replace(commits=self._progress.commits + 1)
         self._on_progress(self._progress)
