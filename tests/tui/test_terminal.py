@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
-from dejatui.index.freshen import is_settled
+from dejatui.index.freshen import freshen, is_settled
 from dejatui.index.library import Library
 from tests.tui.user import configure
 
@@ -91,7 +91,10 @@ class Terminal:
 def start(small_history):
     with ExitStack() as cleanup:
 
-        def start(*arguments):
+        def start(*arguments, first=False):
+            # On a first start, a session can be listed a moment before it can be searched for.
+            if not first:
+                freshen(Library(), wait=True)
             terminal = Terminal(*arguments or ("-m", "dejatui"))
             cleanup.callback(terminal.close)
             return terminal
@@ -100,9 +103,12 @@ def start(small_history):
 
 
 def test_a_first_start_indexes_searches_past_stray_bytes_and_quits(start):
-    terminal = start()
+    terminal = start(first=True)
     terminal.expect(b"Cookie lost")
-    terminal.send(b"\xff\xfemismatch\r")
+    terminal.output = b""
+    terminal.send(b"\xff\xfe\x1b[200~mismatch\x1b[201~")
+    terminal.expect(b"exact")
+    terminal.send(b"\r")
     terminal.expect(b"collected 9 items")
     terminal.expect(b"back")
     terminal.send(b"\x03")
@@ -168,9 +174,9 @@ def test_a_forget_is_purged_though_the_terminal_goes_away(start):
     terminal.expect(b"Cookie lost")
     terminal.send(b"samesite\x18")
     terminal.expect(b"Forget 1 session?")
-    writers = psutil.Process(terminal.process.pid).children()
     terminal.send(b"y")
     terminal.expect(b"Forgot 1 session")
+    writers = psutil.Process(terminal.process.pid).children()
     terminal.hang_up()
     assert terminal.process.wait(PATIENCE) == 0
     while any(map(is_running, writers)):
