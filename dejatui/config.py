@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 NETWORK_FILESYSTEMS = ("nfs", "nfs4", "cifs", "smb3", "lustre", "gpfs", "ceph")
+_USUAL_XDG = {"CONFIG": ".config", "DATA": ".local/share", "CACHE": ".cache"}
 
 
 class Folders(NamedTuple):
@@ -28,25 +29,27 @@ def switched_on(variable: str) -> bool:
     return os.environ.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
 
 
+def xdg_folder(kind: str, *parts: str) -> str:
+    """The specification says to ignore a relative path."""
+    value = os.environ.get(f"XDG_{kind}_HOME", "")
+    return os.path.join(value if os.path.isabs(value) else home_path(_USUAL_XDG[kind]), *parts)
+
+
 def settings_folder() -> str:
-    return path_from_env("DEJATUI_HOME") or _xdg("XDG_CONFIG_HOME", ".config")
+    return path_from_env("DEJATUI_HOME") or xdg_folder("CONFIG", "dejatui")
 
 
 def folders() -> Folders:
     if root := path_from_env("DEJATUI_HOME"):
         data, cache = os.path.join(root, "data"), os.path.join(root, "cache")
     else:
-        data = _xdg("XDG_DATA_HOME", ".local/share")
-        cache = _xdg("XDG_CACHE_HOME", ".cache")
+        data = xdg_folder("DATA", "dejatui")
+        cache = xdg_folder("CACHE", "dejatui")
     # SQLite's WAL works only when all its users are on one host.
     if _is_on_network(data):
         host = os.path.join("hosts", os.uname().nodename)
         data, cache = os.path.join(data, host), os.path.join(cache, host)
     return Folders(settings_folder(), data, cache)
-
-
-def _xdg(variable: str, usual: str) -> str:
-    return os.path.join(path_from_env(variable) or home_path(usual), "dejatui")
 
 
 def _is_on_network(path: str, mount_table: str = "/proc/self/mounts") -> bool:

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 import zstandard
 
-from dejatui.config import Folders, _is_on_network
+from dejatui.config import Folders, _is_on_network, folders
 from dejatui.index import ingest, survey, writer
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
@@ -262,6 +262,14 @@ def test_worktrees_and_subfolders_belong_to_their_repository(tmp_path):
     claude("windows", "hello", cwd="C:\\code\\shop")
     assert {hit.session.project for hit in history.hits("")} == {"shop"}
     assert sorted(found(f"project:{tmp_path}/fix")) == ["s0", "s1", "s2"]
+
+
+def test_our_folders_follow_xdg_variables_but_not_relative_ones(home, tmp_path, monkeypatch):
+    monkeypatch.delenv("DEJATUI_HOME")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_DATA_HOME", "relative")
+    expected = (home / ".config/dejatui", home / ".local/share/dejatui", tmp_path / "cache/dejatui")
+    assert folders() == tuple(map(str, expected))
 
 
 def test_a_home_on_nfs_is_recognised(tmp_path):

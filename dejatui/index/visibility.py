@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterator
 
-from dejatui.config import Folders, home_path, path_from_env
+from dejatui.config import Folders, home_path, path_from_env, xdg_folder
 from dejatui.index.exclusions import Exclusion, exclusions_path
 from dejatui.index.tombstones import read_tombstones, session_key, tombstones_path
 from dejatui.settings import entries_of
@@ -15,7 +15,7 @@ _KEYS_A_QUERY = 500
 
 def gate_files(folders: Folders) -> list[str]:
     """Our tombstones and exclusions, then deja's exclusions and its two lists of tombstones."""
-    dejas = os.path.join(path_from_env("XDG_CONFIG_HOME") or home_path(".config"), "deja")
+    dejas = xdg_folder("CONFIG", "deja")
     index = path_from_env("DEJA_INDEX_DIR") or os.path.join(home_path(".cache"), "deja", "index.db")
     theirs = [
         os.path.join(*place) for place in ((dejas, "exclude"), (dejas, "tombstones"), (index, "tombstones"))

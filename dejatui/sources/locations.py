@@ -3,23 +3,17 @@
 import os
 import sys
 
-from dejatui.config import home_path, path_from_env
+from dejatui.config import home_path, path_from_env, xdg_folder
 
 EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 
 
 def xdg_data(*parts: str) -> str:
-    return os.path.join(_xdg("XDG_DATA_HOME", ".local/share"), *parts)
+    return xdg_folder("DATA", *parts)
 
 
 def xdg_config(*parts: str) -> str:
-    return os.path.join(_xdg("XDG_CONFIG_HOME", ".config"), *parts)
-
-
-def _xdg(variable: str, usual: str) -> str:
-    """The specification says to ignore a relative path."""
-    value = os.environ.get(variable, "")
-    return value if os.path.isabs(value) else home_path(usual)
+    return xdg_folder("CONFIG", *parts)
 
 
 def application_support(*parts: str) -> str:
