@@ -22,6 +22,12 @@ class Settings(NamedTuple):
     theme: str | None = None
     mouse: bool = False
     keys: Mapping[str, str] = {}
+    all_projects: bool = True
+    """Whether an agent may look beyond the project that it works in."""
+    max_bytes: int | None = None
+    """The most that a hook adds, in place of its mode's own cap."""
+    projects: Mapping[str, str] = {}
+    """For imported sessions: a folder on another machine, and its counterpart here."""
     path: str = ""
     text: str = ""
 
@@ -69,6 +75,9 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "redaction.patterns": (_table_of(lambda value: isinstance(value, str)), "a table of patterns in quotes"),
     "roots": (_table_of(_is_texts), "a table with a list of folders for each agent"),
     "keys": (_table_of(lambda value: isinstance(value, str)), "a table of keys in quotes"),
+    "recall.all_projects": (lambda value: isinstance(value, bool), "true or false"),
+    "recall.max_bytes": (lambda value: type(value) is int and 500 <= value <= 10_000, "from 500 to 10000"),
+    "sync.projects": (_table_of(lambda value: isinstance(value, str)), "a table of folders in quotes"),
 }
 
 
@@ -91,7 +100,8 @@ def load_settings(folders: Folders) -> Settings:
         reason, _, place = str(error).partition(" (at ")
         line = place.removeprefix("line ").partition(",")[0] if "line" in place else len(text.splitlines())
         raise DejatuiError(f"{path}, line {line}: this is not TOML ({reason}).") from None
-    table |= _opened(table, "redaction", "redaction.")
+    for name in ("redaction", "recall", "sync"):
+        table |= _opened(table, name, f"{name}.")
     if isinstance(table.get("keys"), dict):
         # Without quotes, TOML reads an action's id as a table and a key in it.
         for context in list(table["keys"]):

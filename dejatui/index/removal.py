@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 from dejatui.index import archive
 from dejatui.index.locators import private_name
@@ -34,7 +35,7 @@ def delete_sessions(db: sqlite3.Connection, sessions: set[int]) -> None:
         archive.request_purge(db)
 
 
-def purge_archive(db: sqlite3.Connection) -> None:
+def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:
     """The last step of a purge, after the term index and the vocabulary have been made afresh."""
     db.execute(
         "DELETE FROM files WHERE number NOT IN "

@@ -1,5 +1,6 @@
 """The archive's tables."""
 
+from dejatui.index.note_schema import NOTE_TABLES
 from dejatui.text.versions import RULES_VERSION
 
 FORMAT = 1
@@ -142,6 +143,7 @@ CREATE TABLE changes (
 );
 INSERT INTO changes VALUES (0, 0, 0, 0, 0);
 
+{NOTE_TABLES}
 PRAGMA user_version = {FORMAT};
 """
 

@@ -94,7 +94,7 @@ class Writer:
                 self._refill(db, terms, "purging")
                 self._commit(db, terms)
                 terms.finish()
-            purge_archive(db)
+            purge_archive(db, self._folders)
 
     def _update(
         self,

@@ -1,0 +1,3 @@
+"""The archive's tables for notes."""
+
+NOTE_TABLES = ""
