@@ -89,3 +89,5 @@ class Session(NamedTuple):
     pinned: bool
     model: str | None
     branch: str | None
+    machine: str | None = None
+    """The name of the machine that it was imported from. None for this machine's own."""

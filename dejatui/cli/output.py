@@ -75,6 +75,7 @@ def session_json(session: Session) -> dict[str, Any]:
         "secrets": session.secrets,
         "model": session.model,
         "branch": session.branch,
+        "machine": session.machine,
     }
 
 

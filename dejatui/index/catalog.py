@@ -9,7 +9,7 @@ from dejatui.config import switched_on
 from dejatui.index.ids import bare_id, pick_by_id
 from dejatui.index.projects import is_path, project_path
 from dejatui.index.schema import TITLE_GIVEN
-from dejatui.index.scope import Condition, Scope
+from dejatui.index.scope import LOCAL, Condition, Scope
 from dejatui.model import Session, Tokens
 from dejatui.text.sanitise import one_line
 
@@ -156,6 +156,10 @@ class Catalog:
         rows = self._select("project", "project != '' GROUP BY project ORDER BY max(updated) DESC", [])
         return [self._veiled(label) for [label] in rows]
 
+    def machines(self) -> list[str]:
+        """The names of those that sessions were imported from."""
+        return [name for [name] in self._select("DISTINCT machine", "machine IS NOT NULL ORDER BY 1", [])]
+
     def file_names(self, start: str, limit: int) -> list[str]:
         """The ends of touched paths that have a segment beginning with `start`."""
         rows = self._db.execute(
@@ -189,7 +193,7 @@ class Catalog:
         values: list[str | int] = []
         groups: dict[object, list[Condition]] = {}
         for condition in scope.conditions:
-            any_of = condition.field in ("agent", "project") and not condition.negated
+            any_of = condition.field in ("agent", "project", "from") and not condition.negated
             groups.setdefault(condition.field if any_of else condition, []).append(condition)
         for group in groups.values():
             clauses = [self._clause(condition) for condition in group]
@@ -205,6 +209,8 @@ class Catalog:
             return _FLAGS[str(value)], []
         if field == "project":
             return self._project_clause(str(value))
+        if field == "from":
+            return f"coalesce(machine, '{LOCAL}') = ? COLLATE NOCASE", [value]
         if field == "file":
             touched = "SELECT number FROM files WHERE instr('/' || lower(replace(path, '\\', '/')), lower(?))"
             part = "/" + str(value).replace("\\", "/").removeprefix("./").lstrip("/")

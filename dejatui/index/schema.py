@@ -45,12 +45,18 @@ CREATE TABLE sessions (
     characters INTEGER NOT NULL DEFAULT 0,
     secrets INTEGER NOT NULL DEFAULT 0,
     junk INTEGER NOT NULL DEFAULT 0,
-    pinned INTEGER NOT NULL DEFAULT 0
+    pinned INTEGER NOT NULL DEFAULT 0,
+    pinned_at INTEGER NOT NULL DEFAULT 0,  -- when the user last set or cleared it; the later wins
+    titled_at INTEGER NOT NULL DEFAULT 0,
+    machine TEXT,  -- the name of the machine that it was imported from; null for our own
+    origin_project TEXT,  -- its project's path there, where `project_path` is the counterpart here
+    remote TEXT  -- a hash of that project's git remote
 );
 CREATE INDEX sessions_by_agent_id ON sessions (session_id);
 CREATE INDEX sessions_by_deja_id ON sessions (deja_id) WHERE deja_id IS NOT NULL;
 CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
-CREATE INDEX sessions_by_place ON sessions (project_path, cwd, harness);
+CREATE INDEX sessions_by_place ON sessions (project_path, cwd, harness, origin_project);
+CREATE INDEX imported_sessions ON sessions (origin_project, remote, machine) WHERE machine IS NOT NULL;
 CREATE INDEX forks ON sessions (harness) WHERE replayed > 0;
 CREATE INDEX pinned_sessions ON sessions (updated) WHERE pinned;
 CREATE INDEX sessions_by_time ON sessions (updated, subagent, junk, messages, withdrawn);
@@ -132,6 +138,30 @@ CREATE TABLE secrets (
 CREATE INDEX secrets_by_place ON secrets (session, message);
 CREATE INDEX secrets_by_value ON secrets (fingerprint);
 CREATE TABLE leak_states (fingerprint TEXT PRIMARY KEY, state TEXT NOT NULL) WITHOUT ROWID;
+
+-- The state in which a session was last offered to other machines, or taken from one.
+CREATE TABLE editions (
+    session INTEGER PRIMARY KEY,
+    origin TEXT NOT NULL,  -- the id of the machine that recorded it
+    name TEXT NOT NULL,  -- the session's id there
+    version INTEGER NOT NULL,  -- given by the origin, and higher after each change
+    length INTEGER NOT NULL,  -- withdrawn and live messages
+    digest TEXT NOT NULL,  -- of those messages
+    description TEXT NOT NULL,  -- a hash of all else that the origin says of it
+    checked INTEGER NOT NULL  -- 0 once the session may have changed
+);
+CREATE INDEX editions_by_name ON editions (name, origin);
+CREATE TRIGGER outdate_edition AFTER UPDATE ON sessions BEGIN
+    UPDATE editions SET checked = 0 WHERE session = new.number AND checked;
+END;
+-- Batch files that were found sound, by a hash of the path, with where their records start.
+CREATE TABLE batches (name TEXT PRIMARY KEY, stamp INTEGER NOT NULL, offsets BLOB);  -- null for deja's
+CREATE TRIGGER drop_edition AFTER DELETE ON sessions BEGIN
+    DELETE FROM editions WHERE session = old.number;
+    DELETE FROM batches WHERE offsets IS NULL AND old.machine IS NOT NULL;
+END;
+-- The folders and hosts that hold a copy of a session, by its `id`.
+CREATE TABLE copies (id TEXT NOT NULL, place TEXT NOT NULL, PRIMARY KEY (id, place)) WITHOUT ROWID;
 
 -- What the term index has yet to follow. The last row that it did follow is kept.
 CREATE TABLE changes (

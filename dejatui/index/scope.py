@@ -4,7 +4,13 @@ from typing import Literal, NamedTuple
 
 from dejatui.model import Role
 
-Field = Literal["agent", "project", "project_path", "file", "session", "among", "since", "before", "flag"]
+LOCAL = "local"
+"""As the value of `from`: this machine's own sessions."""
+MACHINE_NAME = r"\w[\w.-]{0,63}"
+
+Field = Literal[
+    "agent", "project", "project_path", "file", "session", "among", "since", "before", "flag", "from"
+]
 Flag = Literal["secret", "pinned", "archived", "junk", "subagent", "withdrawn"]
 
 
@@ -17,7 +23,7 @@ class Condition(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """All conditions must hold, except that several agents, or several projects, mean any of them."""
+    """All conditions must hold, except that several agents, projects or machines mean any of them."""
 
     conditions: tuple[Condition, ...] = ()
     roles: frozenset[Role] | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dejatui.index.library import Library
+from dejatui.index.scope import LOCAL
 from dejatui.model import ROLES
 from dejatui.search.query import FILTERS, FLAGS
 from dejatui.sources.registry import readers
@@ -32,6 +33,8 @@ def complete(library: Library, text: str) -> str | None:
 def _values(library: Library, name: str, begun: str) -> Sequence[str]:
     if name == "project":
         return library.catalog.projects()
+    if name == "from":
+        return [*library.catalog.machines(), LOCAL]
     if name == "file":
         return sorted(library.catalog.file_names(begun, 20), key=len) if begun else ()
     fixed: dict[str, Sequence[str]] = {

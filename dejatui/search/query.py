@@ -5,13 +5,13 @@ import time
 from datetime import datetime
 from typing import NamedTuple
 
-from dejatui.index.scope import Condition, Scope
+from dejatui.index.scope import MACHINE_NAME, Condition, Scope
 from dejatui.model import ROLES, Role, Session
 from dejatui.sources.registry import readers
 from dejatui.text.fold import fold
 from dejatui.text.sanitise import sanitise
 
-FILTERS = ("agent", "project", "file", "in", "since", "before", "has", "is")
+FILTERS = ("agent", "project", "file", "in", "since", "before", "has", "is", "from")
 FLAGS = {"has": ("secret",), "is": ("pinned", "archived", "junk", "subagent", "withdrawn")}
 
 _ROLE_NAMES: dict[str, Role] = {
@@ -105,6 +105,8 @@ def _condition(name: str, value: str) -> Condition | None:
         return Condition("agent", begun[0]) if len(begun) == 1 else None
     if name == "project":
         return Condition("project", value)
+    if name == "from":
+        return Condition("from", value) if re.fullmatch(MACHINE_NAME, value) else None
     if name == "file":
         return None if value.startswith("//") else Condition("file", value)
     if name in ("since", "before") and (when := moment(value)) is not None:
