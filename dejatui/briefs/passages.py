@@ -1,0 +1,199 @@
+"""A query's digest: the passages that match, each with the request before it and the conclusion after."""
+
+from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, size
+from dejatui.briefs.prose import code, fenced
+from dejatui.briefs.reader import Reader, Speech, cited
+from dejatui.briefs.work import by_file, line
+from dejatui.index import session_work, terms
+from dejatui.index.term_schema import TITLE, words_of
+from dejatui.model import WITHDRAWN
+from dejatui.search.english import STOP_WORDS
+from dejatui.search.matchers import Matcher
+from dejatui.search.query import Query
+from dejatui.search.results import Hit, Page
+from dejatui.search.snippets import densest_span
+from dejatui.text.labels import outcome_label
+
+_SPOKEN = ("user", "assistant", "thinking", "system")
+_FILES_NAMED = 5
+_LINE_LEAD = 50
+"""Characters kept before a match in a long line."""
+_MOST_WORDS = 16
+
+
+def passages(page: Page, readers: list[tuple[Hit, Reader]], query: Query, budget: int) -> str:
+    seen: set[str] = set()
+    sections = []
+    for rank, (hit, reader) in enumerate(readers):
+        weight = (0.6 if hit.missing and rank else 1) / (1 + rank / 3)
+        entries = _Findings(reader, hit, seen).entries(query, weight, max(2, min(budget // 1500, 20) - rank))
+        sections.append(Section(_heading(reader, hit), entries))
+
+    def footer(shown: int) -> str:
+        more = f"{shown} of {page.total_label} matching sessions (`dejatui search` lists all). "
+        how = "Read on from [N]: `dejatui show ID --offset N --limit 20`"
+        return f"\n{more * (page.more or shown < page.total)}{how}\n"
+
+    body = filled(sections, budget - size(footer(0)) - 1)
+    if not body:
+        hit, reader = readers[0]
+        return clipped(f"Session {hit.session.id}: {reader.title}", budget)
+    return body.lstrip("\n") + footer(sum(any(one.taken for one in part.entries) for part in sections))
+
+
+def _heading(reader: Reader, hit: Hit) -> str:
+    session = hit.session
+    facts = [f"{session.harness} session {session.id}", reader.day]
+    facts += [reader.audience.show(clipped(reader.audience.mask(session.project), 60))] * bool(
+        session.project
+    )
+    if hit.tier not in ("exact", None):
+        # The query's own words are not repeated, as they have been folded past what masking knows.
+        facts.append("matches only some of the words" if hit.missing else f"{hit.tier} match")
+    return f"## {reader.title}\n{' · '.join(facts)}"
+
+
+class _Findings:
+    """What one session has to say."""
+
+    def __init__(self, reader: Reader, hit: Hit, seen: set[str]) -> None:
+        self._reader, self._hit, self._seen = reader, hit, seen
+        self._entries: dict[float, Entry] = {}
+        """By position. What sums up a turn stands between two."""
+
+    def entries(self, query: Query, weight: float, most: int) -> list[Entry]:
+        reader, turns = self._reader, []
+        matched = self._matched(query, most)
+        fresh = [position for position in matched if self._is_new(position)]
+        if matched and not fresh:
+            return []
+        for rank, position in enumerate(fresh):
+            own = weight / (1 + rank / 2)
+            turn = reader.turn_around(position)
+            self._add_match(position, 2 * own, self._add_prompt(turn, own, fresh))
+            if turn not in turns:
+                turns.append(turn)
+                self._add_outcome(turn, position, own, fresh)
+        end = reader.session.messages
+        if not fresh and end:
+            first = next(iter(reader.prompts_in(range(end), 1)), 0)
+            self._add_prompt(range(first, end), weight, fresh)
+        if end and (last := reader.turn_around(end - 1)) not in turns:
+            # How it ended may overturn what the passages say.
+            self._add_outcome(last, last.start, weight * (0.3 if fresh else 1), fresh)
+        return [entry for _, entry in sorted(self._entries.items())]
+
+    def _matched(self, query: Query, most: int) -> list[int]:
+        """The best first."""
+        hit, reader = self._hit, self._reader
+        positions = [snippet.message for snippet in hit.snippets]
+        if hit.match is not None:
+            match = hit.match if hit.tier == "exact" else terms.all_of([hit.match, _any_word(query, hit)])
+            own = terms.restricted(match, [terms.in_sessions([hit.session.number])])
+            best = reader.library.terms.best(own, most + 2)
+            positions += [one.position for one in best if one.score >= best[0].score / 3]
+        unique = [position for position in dict.fromkeys(positions) if position != TITLE]
+        if hit.tier in ("exact", "close"):
+            # This drops a match in the title, and one that masking has hidden.
+            unique = [position for position in unique if hit.matcher.holds(reader.text_at(position))]
+        return unique[:most]
+
+    def _is_new(self, position: int) -> bool:
+        """Forks repeat their parents, and commands are run again. A request may be answered anew."""
+        reader = self._reader
+        text = reader.text_at(position)
+        ending = reader.conclusion_of(reader.turn_around(position))
+        keys = {f"{reader.session.number}\0{text}", f"{text}\0{reader.text_at(ending)}"}
+        is_new = self._seen.isdisjoint(keys)
+        self._seen |= keys
+        return is_new
+
+    def _add_prompt(self, turn: range, weight: float, matched: list[int]) -> Entry | None:
+        reader = self._reader
+        if turn.start not in self._entries and reader.role_at(turn.start) == "user":
+            speech = self._speech(turn.start)
+            self._entries[turn.start] = reader.entry(
+                speech, weight * (2 if turn.start in matched else 0.8), 150
+            )
+        return self._entries.get(turn.start)
+
+    def _add_match(self, position: int, weight: float, prompt: Entry | None) -> None:
+        reader = self._reader
+        if position in self._entries:
+            return
+        if reader.role_at(position) in _SPOKEN:
+            self._entries[position] = reader.entry(self._speech(position), weight, 250, prompt)
+        else:
+            self._entries[position] = self._tool_entry(position, weight, prompt)
+
+    def _add_outcome(self, turn: range, after: int, weight: float, matched: list[int]) -> None:
+        reader = self._reader
+        prompt = self._add_prompt(turn, weight, matched)
+        position = reader.conclusion_of(range(after, turn.stop))
+        if position is not None and position not in self._entries:
+            own = weight * (2 if position in matched else 1.5)
+            self._entries[position] = reader.entry(self._speech(position), own, 250, prompt)
+        if files := by_file(session_work.changes(reader.library, [reader.session.number], turn, 100)):
+            named = [code(reader.path(file.path)) for file in files[:_FILES_NAMED]]
+            named += [f"{len(files) - _FILES_NAMED} more"] * (len(files) > _FILES_NAMED)
+            last = max(file.changes[-1].message for file in files)
+            entry = self._entries[last + 0.5] = line(f"{cited(last)} Changed:", ", ".join(named), weight)
+            entry.needs = prompt
+
+    def _speech(self, position: int) -> Speech:
+        """Sentences count by how much of the query they hold, and their neighbours gain from them."""
+        matcher = self._hit.matcher
+        speech = self._reader.speech_at(position, lambda text: densest_span(text, matcher)[0])
+        held = [_held(matcher, sentence.text) for sentence in speech.sentences]
+        if not (top := max(held, default=0)):
+            return speech
+        padded = [0, *held, 0]
+        merits = [
+            0.5 * merit + 1.5 * held[at] / top + (0.4 * padded[at] + 0.15 * padded[at + 2]) / top
+            for at, merit in enumerate(speech.merits)
+        ]
+        return speech._replace(merits=merits)
+
+    def _tool_entry(self, position: int, weight: float, prompt: Entry | None) -> Entry:
+        reader = self._reader
+        message = reader.library.transcript(reader.session.number).get(position)
+        text, label = reader.text_at(position), "Output"
+        if message is None:
+            return Entry("", [])
+        if message.role == "edit":
+            label = f"Edit of {code(reader.path(message.files[0].path))}" if message.files else "Edit"
+        elif message.role != "output":
+            label = "Ran" if message.role == "command" else "Tool call"
+        elif message.answers is not None and message.answers < WITHDRAWN:
+            call = reader.text_at(message.answers).removeprefix("*** ")
+            label = f"Output of {code(call, 100)}" + f" ({outcome_label(message)})" * (message.ok is False)
+        best, around = _matching_lines(text, self._hit.matcher)
+        # What a file merely held says less than what was run, written or went wrong.
+        weight *= 0.6 if message.role in ("output", "tool") and message.ok is not False else 1
+        fragments = [Fragment(code(best, 240), weight)]
+        if around:
+            is_one = len(around) == 1
+            more = code(around[0]) if is_one else fenced(around)
+            fragments.append(Fragment(more, weight * 0.3, "\n  ", 0, not is_one))
+        return Entry(f"{cited(position)} {label}:", fragments, prompt)
+
+
+def _held(matcher: Matcher, text: str) -> int:
+    return sum(spans[0][1] - spans[0][0] for spans in matcher.occurrences(text, 1) if spans)
+
+
+def _any_word(query: Query, hit: Hit) -> terms.Match:
+    words = [word for term in query.terms for word in words_of(term.text)]
+    telling = [word for word in words if word not in STOP_WORDS] or words
+    forms = dict.fromkeys([*telling[:_MOST_WORDS], *(used for _, used in hit.variants)])
+    return terms.any_of(list(map(terms.word, forms)))
+
+
+def _matching_lines(text: str, matcher: Matcher) -> tuple[str, list[str]]:
+    """The line that holds the most of the query, and a few that follow it."""
+    first, _ = densest_span(text, matcher)
+    start = text.rfind("\n", 0, first) + 1
+    lead = max(start, first - _LINE_LEAD) if first - start > 2 * _LINE_LEAD else start
+    lines = [one for one in text[lead : first + 1000].split("\n") if one.strip()] or [""]
+    place = max(range(min(len(lines), 4)), key=lambda at: _held(matcher, lines[at][:200]))
+    return "…" * (lead > start and not place) + lines[place], lines[place + 1 : place + 5]

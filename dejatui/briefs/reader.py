@@ -1,0 +1,155 @@
+"""Reading a few chosen messages of a session, masked, without going through the rest."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from dejatui.briefs.page import Entry, clipped
+from dejatui.briefs.prose import Sentence, fragments_of, merits_of, sentences_of
+from dejatui.index import blocks, terms
+from dejatui.index.library import Library
+from dejatui.index.session_work import in_span
+from dejatui.index.terms import Match
+from dejatui.model import WITHDRAWN, Role, Session
+from dejatui.text.labels import minute_label
+
+WINDOW = 4000
+"""Turns are looked for within this many messages."""
+_SCANNED = 400
+"""The same where the term index is behind, and messages have to be read."""
+_BLOCKS_BACK = 12
+_PROMPTS, _SPEECH = blocks.marks_of("user"), blocks.marks_of("user", "assistant")
+_TITLE_BYTES = 140
+
+
+class Audience(NamedTuple):
+    mask: Callable[[str], str]
+    """For a whole message, since a pattern may not know a secret that has been cut."""
+    show: Callable[[str], str] = str
+    """For a line of prose, last of all."""
+
+
+class Speech(NamedTuple):
+    position: int
+    role: Role
+    sentences: list[Sentence]
+    merits: list[float]
+
+    @property
+    def length(self) -> int:
+        return sum(len(sentence.text.encode()) for sentence in self.sentences)
+
+
+class Reader:
+    def __init__(self, library: Library, session: Session, audience: Audience, depth: int) -> None:
+        """`depth` is how many characters of one message are weighed."""
+        self.library, self.session, self.audience, self._depth = library, session, audience, depth
+        self._parts = library.parts(session.number)
+        self._prompts: dict[range, list[int]] = {}
+        self._index_is_current = library.terms_are_current()
+
+    @property
+    def title(self) -> str:
+        title = self.session.title
+        if title.endswith("…") and not self.library.policy.masking.enabled:
+            # It was cut before any masking, perhaps in the middle of a secret.
+            title = title.rpartition(" ")[0] + "…"
+        return self.audience.show(clipped(self.audience.mask(title), _TITLE_BYTES))
+
+    @property
+    def day(self) -> str:
+        return minute_label(self.session.updated)[:10]
+
+    def role_at(self, position: int) -> Role | None:
+        part = self._parts.get(position)
+        return blocks.role_of(part) if part else None
+
+    def text_at(self, position: int | None) -> str:
+        part = None if position is None else self._parts.get(position)
+        return self.audience.mask(blocks.text_of(part)) if part else ""
+
+    def speech_at(self, position: int, around: Callable[[str], int] | None = None) -> Speech:
+        """Of a long one, the start and the end, and what is `around` a place in its text."""
+        text, role, third = self.text_at(position), self.role_at(position) or "system", self._depth // 3
+        if len(text) > self._depth:
+            middle = max(around(text) - third // 2, third) if around else third
+            text = _excerpt(text, [(0, third), (middle, middle + third), (len(text) - third, len(text))])
+        sentences = sentences_of(text)
+        return Speech(position, role, sentences, merits_of(sentences, by_user=role == "user"))
+
+    def entry(self, speech: Speech, weight: float, reach: int, needs: Entry | None = None) -> Entry:
+        fragments = fragments_of(speech.sentences, speech.merits, weight, reach, self.audience.show)
+        user = "Parent agent" if self.session.subagent else "User"
+        speaker = {"user": user, "assistant": "Agent"}.get(speech.role, speech.role.capitalize())
+        return Entry(f"{cited(speech.position)} {speaker}:", fragments, needs)
+
+    def path(self, path: str) -> str:
+        """From the session's folder, if it lies there."""
+        folder = (self.session.cwd or "").rstrip("/\\")
+        path, folder = self.audience.mask(path), self.audience.mask(folder)
+        is_inside = folder and path.startswith((folder + "/", folder + "\\"))
+        return path[len(folder) + 1 :] if is_inside else path
+
+    def matching(self, match: Match, span: range, most: int = WINDOW) -> list[int]:
+        """The first positions, as far as the term index knows."""
+        narrowed = in_span(match, span) if span.start else match
+        found = self.library.terms.positions(narrowed, self.session.number, min(most, len(span)))
+        return [position for position in found if position in span]
+
+    def prompts_in(self, span: range, most: int = WINDOW) -> list[int]:
+        found = self.matching(terms.in_roles(["user"]), span, most)
+        if self._index_is_current:
+            return found
+        ends = (self._parts.between(one.start, one.stop) for one in (span[:_SCANNED], span[-_SCANNED:]))
+        read = {position for end in ends for position, part in end if part[0] in _PROMPTS}
+        return sorted(read.union(one for one in found[-_SCANNED:] if self.role_at(one) == "user"))[:most]
+
+    def turn_around(self, position: int) -> range:
+        """From its prompt up to the next, or as far as is looked."""
+        session = self.session
+        whole = (
+            range(session.messages)
+            if position < WITHDRAWN
+            else range(WITHDRAWN, WITHDRAWN + session.withdrawn)
+        )
+        near = range(max(position - WINDOW // 2, whole.start), min(position + WINDOW // 2, whole.stop))
+        span = whole if len(whole) <= WINDOW else near
+        if span not in self._prompts:
+            self._prompts[span] = self.prompts_in(span)
+        bounds = [span.start, *self._prompts[span], span.stop]
+        place = min(bisect_right(bounds, position), len(bounds) - 1)
+        return range(bounds[place - 1], bounds[place])
+
+    def conclusion_of(self, turn: range) -> int | None:
+        """The position of the agent's last words in it."""
+        return next((at for at in self._speeches_back(turn) if self.role_at(at) == "assistant"), None)
+
+    def _speeches_back(self, span: range) -> Iterator[int]:
+        stop = span.stop
+        for _ in range(_BLOCKS_BACK):
+            if stop <= span.start:
+                return
+            first, parts = self._parts.block_at(stop - 1)
+            if parts:
+                yield from (
+                    at for at in range(max(first, span.start), stop)[::-1] if parts[at - first][0] in _SPEECH
+                )
+            stop = first
+
+
+def cited(position: int) -> str:
+    return f"[{position}]" if position < WITHDRAWN else f"[{position - WITHDRAWN}, withdrawn]"
+
+
+def _excerpt(text: str, stretches: list[tuple[int, int]]) -> str:
+    """Stretches in order, widened a little to whole lines, with a mark where there was more."""
+    kept, done = [], 0
+    for start, stop in stretches:
+        start = max(text.rfind("\n", max(start - 200, 0), start) + 1 or start, done)
+        stop = text.find("\n", stop, stop + 200) + 1 or stop
+        if start < min(stop, len(text)):
+            # A fence that opens or closes in what is skipped still does.
+            kept += ["\n(… cut …)\n" + "```\n" * (text.count("\n```", done - 1, start) % 2)] * (start > done)
+            kept.append(text[start:stop])
+            done = stop
+    return "".join(kept)

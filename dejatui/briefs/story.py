@@ -1,0 +1,173 @@
+"""One session's digest: what was asked and concluded, what was done, and what was left open."""
+
+from itertools import pairwise
+
+from dejatui.briefs import cues
+from dejatui.briefs.page import Entry, Section, clipped, filled, size
+from dejatui.briefs.prose import code, unfinished
+from dejatui.briefs.reader import WINDOW, Reader, Speech, cited
+from dejatui.briefs.work import command_entries, file_entries, line
+from dejatui.index import terms
+from dejatui.index.term_schema import words_of
+from dejatui.text.labels import counted, minute_label
+
+_FIRST_TURNS = 3
+_SLIGHT = 30
+"""Bytes. A prompt shorter than this is a greeting or a go-ahead, and names no task."""
+_BRIEF_REPLY = 160
+_ROOM_FOR_DETAILS = 1000
+
+
+def story(reader: Reader, budget: int) -> str:
+    session, most = reader.session, max(6, min(budget // 250, 400))
+    turns, turn_count = _chosen_turns(reader, most)
+    talk, still_open = _talk(reader, turns, most)
+    files, file_count, files_are_all = file_entries(reader, 2 * most)
+    commands = command_entries(reader, max(most // 3, 6))
+    sections = [
+        Section("## Asked, decided and concluded", [entry for _, entry in sorted(talk.items())]),
+        Section("## Left open", still_open + commands.failing),
+        Section("## Files changed", files),
+        Section("## Commits", commands.commits),
+        Section("## Commands that worked", commands.worked),
+        Section("## Errors met", commands.errors),
+    ]
+
+    def footer(turns_shown: int, files_shown: int) -> str:
+        left_out = [
+            counted(turn_count - turns_shown, "turn") * (turn_count > turns_shown),
+            "earlier turns" * (session.messages > WINDOW),
+            counted(file_count - files_shown, "changed file") * (file_count > files_shown),
+            "earlier edits" * (not files_are_all),
+            "earlier commands" * bool(commands.since),
+            "tool output and the text at each …",
+        ]
+        listed = f"Left out: {', '.join(filter(None, left_out))}. " * (budget >= _ROOM_FOR_DETAILS)
+        return f"\n{listed}Read on from [N]: `dejatui show {session.id} --offset N --limit 20`\n"
+
+    heading = _heading(reader, budget)
+    body = filled(sections, budget - size(heading) - size(footer(0, 0)))
+    shown = sum(bool(talk[turn.start].taken) for turn in turns if turn.start in talk)
+    text = heading + body + footer(shown, sum(bool(entry.taken) for entry in files))
+    return text if size(text) <= budget else clipped(f"Session {session.id}: {reader.title}", budget)
+
+
+def _heading(reader: Reader, budget: int) -> str:
+    session, mask = reader.session, reader.audience.mask
+    facts = [f"{session.harness} session {session.id}", reader.day]
+    if budget >= _ROOM_FOR_DETAILS:
+        started, updated = minute_label(session.started), minute_label(session.updated)
+        facts[1] = started if started == updated else f"{started} to {updated.removeprefix(started[:11])}"
+        facts.append(counted(session.messages, "message"))
+        facts += [f"in {code(mask(session.cwd))}"] if session.cwd else []
+        facts += [f"branch {code(mask(session.branch), 80)}"] if session.branch else []
+        if parent := reader.library.catalog.parent(session):
+            facts.append(f"{'subagent' if session.subagent else 'fork'} of {parent.id}")
+    return f"# {reader.title}\n{' · '.join(facts)}\n"
+
+
+def _chosen_turns(reader: Reader, most: int) -> tuple[list[range], int]:
+    """The first few, the latest, and some spread between. With how many there were to choose from."""
+    end = reader.session.messages
+    start = max(end - WINDOW, 0)
+    prompts = reader.prompts_in(range(start, end))
+    early = reader.prompts_in(range(start), _FIRST_TURNS + 1) if start else []
+    bounds = [*early, *prompts, end]
+    turns = [range(*pair) for pair in pairwise(bounds)]
+    if len(early) > _FIRST_TURNS:
+        del turns[_FIRST_TURNS]
+    count = len(turns)
+    if count > most:
+        latest = most // 2
+        # Long turns are where the work was done.
+        between = sorted(turns[_FIRST_TURNS:-latest], key=len, reverse=True)[: most - latest - _FIRST_TURNS]
+        turns = sorted([*turns[:_FIRST_TURNS], *between, *turns[-latest:]], key=lambda turn: turn.start)
+    return turns or [range(start, end)], count
+
+
+def _talk(reader: Reader, turns: list[range], most: int) -> tuple[dict[int, Entry], list[Entry]]:
+    """Entries by position, and what the last turn left open."""
+    prompts = [
+        reader.speech_at(turn.start) if reader.role_at(turn.start) == "user" else None for turn in turns
+    ]
+    replies = [None if (at := reader.conclusion_of(turn)) is None else reader.speech_at(at) for turn in turns]
+    tasks = [place for place, prompt in enumerate(prompts) if prompt and prompt.length >= _SLIGHT]
+    full = [place for place, reply in enumerate(replies) if reply and reply.length >= _BRIEF_REPLY]
+    last = len(turns) - 1
+    still_open = _unanswered(reader, prompts[last], replies[last])
+    talk: dict[int, Entry] = {}
+    for place, (turn, prompt, reply) in enumerate(zip(turns, prompts, replies, strict=True)):
+        weight = (0.55 + 0.45 / (1 + (last - place) / 3)) * (0.8 + min(len(turn), 60) / 150)
+        asked = None
+        if prompt:
+            is_key = place in (tasks[:1] + tasks[-1:] or [0]) or place == last
+            own = (
+                (3.0 if place in tasks[:1] else 2.0) if is_key else weight * (1.1 if place in tasks else 0.3)
+            )
+            asked = talk[turn.start] = reader.entry(prompt, own, 300 if is_key else 200)
+        if reply and place == last and reply.position == reader.session.messages - 1:
+            reply, loose_ends = _split_off_unfinished(reader, reply)
+            still_open += loose_ends
+        if reply:
+            is_key = place == last or place in full[-1:]
+            was_cut_short = place < last and reply.position < turn.stop - 2 and reply.length < _BRIEF_REPLY
+            own = 2.0 if is_key else weight * (0.3 if was_cut_short else 0.9)
+            following = prompts[place + 1] if place < last and turns[place + 1].start == turn.stop else None
+            if following and following.length < _SLIGHT:
+                reply = _stressing_proposal(reply)
+            talk[reply.position] = reader.entry(reply, own, 300 if is_key else 200, asked)
+    for position in _decisive(reader, most // 2):
+        if position not in talk and reader.role_at(position) in ("user", "assistant"):
+            talk[position] = reader.entry(_decisions_at(reader, position), 0.7, 200)
+    return talk, still_open
+
+
+def _unanswered(reader: Reader, prompt: Speech | None, reply: Speech | None) -> list[Entry]:
+    end = reader.session.messages - 1
+    if prompt and prompt.position == end:
+        return [line(cited(end), "The last request got no answer.", 2.5)]
+    tail = range(max(reply.position if reply else -1, end - 20) + 1, end + 1)
+    if any(reader.role_at(position) in ("command", "edit", "tool") for position in tail):
+        return [line(cited(end), "The session stops in the middle of a turn, with no closing reply.", 2.5)]
+    return []
+
+
+def _split_off_unfinished(reader: Reader, reply: Speech) -> tuple[Speech, list[Entry]]:
+    """Unless that is all the reply says."""
+    places = unfinished(reply.sentences)
+    if not places or len(places) == len(reply.sentences):
+        return reply, []
+    rest = [place for place in range(len(reply.sentences)) if place not in places]
+    return _only(reply, rest), [reader.entry(_only(reply, places), 2.0, 300)]
+
+
+def _only(speech: Speech, places: list[int]) -> Speech:
+    moved: dict[int | None, int] = {old: new for new, old in enumerate(places)}
+    sentences = [speech.sentences[place] for place in places]
+    kept = [one._replace(under=moved.get(one.under)) for one in sentences]
+    return speech._replace(sentences=kept, merits=[speech.merits[place] for place in places])
+
+
+def _stressing_proposal(reply: Speech) -> Speech:
+    """A bare go-ahead agrees to whatever the reply before it offered."""
+    offered = unfinished(reply.sentences)[-3:]
+    return reply._replace(merits=[1.4 if at in offered else merit for at, merit in enumerate(reply.merits)])
+
+
+def _decisive(reader: Reader, most: int) -> list[int]:
+    phrases = terms.any_of([terms.phrase(words_of(phrase)) for phrase in cues.DECISIVE_PHRASES])
+    within = [terms.in_sessions([reader.session.number]), terms.in_roles(["user", "assistant"])]
+    found = reader.library.terms.best(terms.restricted(phrases, within), most)
+    return [passage.position for passage in found if passage.position < reader.session.messages]
+
+
+def _decisions_at(reader: Reader, position: int) -> Speech:
+    def place_in(text: str) -> int:
+        return max(map(text.lower().find, cues.DECISIVE_PHRASES))
+
+    speech = reader.speech_at(position, place_in)
+    merits = [
+        1.5 if not one.is_block and place_in(one.text) >= 0 else merit / 3
+        for one, merit in zip(speech.sentences, speech.merits, strict=True)
+    ]
+    return speech._replace(merits=merits)

@@ -1,0 +1,194 @@
+"""What a session did: the files it changed, the commands that worked and the errors it met."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dejatui.briefs.page import Entry, Fragment
+from dejatui.briefs.prose import code
+from dejatui.briefs.reader import Reader, cited
+from dejatui.index import session_work
+from dejatui.index.runs import Run, Runs
+from dejatui.index.session_work import Change
+from dejatui.remedies import shell
+from dejatui.remedies.signature import reports_failure, signature_of
+
+MOST_CHANGES, MOST_COMMANDS = 1000, 400
+_MOST_SUBAGENTS = 30
+_OUTPUT_END = 1500
+"""Characters at each end of an output that are read for its error."""
+_LONGEST_PARSED = 1000
+_CHORES = (
+    "git add",
+    "git commit",
+    "git stash",
+    "mkdir",
+    "rm ",
+    "mv ",
+    "cp ",
+    "touch",
+    "chmod",
+    "cat ",
+    "echo ",
+)
+_CHECKS = ("test", "build", "lint", "check", "make", "tsc", "vet", "clippy", "mypy", "deploy", "migrat")
+
+
+class FileChanges(NamedTuple):
+    path: str
+    changes: list[Change]
+
+    @property
+    def label(self) -> str:
+        if self.changes[-1].action == "delete":
+            return "deleted"
+        added, removed = (sum(one.added for one in self.changes), sum(one.removed for one in self.changes))
+        counts = " ".join(f"{sign}{count}" for sign, count in (("+", added), ("-", removed)) if count)
+        return counts or ("moved" if self.changes[-1].moved_to else "changed")
+
+
+class Commands(NamedTuple):
+    worked: list[Entry]
+    commits: list[Entry]
+    errors: list[Entry]
+    failing: list[Entry]
+    """Checks that failed when they were last run."""
+    since: int
+    """The position from which commands were looked at."""
+
+
+def by_file(changes: Iterable[Change]) -> list[FileChanges]:
+    """Under their latest names, the most worked on first."""
+    files: dict[str, list[Change]] = {}
+    for change in changes:
+        earlier = files.pop(change.path, [])
+        earlier.append(change)
+        files[change.moved_to or change.path] = earlier
+    return sorted(map(FileChanges._make, reversed(files.items())), key=lambda file: -len(file.changes))
+
+
+def file_entries(reader: Reader, most: int) -> tuple[list[Entry], int, bool]:
+    """With how many files there are, and whether that is all. A subagent's edits count."""
+    library, session = reader.library, reader.session
+    everything = range(1 << 30)
+    subagents = library.catalog.subagents(session)
+    ids = {one.number: one.id for one in subagents[-_MOST_SUBAGENTS:]}
+    own = session_work.changes(library, [session.number], everything, MOST_CHANGES)
+    delegated = session_work.changes(library, ids, everything, MOST_CHANGES // 10)
+    files = by_file(sorted(own + delegated, key=lambda change: change.time) if delegated else own)
+    entries = []
+    for rank, file in enumerate(files[:most]):
+        last = file.changes[-1]
+        place = (
+            f"[{last.message} of subagent {ids[last.session]}]"
+            if last.session in ids
+            else cited(last.message)
+        )
+        entries.append(line(place, f"{code(reader.path(file.path))} {file.label}", 1.3 / (1 + rank / 4)))
+    return entries, len(files), len(own) < MOST_CHANGES and len(subagents) == len(ids)
+
+
+def line(lead: str, text: str, worth: float) -> Entry:
+    return Entry(lead, [Fragment(text, worth)])
+
+
+def command_entries(reader: Reader, most: int) -> Commands:
+    number = reader.session.number
+    since = session_work.start_of_last_commands(reader.library, number, MOST_COMMANDS)
+    jobs: dict[tuple[str, ...], list[Run]] = {}
+    commits = []
+    for run in Runs(reader.library).between(number, since):
+        if "git commit" in run.text and run.ok:
+            commits.append(run)
+        elif work := _work_of(run):
+            jobs.setdefault(work, []).append(run)
+    ranked = sorted(jobs.items(), key=lambda job: (_is_check(job[0]), len(job[1]), job[1][-1].message))[::-1]
+    worked, failing = [], []
+    errors: dict[str, tuple[int, Entry]] = {}
+    failed = [job for job in ranked[most:] if any(run.ok == 0 for run in job[1])][:most]
+    for work, runs in ranked[:most] + failed:
+        last, is_check = runs[-1], _is_check(work)
+        outcome = _outcome(reader, last)
+        if outcome and "<<" not in last.text and not all(step.startswith(_CHORES) for step in work):
+            worth = (1.2 if is_check else 0.6) / (1 + len(worked) / 2)
+            worked.append(line(cited(last.message), _command(reader, last), worth))
+        failure = last if outcome is False else next((run for run in runs[::-1] if run.ok == 0), None)
+        if failure is None:
+            continue
+        later = (run for others in jobs.values() for run in others if run.message > failure.message)
+        passed = _passing_repeat(reader, failure, later)
+        error = error_in(reader.text_at(failure.result))
+        text = f"{_command(reader, failure, 100)} failed" + (f": {code(error, 200)}" if error else "")
+        if passed is None and is_check and failure.message in _ending(reader):
+            failing.append(
+                line(cited(failure.message), f"{text}. It was not seen to pass.", 1.8 / (1 + len(failing)))
+            )
+        elif error and error not in errors:
+            text += f". Passed at {cited(passed.message)}." if passed else ""
+            worth = (1.0 if is_check else 0.7) / (1 + len(errors) / 2)
+            errors[error] = failure.message, line(cited(failure.message), text, worth)
+    in_order = [entry for _, entry in sorted(errors.values(), key=lambda pair: pair[0])]
+    return Commands(worked, _commit_entries(reader, commits[-most:]), in_order, failing, since)
+
+
+def error_in(output: str) -> str:
+    signature = signature_of(_ends_of(output))
+    return signature.line if signature else ""
+
+
+def _ending(reader: Reader) -> range:
+    """A failure further back was most likely dealt with in some other way."""
+    return range(max(reader.session.messages - 60, 0), reader.session.messages)
+
+
+def _work_of(run: Run) -> tuple[str, ...]:
+    return shell.parse(run.text[:_LONGEST_PARSED]).work
+
+
+def _is_check(work: tuple[str, ...]) -> bool:
+    starts = (
+        " ".join(step.split(" ", 3)[:3]) for step in work if not step.startswith((*_CHORES, "git ", "gh "))
+    )
+    return any(check in start for start in starts for check in _CHECKS)
+
+
+def _outcome(reader: Reader, run: Run) -> bool | None:
+    """A pipe's status is its filter's, so there the output decides."""
+    if not shell.parse(run.text[:_LONGEST_PARSED]).hides_status or run.result is None:
+        return None if run.ok is None else bool(run.ok)
+    if reports_failure(_ends_of(reader.text_at(run.result))):
+        return False
+    return True if run.ok else None if run.ok is None or "grep" in run.text else False
+
+
+def _passing_repeat(reader: Reader, failure: Run, later: Iterable[Run]) -> Run | None:
+    work = set(_work_of(failure))
+    repeats = sorted(
+        (run for run in later if run.ok and work.issubset(_work_of(run))), key=lambda run: run.message
+    )
+    return next((run for run in repeats[:3] + repeats[3:][-1:] if _outcome(reader, run)), None)
+
+
+def _commit_entries(reader: Reader, runs: list[Run]) -> list[Entry]:
+    """Git answers a commit with `[branch hash] subject`."""
+    entries: list[Entry] = []
+    for run in reversed(runs):
+        for printed in _ends_of(reader.text_at(run.result)).split("\n"):
+            label, closed, subject = printed.partition("] ")
+            name = label.rpartition(" ")[2]
+            if closed and label[:1] == "[" and len(name) >= 7 and not name.strip("0123456789abcdef"):
+                text = f"`{name}` {reader.audience.show(subject[:120])}"
+                entries.append(line(cited(run.message), text, 1.0 / (1 + len(entries) / 2)))
+    return entries[::-1]
+
+
+def _command(reader: Reader, run: Run, most: int = 200) -> str:
+    text = reader.audience.mask(run.text)
+    folder = reader.audience.mask(reader.session.cwd or "")
+    return code(text.removeprefix(f"cd {folder} && ").replace("\\\n", " "), most)
+
+
+def _ends_of(output: str) -> str:
+    if len(output) <= 2 * _OUTPUT_END:
+        return output
+    start, end = output[:_OUTPUT_END], output[-_OUTPUT_END:]
+    return (start.rpartition("\n")[0] or start) + "\n" + end.partition("\n")[2]
