@@ -121,6 +121,12 @@ ACTIONS = (
     Action("exclusions.remove", "d,delete", "Remove the exclusion", "remove"),
     Action("exclusions.forget", "x", "Forget what is stored of the project", "forget what is stored"),
     Action("sources.open", "enter", "Search this agent's sessions", "search"),
+    Action("stats.open", "enter", "Search for the sessions of this row", "search"),
+    Action("stats.next_table", "tab,l,right", "Show the next table", "next table"),
+    Action("stats.previous_table", "shift+tab,h,left", "Show the previous table"),
+    Action("stats.sessions", "s", "List exactly the sessions that this row counts", "sessions"),
+    Action("stats.earlier_week", "left_square_bracket", "Go a week back in the calendar"),
+    Action("stats.later_week", "right_square_bracket", "Go a week on in the calendar"),
     Action("choose.yes", "y", "Go ahead with the ticked sessions", "yes"),
     Action("choose.explain", "enter", "Say which key goes ahead"),
     Action("confirm.yes", "y", "Go ahead", "yes"),
@@ -156,6 +162,7 @@ ACTIONS = (
     Action("app.forgotten", "", "Forgotten: sessions to bring back"),
     Action("app.exclusions", "", "Exclusions: projects that are not read"),
     Action("app.sources", "", "Sources: each agent's store"),
+    Action("app.stats", "", "Stats: activity, tokens, files and errors"),
     Action("app.quit", "ctrl+c", "Quit"),
     Action("app.suspend", "ctrl+z", "Suspend to the shell"),
     Action("app.theme", "", "Try another theme"),
@@ -166,7 +173,7 @@ TYPING_CONTEXTS = frozenset({"search", "find", "picker", "prompt", "app"})
 """Where printable keys always type."""
 
 _SHARED = {
-    **dict.fromkeys(("blame", "authors"), ("list",)),
+    **dict.fromkeys(("blame", "authors", "stats"), ("list",)),
     **dict.fromkeys(("diff", "leaks", "fixes", "exclusions", "sources", "confirm"), ("list",)),
     **dict.fromkeys(("forgotten", "choose"), ("ticks", "list")),
 }

@@ -187,6 +187,11 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
         await self.app.push_screen(SourcesScreen(self.keymap))
 
+    async def action_stats(self) -> None:
+        from dejatui.screens.stats import StatsScreen
+
+        await self.app.push_screen(StatsScreen(self.keymap))
+
     def action_undo(self) -> None:
         from dejatui.screens.forgetting import undo
 

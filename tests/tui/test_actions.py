@@ -18,6 +18,7 @@ from dejatui.screens.picker import PickerScreen
 from dejatui.screens.prompt import PromptScreen
 from dejatui.screens.redactions import DiffScreen
 from dejatui.screens.search import SearchScreen
+from dejatui.screens.stats import StatsScreen
 from dejatui.screens.stores import SourcesScreen
 from dejatui.screens.transcript import TranscriptScreen
 
@@ -27,7 +28,7 @@ SCREENS = (
     *(BlameScreen, AuthorsScreen),
 )
 OWNERS = {screen.CONTEXT: screen for screen in SCREENS}
-OWNERS |= {"fixes": FixesScreen}
+OWNERS |= {"fixes": FixesScreen, "stats": StatsScreen}
 OWNERS |= {"app": ActionScreen, "find": TranscriptScreen, "list": ListScreen, "ticks": TickScreen}
 
 
