@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from dejatui.search.results import Hit, Page
 
 PAGE = 20
+_TOP_UP_SECONDS = 0.2
 
 
 def declare_search(parser: Parser) -> None:
@@ -46,7 +47,8 @@ def run_search(options: Options) -> None:
 
     text = sanitise(" ".join(options.query))
     query = Query(pattern=text) if options.re else parse(text)
-    page, stale = _find(options, query, None if options.all else options.limit, options.offset)
+    limit = None if options.all else options.limit
+    page, stale = _find(options, query, limit, options.offset, meaning="" if options.no_embed else text)
     if options.json:
         print_json(
             {
@@ -82,8 +84,9 @@ def _declare_filters(parser: Parser) -> None:
     parser.add_argument("--session", metavar="ID", help="one session")
 
 
-def _find(options: Options, query: "Query", limit: int | None, offset: int) -> "tuple[Page, bool]":
-
+def _find(
+    options: Options, query: "Query", limit: int | None, offset: int, meaning: str = ""
+) -> "tuple[Page, bool]":
     for flag, name, expected in (
         ("harness", "agent", "the name of an agent, as `dejatui sources` lists them"),
         ("project", "project", "a name or a path"),
@@ -96,14 +99,23 @@ def _find(options: Options, query: "Query", limit: int | None, offset: int) -> "
                 raise UsageError(f"--{flag} takes {expected}, not {value!r}.")
             query = narrowed
 
-    def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "Page":
+    def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "tuple[Library, Query, Page]":
         from dejatui.search.engine import search
 
         scoped = query if options.session is None else query.in_session(library.catalog.find(options.session))
-        return search(library, scoped, limit, offset, with_junk=options.all, is_cancelled=is_cancelled)
+        page = search(library, scoped, limit, offset, with_junk=options.all, is_cancelled=is_cancelled)
+        return library, scoped, page
 
-    page, update = up_to_date(ask)
-    tell(page.notes)
+    (library, scoped, page), update = up_to_date(ask)
+
+    from dejatui.search.engine import meaning_could_change, search
+
+    if meaning and meaning_could_change(library, scoped, page, limit):
+        from dejatui.semantic.filling import top_up
+
+        top_up(library, _TOP_UP_SECONDS)
+        page = search(library, scoped, limit, offset, meaning=meaning)
+    tell(filter(None, (page.notice, *page.notes)))
     return page, update.stale
 
 
@@ -116,7 +128,7 @@ def _hit_json(hit: "Hit") -> dict[str, Any]:
         "matches_exact": not hit.more_matches,
         "variants": {typed: [used] for typed, used in hit.variants},
         "missing": hit.missing,
-        "cosine": None,
+        "cosine": None if hit.cosine is None else round(hit.cosine, 3),
         "snippets": [snippet._asdict() for snippet in hit.snippets],
     }
 
@@ -128,11 +140,11 @@ def _print_page(page: "Page", offset: int, how_to_go_on: str) -> None:
     for hit in page.hits:
         session = hit.session
         facts = f"{session.harness:{agents}}  {session.project:{projects}}  {day_label(session.updated):11}"
-        matches = f"({hit.matches_label} match{'es' * (hit.matches > 1)})" if hit.tier else ""
+        matches = f"({hit.matches_label} match{'es' * (hit.matches > 1)})" if hit.match else ""
         columns = (hit.mark, ink.dim(session.id), facts, ink.bold(session.title), matches, marks_of(session))
         print("  ".join(filter(None, columns)))
         if hit.reason:
-            print("    " + ink.dim(f"close: {hit.reason}"))
+            print("    " + ink.dim(f"{hit.tier}: {hit.reason}"))
         for snippet in hit.snippets:
             label = ink.dim(f"{speaker(snippet.role, session):7}")
             print(f"    {label} {ink.highlighted(snippet.text, snippet.highlights)}")

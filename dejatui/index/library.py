@@ -1,11 +1,12 @@
 """The read side of the index: what every feature and front end holds. It never waits for the writer."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from dejatui.config import Folders, folders
+from dejatui.config import Folders, folders, switched_on
 from dejatui.index import archive, blocks
 from dejatui.index.catalog import Catalog
 from dejatui.index.exclusions import Exclusion
@@ -26,6 +27,19 @@ def _cleaner(policy: Policy) -> "Cleaner":
     from dejatui.index.clean import Cleaner
 
     return Cleaner(policy.masking)
+
+
+def choice_path(folders: Folders) -> str:
+    """The record of the embedding model. It is here so that asking whether there is one imports nothing."""
+    return os.path.join(folders.data, "semantic.json")
+
+
+def semantic_veto() -> str | None:
+    """The variable that turns search by meaning off for this process, if one does."""
+    for variable in ("DEJA_EMBED", "DEJA_EMBED_URL"):
+        if os.environ.get(variable, "").strip().lower() in ("off", "0", "false", "no"):
+            return variable
+    return "DEJA_EMBED_OFF" if switched_on("DEJA_EMBED_OFF") else None
 
 
 class View:
@@ -108,6 +122,10 @@ class Library:
     def veil(self) -> "Cleaner | None":
         """Masks on display what the stored text has not been through yet."""
         return self.view().veil
+
+    @property
+    def semantic_is_on(self) -> bool:
+        return os.path.exists(choice_path(self.folders)) and not semantic_veto()
 
     def catalog_ignoring(self, exclusions: Collection[Exclusion]) -> Catalog:
         """For forgetting what an exclusion hides."""

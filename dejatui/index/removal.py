@@ -1,5 +1,6 @@
 """Deleting forgotten sessions from the archive, and then every byte that they left behind."""
 
+import os
 import sqlite3
 
 from dejatui.config import Folders
@@ -8,6 +9,7 @@ from dejatui.index import archive
 from dejatui.index.locators import private_name
 from dejatui.index.store import record_change
 from dejatui.index.tombstones import session_key
+from dejatui.index.vector_file import changing, delete_vectors, vectors_path
 
 _TABLES = ("blocks", "file_events", "commands", "tokens", "secrets")
 
@@ -37,6 +39,7 @@ def delete_sessions(db: sqlite3.Connection, sessions: set[int]) -> None:
 
 def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:
     """The last step of a purge, after the term index and the vocabulary have been made afresh."""
+    _purge_sidecar(db, folders)
     db.execute(
         "DELETE FROM files WHERE number NOT IN "
         "(SELECT file FROM file_events UNION SELECT moved_to FROM file_events WHERE moved_to IS NOT NULL)"
@@ -51,3 +54,13 @@ def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:
             "The next run will remove it."
         )
     db.execute("DELETE FROM meta WHERE key = 'purge'")
+
+
+def _purge_sidecar(db: sqlite3.Connection, folders: Folders) -> None:
+    with changing(folders):
+        if os.path.exists(vectors_path(folders)):
+            from dejatui.index.vectors import purge_vectors
+
+            purge_vectors(db, folders)
+        else:
+            delete_vectors(folders)

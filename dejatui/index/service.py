@@ -6,6 +6,7 @@ Each byte on its input asks for an update, and the end of its input tells it to 
 import gc
 import json
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -20,6 +21,7 @@ from dejatui.index.status import Progress, Update
 _QUIET_SECONDS = 0.5
 """A later pass that is quicker than this shows no progress, which would only flicker."""
 _RETRY_SECONDS = 1
+_SECONDS_BETWEEN_EMBEDDINGS = 30
 
 
 class _Service:
@@ -28,10 +30,13 @@ class _Service:
         self._asked = self._answered = 0
         self._alone = False
         self._last: object = None
+        self._embedding_is_due = threading.Event()
 
     def run(self) -> None:
         threading.Thread(target=self._listen, daemon=True).start()
         self._update(quiet=0)
+        self._embedding_is_due.set()
+        threading.Thread(target=self._keep_embedding, daemon=True).start()
 
         from dejatui.index.watching import changes
 
@@ -48,6 +53,17 @@ class _Service:
             self._asked += len(asked)
         self._alone = True
         self._leave_if_done()
+
+    def _keep_embedding(self) -> None:
+        """In a process of its own, so that neither a slow model nor its memory weighs on indexing."""
+        while self._embedding_is_due.wait():
+            self._embedding_is_due.clear()
+            if self._library.semantic_is_on:
+                upkeep = [sys.executable, "-P", "-m", "dejatui.semantic.upkeep"]
+                # It leaves when its input closes, as that does when we end.
+                with subprocess.Popen(upkeep, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+                    process.wait()
+                time.sleep(_SECONDS_BETWEEN_EMBEDDINGS)
 
     def _leave_if_done(self) -> None:
         """At any moment will do, since a writer that is killed loses nothing that it committed."""
@@ -72,6 +88,7 @@ class _Service:
         if update.changed or (state, asked, update.notes) != self._last:
             self._last = state, asked, update.notes
             self._report("done", update)
+            self._embedding_is_due.set()
         self._leave_if_done()
 
     def _report(self, kind: str, event: Progress | Update) -> None:

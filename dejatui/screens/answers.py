@@ -1,7 +1,9 @@
 """The questions that the search screen asks off the UI thread."""
 
+import time
 from typing import NamedTuple
 
+from dejatui.errors import Cancelled
 from dejatui.index.catalog import includes_subagents
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
@@ -9,10 +11,13 @@ from dejatui.index.scope import Scope
 from dejatui.model import Session
 from dejatui.screens.lane import IsCancelled
 from dejatui.search.completion import complete
-from dejatui.search.engine import matching_messages, search
+from dejatui.search.engine import matching_messages, meaning_could_change, search
 from dejatui.search.query import Query, parse
 from dejatui.search.results import Hit, Page
 from dejatui.widgets.preview import Excerpt, read_excerpt
+
+_PAUSE_IN_TYPING = 0.25
+_PAUSE_STEPS = 10
 
 
 class Request(NamedTuple):
@@ -35,6 +40,9 @@ class Answer(NamedTuple):
     """Of the first hit, so that list and preview are painted together."""
     failure: str = ""
     warnings: tuple[str, ...] = ()
+    by_meaning: bool = False
+    meaning_follows: bool = False
+    """It is by words alone, and meaning could change it."""
 
 
 class Answerer:
@@ -44,16 +52,41 @@ class Answerer:
         self._library = library
         self._session_counts: dict[bool, int] = {}
 
-    def answer(self, request: Request, limit: int, is_cancelled: IsCancelled) -> Answer:
+    def answer(
+        self, request: Request, limit: int, is_cancelled: IsCancelled, *, by_meaning: bool = False
+    ) -> Answer:
         """A failure is an answer too, or an earlier query's hits would stay on show."""
         library, query = self._library, request.query()
         try:
-            page = search(library, query, limit, pinned_first=True, is_cancelled=is_cancelled)
-            excerpt = read_excerpt(library, page.hits[0]) if page.hits else None
-            completion = complete(library, request.text)
-            return Answer(request, page, self._count(query), completion, excerpt, warnings=self._warnings())
+            unanswered = Answer(request, Page([], 0, True, False), self._count(query), by_meaning=by_meaning)
+            answer = self.paged(unanswered, limit, 0, is_cancelled)
+            return answer._replace(
+                completion=complete(library, request.text),
+                excerpt=read_excerpt(library, answer.page.hits[0]) if answer.page.hits else None,
+                warnings=self._warnings(),
+            )
         except BaseException as error:
             return Answer(request, Page([], 0, True, False), failure=explain(error))
+
+    def after_a_pause(self, request: Request, limit: int, is_cancelled: IsCancelled) -> Answer:
+        """The answer by meaning. Half-typed words have none, and are not worth a model's time."""
+        for _ in range(_PAUSE_STEPS):
+            time.sleep(_PAUSE_IN_TYPING / _PAUSE_STEPS)
+            if is_cancelled():
+                raise Cancelled
+        return self.answer(request, limit, is_cancelled, by_meaning=True)
+
+    def paged(self, answer: Answer, limit: int, offset: int, is_cancelled: IsCancelled) -> Answer:
+        """With another page, ranked in the same way."""
+        library, query = self._library, answer.request.query()
+        meaning = answer.request.text if answer.by_meaning else ""
+        page = search(
+            library, query, limit, offset, pinned_first=True, meaning=meaning, is_cancelled=is_cancelled
+        )
+        follows = not answer.by_meaning and meaning_could_change(library, query, page, limit)
+        return answer._replace(
+            page=page, by_meaning=bool(meaning) and not page.notice, meaning_follows=follows
+        )
 
     def _warnings(self) -> tuple[str, ...]:
         """The writer says this too, but only once its first pass has ended."""

@@ -32,6 +32,7 @@ _LEGENDS: dict[str, list[Section]] = {
             [
                 ("=", "Exact: one message holds every word as typed"),
                 ("~", "Close: the preview says what differs"),
+                ("?", "Semantic: found by meaning, once `dejatui embed` has been run"),
                 ("●", "Marked, to be forgotten with the others"),
                 ("*", "Pinned: it comes first among recent sessions"),
                 ("!", "A secret was masked"),

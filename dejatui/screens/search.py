@@ -15,7 +15,6 @@ from dejatui.screens.actions import Keymap
 from dejatui.screens.answers import Answer, Answerer, Request, as_it_is_now, excerpt_again, next_match
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.session import SessionScreen
-from dejatui.search.engine import search
 from dejatui.search.results import Hit, Page
 from dejatui.widgets.bars import Notes
 from dejatui.widgets.hit_list import HitList
@@ -40,7 +39,9 @@ class SearchScreen(SessionScreen):
         self._panes = Container(self.hits, self.preview, id="panes")
         self._nothing, self._notices = Notes("nothing"), Notes("notices", "warning")
         self._searching, self._previewing, self._warming = self.new_lane(), self.new_lane(), self.new_lane()
-        self._checking_marks = self.new_lane()
+        self._checking_marks, self._pondering = self.new_lane(), self.new_lane()
+        self._meaning_notice = ""
+        """It stays from one answer by meaning to the next, or it would blink with every key."""
         self._this_project = False
         self._answer: Answer | None = None
         self._fetched = 0
@@ -261,11 +262,32 @@ class SearchScreen(SessionScreen):
         limit = self._page_size()
         if self._holds_selection(request):
             limit += self.hits.cursor + min(self.hits.cursor, _LATER_PAGE)
-        ask = partial(self._answerer.answer, request, limit)
-        self._searching.submit(ask, lambda answer: self._show(answer, indexed))
+        self._pondering.cancel()
+        # A refresh does not go back to words alone. The query's vector is remembered, so it is quick.
+        by_meaning = self._answer is not None and self._answer.request == request and self._answer.by_meaning
+        ask = partial(self._answerer.answer, request, limit, by_meaning=by_meaning)
+        self._searching.submit(
+            ask, lambda answer: self._show(answer, indexed, self._holds_selection(request))
+        )
 
-    def _show(self, answer: Answer, indexed: bool) -> None:
-        selected = self.hits.selected if self._holds_selection(answer.request) else None
+    def _follow_with_meaning(self, answer: Answer) -> None:
+        """On a lane of its own, so that no key waits for a model."""
+
+        def show(better: Answer) -> None:
+            self._meaning_notice = better.failure or better.page.notice
+            if self._meaning_notice:
+                self._show_state()
+                return
+            # A page that is on its way would be in the other order.
+            self._searching.cancel()
+            self._show(better, self._answered_in_full, self._has_moved)
+
+        if answer.meaning_follows:
+            limit = max(self._fetched, self._page_size()) + self.hits.cursor
+            self._pondering.submit(partial(self._answerer.after_a_pause, answer.request, limit), show)
+
+    def _show(self, answer: Answer, indexed: bool, hold_selection: bool) -> None:
+        selected = self.hits.selected if hold_selection else None
         earlier, self._answer, self._answered_in_full = self._answer, answer, indexed
         self._has_moved &= selected is not None
         self._fetched = len(answer.page.hits)
@@ -279,6 +301,7 @@ class SearchScreen(SessionScreen):
             self._preview_selected()
         elif not self._previewing.busy:
             self._previewing.submit(partial(excerpt_again, self.library, shown, now), self.preview.show)
+        self._follow_with_meaning(answer)
         self._show_state()
         if earlier is None:
             self.set_timer(_PAUSE_BEFORE_WARMING, lambda: self._warming.submit(_warm_up, lambda _: None))
@@ -298,25 +321,16 @@ class SearchScreen(SessionScreen):
         if answer is None or not answer.page.more or self._searching.busy:
             return
 
-        def add(page: Page) -> None:
+        def add(later: Answer) -> None:
             # A commit between two pages can push a hit from one into the next.
             known = {hit.session.id for hit in self.hits.items}
-            self.hits.extend([hit for hit in page.hits if hit.session.id not in known])
-            self._answer, self._fetched = answer._replace(page=page), offset + len(page.hits)
+            self.hits.extend([hit for hit in later.page.hits if hit.session.id not in known])
+            self._answer, self._fetched = later, offset + len(later.page.hits)
+            self._follow_with_meaning(later)
             self._show_state()
 
         limit = _LATER_PAGE + self._page_size()
-        self._searching.submit(
-            lambda is_cancelled: search(
-                self.library,
-                answer.request.query(),
-                limit,
-                offset,
-                pinned_first=True,
-                is_cancelled=is_cancelled,
-            ),
-            add,
-        )
+        self._searching.submit(partial(self._answerer.paged, answer, limit, offset), add)
 
     def _preview_selected(self) -> None:
         if hit := self.hits.selected:
@@ -339,6 +353,8 @@ class SearchScreen(SessionScreen):
             status[0] = f"{marked:,} marked · {status[0]}"
         self.editor.set_status(status + [f"{page.junk:,} junk hidden"] * bool(page.junk))
         notices = tuple(dict.fromkeys(answer.warnings + (update.notes if update else ())))
+        if notice := page.notice or (answer.meaning_follows and self._meaning_notice):
+            notices += (notice,)
         self._panes.display = bool(self.hits.items)
         self._nothing.show(() if self.hits.items else self._why_nothing(answer))
         self._notices.show(notices + page.notes if self.hits.items else notices)
@@ -348,6 +364,8 @@ class SearchScreen(SessionScreen):
             return (answer.failure,)
         if not (answer.sessions or self._answered_in_full):
             return ("Reading your agents' history. The newest sessions appear first.",)
+        if self._pondering.busy:
+            return ("No words match. Searching by meaning…",)
         notes = answer.page.notes or ("Nothing matches.",)
         if answer.request.this_project:
             notes += (f"{' or '.join(self.keymap.labels('search.toggle_scope'))} searches all projects.",)

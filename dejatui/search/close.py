@@ -38,7 +38,20 @@ class Idea(NamedTuple):
     counts: dict[int, int]
 
 
+class Close(NamedTuple):
+    """A close hit, with what it takes to rank it again before its snippets are read."""
+
+    found: Found
+    session: int
+    score: float
+    has_every_word: bool
+
+
 def close_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
+    return (one.found for one in close_candidates(hunt, query_terms))
+
+
+def close_candidates(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Close]:
     ideas = []
     for words in _most_telling(hunt, _sought(query_terms)):
         hunt.check_in()
@@ -67,7 +80,9 @@ def close_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
             if period and period.touches(entry.session.started, entry.session.updated)
             else frozenset()
         )
-        yield partial(_hit, hunt, entry, ideas, answered)
+        number = entry.session.number
+        has_every_word = all(number in idea.counts or idea.typed in answered for idea in ideas)
+        yield Close(partial(_hit, hunt, entry, ideas, answered), number, entry.score, has_every_word)
 
 
 def _sought(query_terms: Sequence[Term]) -> list[tuple[str, ...]]:

@@ -9,6 +9,7 @@ from dejatui.index.scope import Condition, Scope
 from dejatui.index.term_schema import TITLE
 from dejatui.model import Session
 from dejatui.search.hunt import Found, Hunt
+from dejatui.search.matchers import SHORT
 from dejatui.search.query import Query
 from dejatui.search.results import Hit, Page
 
@@ -21,14 +22,21 @@ def search(
     *,
     with_junk: bool = False,
     pinned_first: bool = False,
+    meaning: str = "",
     is_cancelled: Callable[[], bool] = lambda: False,
 ) -> Page:
     """A page of hits, or of recent sessions when there is nothing to search for.
 
-    The two flags are about the latter: a search always looks in junk. Raises `Cancelled`.
+    The two flags are about the latter: a search always looks in junk. `meaning` is the query as it was
+    typed, and asks for the semantic tier, if the user has turned that on. Raises `Cancelled`.
     """
     if query.terms or query.pattern:
-        page = _page_of_hits(Hunt(library, query.scope, is_cancelled), query, limit, offset)
+        hunt = Hunt(library, query.scope, is_cancelled)
+        if meaning and _has_meaning(library, query):
+            stream = _tiers_with_meaning(library, hunt, query, meaning)
+        else:
+            stream = _tiers(hunt, query)
+        page = _page_of_hits(hunt, stream, limit, offset)
     else:
         page = _page_of_recent(library, query.scope, limit, offset, with_junk, pinned_first)
     if page.total == 0 and page.total_exact:
@@ -36,6 +44,12 @@ def search(
 
         page = page._replace(notes=why_nothing(library, query, page.junk))
     return page
+
+
+def meaning_could_change(library: Library, query: Query, page: Page, limit: int | None) -> bool:
+    """Whether a page that words alone gave is worth asking for again with `meaning`."""
+    filled = len(page.hits) == limit and all(hit.tier == "exact" for hit in page.hits)
+    return not filled and _has_meaning(library, query)
 
 
 def every_exact_hit(library: Library, query: Query) -> list[Session]:
@@ -59,11 +73,28 @@ def matching_messages(
     return list(hunt.holding(session.number, positions, hit.matcher)) if hit.tier == "exact" else positions
 
 
-def _page_of_hits(hunt: Hunt, query: Query, limit: int | None, offset: int) -> Page:
-    stream = _tiers(hunt, query)
+def _page_of_hits(hunt: Hunt, stream: Iterator[Found], limit: int | None, offset: int) -> Page:
     hits = [found() for found in islice(stream, offset, None if limit is None else offset + limit)]
     total, exact = len(hunt.candidates), hunt.all_candidates_known
-    return Page(hits, total, exact, more=not exact or offset + len(hits) < total)
+    return Page(hits, total, exact, more=not exact or offset + len(hits) < total, notice=hunt.notice)
+
+
+def _has_meaning(library: Library, query: Query) -> bool:
+    """A letter or two mean nothing, and only live prompts and replies are embedded."""
+    scope, typed = query.scope, "".join(term.text for term in query.terms)
+    if scope.asks_for("withdrawn") or (scope.roles is not None and not scope.roles & {"user", "assistant"}):
+        return False
+    return library.semantic_is_on and len("".join(filter(str.isalpha, typed)).encode()) >= SHORT
+
+
+def _tiers_with_meaning(library: Library, hunt: Hunt, query: Query, typed: str) -> Iterator[Found]:
+    from dejatui.search.exact import exact_hits
+
+    yield from exact_hits(hunt, query.terms)
+
+    from dejatui.search.meaning import hits_with_meaning
+
+    yield from hits_with_meaning(library, hunt, query.terms, typed)
 
 
 def _tiers(hunt: Hunt, query: Query) -> Iterator[Found]:

@@ -30,6 +30,7 @@ class Hunt:
         """Those, and the ones still to be ranked or checked."""
         self.all_candidates_known = False
         self.last_score = 100.0
+        self.notice = ""
         self._reading: tuple[int, Stored[bytes]] | None = None
         self._within, self._without = self._restrictions()
 

@@ -7,8 +7,8 @@ from dejatui.model import Role, Session
 from dejatui.search.matchers import Matcher
 from dejatui.text.fold import Span
 
-Tier = Literal["exact", "close"]
-_MARKS: dict[Tier | None, str] = {"exact": "=", "close": "~", None: ""}
+Tier = Literal["exact", "close", "semantic"]
+_MARKS: dict[Tier | None, str] = {"exact": "=", "close": "~", "semantic": "?", None: ""}
 
 
 class Snippet(NamedTuple):
@@ -41,6 +41,10 @@ class Hit(NamedTuple):
     """Gives the highlights for any text of the session."""
     match: Match | None = None
     """What found it, for `matching_messages`."""
+    cosine: float | None = None
+    """Of its passage that is nearest in meaning, where meaning had a part in the ranking."""
+    offset: int = 0
+    """Where a semantic hit's first snippet starts in its message, which no matcher could find."""
 
     @property
     def mark(self) -> str:
@@ -52,13 +56,17 @@ class Hit(NamedTuple):
 
     @property
     def reason(self) -> str:
-        """Why a close hit is not exact, in a few words."""
+        """Why a hit is not exact, in a few words."""
         parts = [f"{typed} -> {used}" for typed, used in self.variants]
         if self.missing:
             parts.append("without " + ", ".join(self.missing))
         if self.spread:
             parts.append("words in different messages")
-        return "; ".join(parts) or ("other punctuation or small words" if self.tier == "close" else "")
+        if self.tier == "close" and not parts:
+            parts.append("other punctuation or small words")
+        if self.cosine is not None:
+            parts.append(f"cosine {self.cosine:.2f}")
+        return "; ".join(parts)
 
 
 class Page(NamedTuple):
@@ -72,6 +80,8 @@ class Page(NamedTuple):
     """Junk sessions left out of a list of recent ones."""
     notes: tuple[str, ...] = ()
     """Sentences for the user, such as why nothing was found."""
+    notice: str = ""
+    """Why meaning was not used, although it is on and was asked for."""
 
     @property
     def total_label(self) -> str:

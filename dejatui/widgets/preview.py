@@ -64,7 +64,8 @@ def read_excerpt(
         return Excerpt(hit, beginning[first_prompt:], None, end)
     near = list(transcript.between(max(position - _NEIGHBOURS // 2, 0), position + _FOLLOWING))
     before, after = [one for one in near if one[0] < position], [one for one in near if one[0] > position]
-    return Excerpt(hit, before, (position, focus), after, densest_span(focus.text, hit.matcher)[0], number)
+    offset = min(hit.offset, len(focus.text)) or densest_span(focus.text, hit.matcher)[0]
+    return Excerpt(hit, before, (position, focus), after, offset, number)
 
 
 class Preview(Canvas):
@@ -97,7 +98,7 @@ class _Layout:
         tally = counted(session.messages, "message")
         if self._excerpt.number:
             tally = f"match {self._excerpt.number:,} of {hit.matches_label}"
-        elif self._excerpt.focus:
+        elif self._excerpt.focus and hit.tier != "semantic":
             tally = "1 match" if hit.matches_label == "1" else f"best of {hit.matches_label} matches"
         if hit.tier:
             why = Text.assemble((hit.tier, "strong"), f": {hit.reason}" if hit.reason else "")

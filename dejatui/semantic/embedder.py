@@ -1,0 +1,49 @@
+"""Text to vectors of unit length, from either kind of model. Callers mask the text first."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+
+from dejatui.errors import DejatuiError
+from dejatui.index.vectors import Floats
+from dejatui.semantic.choice import Source
+
+PATIENT_SECONDS = 120.0
+SEARCH_SECONDS = 5.0
+
+_MOST_DIMENSIONS = 16_384
+
+
+class _Model(Protocol):
+    def embed(self, texts: Sequence[str], seconds: float) -> list[Any]: ...
+
+
+def embed(source: Source, texts: Sequence[str], seconds: float, dimensions: int | None = None) -> Floats:
+    answer = _loaded(source).embed(texts, seconds)
+    try:
+        vectors = np.array(answer, np.float64)
+    except (ValueError, TypeError, OverflowError):
+        vectors = np.zeros(0)
+    shaped = vectors.ndim == 2 and len(vectors) == len(texts) and 0 < vectors.shape[1] <= _MOST_DIMENSIONS
+    if not (shaped and np.isfinite(vectors).all()):
+        raise DejatuiError(f"{source.label} did not give one vector for each text.")
+    if dimensions not in (None, vectors.shape[1]):
+        raise DejatuiError(
+            f"{source.label} now gives vectors of another size. `dejatui embed` starts afresh."
+        )
+    unit: Floats = (vectors / np.maximum(np.linalg.norm(vectors, axis=1)[:, None], 1e-12)).astype(np.float32)
+    return unit
+
+
+@lru_cache(maxsize=1)
+def _loaded(source: Source) -> _Model:
+    if source.url:
+        from dejatui.semantic.endpoint import Endpoint
+
+        return Endpoint(source.url, source.model)
+
+    from dejatui.semantic.local import LocalModel
+
+    return LocalModel(source.folder)

@@ -1,0 +1,29 @@
+"""Cutting a message into the passages that are embedded."""
+
+from collections.abc import Iterator
+
+PASSAGE_CHARACTERS = 700
+MOST_PASSAGES = 12
+"""What goes on longer is mostly a pasted log or file."""
+CONTEXT_CHARACTERS = 300
+
+
+def passages_of(text: str, before: str) -> Iterator[tuple[int, str]]:
+    """Each with where it starts. The first follows the end of what came `before`: "yes, do" says little."""
+    start, context = 0, before[-CONTEXT_CHARACTERS:].strip()
+    for _ in range(MOST_PASSAGES):
+        end = _end_of_passage(text, start)
+        if passage := text[start:end].strip():
+            yield start, f"{context}\n{passage}".lstrip()
+            context = ""
+        start = end
+
+
+def _end_of_passage(text: str, start: int) -> int:
+    limit = start + PASSAGE_CHARACTERS
+    if limit >= len(text):
+        return len(text)
+    for gap in ("\n\n", "\n", ". ", "。", " "):
+        if (at := text.rfind(gap, start + PASSAGE_CHARACTERS // 2, limit)) >= 0:
+            return at + len(gap)
+    return limit
