@@ -13,10 +13,12 @@ TRANSCRIPT, FULL_TRANSCRIPT = "transcript.jsonl", "transcript_full.jsonl"
 _WAY_DOWN = ("brain", "conversations", ".system_generated")
 
 
-def roots() -> list[str]:
-    if moved := path_from_env("DEJA_ANTIGRAVITY_ROOT"):
-        return [moved]
+def agent_folders() -> list[str]:
     return folders_in(home_path(".gemini"), "antigravity") or [home_path(".gemini", "antigravity")]
+
+
+def roots() -> list[str]:
+    return [moved] if (moved := path_from_env("DEJA_ANTIGRAVITY_ROOT")) else agent_folders()
 
 
 def subfolders(folder: str, names: list[str]) -> list[str]:

@@ -11,12 +11,17 @@ MESSAGES = ".messages.json"
 TASK_FILE = "api_conversation_history.json"
 
 
+def data_folder() -> str:
+    return path_from_env("CLINE_DATA_DIR") or f"{path_from_env('CLINE_DIR') or home_path('.cline')}/data"
+
+
+def editor_stores() -> list[str]:
+    return [f"{user}/globalStorage/saoudrizwan.claude-dev" for user in editor_user_folders()]
+
+
 def roots() -> list[str]:
-    data = path_from_env("CLINE_DATA_DIR") or f"{path_from_env('CLINE_DIR') or home_path('.cline')}/data"
-    sessions = first_from_env("DEJA_CLINE_ROOT", "CLINE_SESSION_DATA_DIR") or f"{data}/sessions"
-    stores = paths_from_env("DEJA_CLINE_ROOTS") or [
-        f"{user}/globalStorage/saoudrizwan.claude-dev" for user in editor_user_folders()
-    ]
+    sessions = first_from_env("DEJA_CLINE_ROOT", "CLINE_SESSION_DATA_DIR") or f"{data_folder()}/sessions"
+    stores = paths_from_env("DEJA_CLINE_ROOTS") or editor_stores()
     return [sessions, *(f"{store}/tasks" for store in stores)]
 
 

@@ -10,9 +10,12 @@ EVENTS = "events.jsonl"
 WORKSPACE = "workspace.yaml"
 
 
+def agent_folder() -> str:
+    return path_from_env("COPILOT_HOME") or home_path(".copilot")
+
+
 def roots() -> list[str]:
-    home = path_from_env("COPILOT_HOME") or home_path(".copilot")
-    return [path_from_env("DEJA_COPILOT_ROOT") or os.path.join(home, "session-state")]
+    return [path_from_env("DEJA_COPILOT_ROOT") or os.path.join(agent_folder(), "session-state")]
 
 
 def _is_session(folder: str) -> bool:

@@ -18,13 +18,17 @@ _read_chat = read_whole("dejatui.sources.cursor.cli:read")
 _read_transcript = read_whole("dejatui.sources.cursor.transcript:read")
 
 
+def agent_folder() -> str:
+    return path_from_env("CURSOR_CONFIG_DIR") or home_path(".cursor")
+
+
 def roots() -> list[str]:
     moved = path_from_env("DEJA_CURSOR_ROOT")
     users = [moved] if moved else [xdg_config("Cursor", "User"), application_support("Cursor", "User")]
-    agent = first_from_env("DEJA_CURSOR_CLI_ROOT", "CURSOR_CONFIG_DIR")
+    agent = path_from_env("DEJA_CURSOR_CLI_ROOT") or agent_folder()
     found = [f"{user}/globalStorage/{EDITOR_DATABASE}" for user in users]
-    found += [f"{agent or home_path('.cursor')}/{store}" for store in ("projects", "chats")]
-    if not agent and os.environ.get("XDG_CONFIG_HOME"):
+    found += [f"{agent}/{store}" for store in ("projects", "chats")]
+    if os.environ.get("XDG_CONFIG_HOME") and not first_from_env("DEJA_CURSOR_CLI_ROOT", "CURSOR_CONFIG_DIR"):
         found.append(xdg_config("cursor", "chats"))
     return found
 

@@ -7,9 +7,12 @@ from dejatui.sources.base import Reader
 from dejatui.sources.lazy import read_whole
 
 
+def agent_folder() -> str:
+    return os.path.join(path_from_env("GEMINI_CLI_HOME") or home_path(), ".gemini")
+
+
 def roots() -> list[str]:
-    home = path_from_env("GEMINI_CLI_HOME") or home_path()
-    return [os.path.join(path_from_env("DEJA_GEMINI_ROOT") or os.path.join(home, ".gemini"), "tmp")]
+    return [os.path.join(path_from_env("DEJA_GEMINI_ROOT") or agent_folder(), "tmp")]
 
 
 def subfolders(folder: str, names: list[str]) -> list[str]:

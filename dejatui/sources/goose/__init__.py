@@ -2,17 +2,23 @@
 
 import os
 
-from dejatui.config import path_from_env
+from dejatui.config import path_from_env, xdg_folder
 from dejatui.sources.base import Member, Reader
 from dejatui.sources.lazy import late, read_whole
-from dejatui.sources.locations import write_ahead_log, xdg_data
+from dejatui.sources.locations import write_ahead_log
 
 DATABASE = "sessions.db"
 
 
+def agent_folder(kind: str) -> str:
+    """`kind` is `data` or `config`."""
+    root = path_from_env("GOOSE_PATH_ROOT")
+    return os.path.join(root, kind) if root else xdg_folder(kind.upper(), "goose")
+
+
 def roots() -> list[str]:
-    root, database = path_from_env("GOOSE_PATH_ROOT"), path_from_env("DEJA_GOOSE_DB")
-    data = path_from_env("DEJA_GOOSE_ROOT") or (os.path.join(root, "data") if root else xdg_data("goose"))
+    database = path_from_env("DEJA_GOOSE_DB")
+    data = path_from_env("DEJA_GOOSE_ROOT") or agent_folder("data")
     return [os.path.join(data, "sessions"), *([database] if database else [])]
 
 

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from dejatui.config import home_path, path_from_env
 from dejatui.sources.base import Batch, Cursor, Member, Reader
 from dejatui.sources.lazy import late, read_whole, streamed
-from dejatui.sources.locations import first_from_env, write_ahead_log
+from dejatui.sources.locations import write_ahead_log
 
 UPDATES, HISTORY = "updates.jsonl", "chat_history.jsonl"
 
 
+def agent_folder() -> str:
+    return path_from_env("GROK_HOME") or home_path(".grok")
+
+
 def roots() -> list[str]:
-    home = first_from_env("DEJA_GROK_ROOT", "GROK_HOME") or home_path(".grok")
+    home = path_from_env("DEJA_GROK_ROOT") or agent_folder()
     return [home + "/sessions", path_from_env("DEJA_GROK_DB") or home + "/grok.db"]
 
 

@@ -5,7 +5,7 @@ import os
 from dejatui.config import home_path, path_from_env
 from dejatui.sources.base import Member, Reader
 from dejatui.sources.lazy import late, read_whole
-from dejatui.sources.locations import first_from_env, write_ahead_log
+from dejatui.sources.locations import write_ahead_log
 
 FILES = (".json", ".jsonl")
 
@@ -18,10 +18,14 @@ def _holds_profiles(folder: str) -> bool:
     return os.path.basename(folder) == "profiles" or folder == _moved_profiles()
 
 
+def agent_folder() -> str:
+    return path_from_env("HERMES_HOME") or home_path(".hermes")
+
+
 def roots() -> list[str]:
     if database := path_from_env("DEJA_HERMES_DB"):
         return [database]
-    home = first_from_env("DEJA_HERMES_HOME", "HERMES_HOME") or home_path(".hermes")
+    home = path_from_env("DEJA_HERMES_HOME") or agent_folder()
     return [home, profiles] if (profiles := _moved_profiles()) else [home]
 
 

@@ -2,14 +2,17 @@
 
 import os
 
-from dejatui.config import home_path
+from dejatui.config import home_path, path_from_env
 from dejatui.sources.base import Reader
 from dejatui.sources.lazy import streamed
-from dejatui.sources.locations import first_from_env
+
+
+def agent_folder() -> str:
+    return path_from_env("KIMI_CODE_HOME") or home_path(".kimi-code")
 
 
 def roots() -> list[str]:
-    return [(first_from_env("DEJA_KIMI_ROOT", "KIMI_CODE_HOME") or home_path(".kimi-code")) + "/sessions"]
+    return [(path_from_env("DEJA_KIMI_ROOT") or agent_folder()) + "/sessions"]
 
 
 def subfolders(folder: str, names: list[str]) -> list[str]:

@@ -7,14 +7,18 @@ from dejatui.sources.locations import folders_in, xdg_data
 from dejatui.sources.pi import transcripts
 
 
+def _with_profiles(base: str) -> list[str]:
+    return [base, *folders_in(base + "/profiles")]
+
+
+def agent_folders() -> list[str]:
+    return [f"{scope}/agent" for scope in _with_profiles(home_path(".omp"))]
+
+
 def roots() -> list[str]:
     if root := path_from_env("DEJA_OMP_ROOT"):
         return [root]
-    return [
-        f"{scope}/{sessions}"
-        for base, sessions in ((home_path(".omp"), "agent/sessions"), (xdg_data("omp"), "sessions"))
-        for scope in (base, *folders_in(base + "/profiles"))
-    ]
+    return [f"{folder}/sessions" for folder in (*agent_folders(), *_with_profiles(xdg_data("omp")))]
 
 
 def resume(session: str, path: str) -> list[str]:

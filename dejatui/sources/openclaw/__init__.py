@@ -11,11 +11,15 @@ DATABASE = "openclaw-agent.sqlite"
 STATE_FOLDERS = (".openclaw", ".clawdbot", ".moltbot")
 
 
+def state_folders() -> list[str]:
+    state = path_from_env("OPENCLAW_STATE_DIR")
+    return [state] if state else [home_path(name) for name in STATE_FOLDERS]
+
+
 def roots() -> list[str]:
     if root := path_from_env("DEJA_OPENCLAW_ROOT"):
         return [root]
-    state = path_from_env("OPENCLAW_STATE_DIR")
-    return [state + "/agents"] if state else [home_path(name, "agents") for name in STATE_FOLDERS]
+    return [state + "/agents" for state in state_folders()]
 
 
 def subfolders(folder: str, names: list[str]) -> list[str]:

@@ -5,10 +5,14 @@ from dejatui.sources.base import Reader
 from dejatui.sources.lazy import streamed
 
 
+def agent_folder() -> str:
+    return path_from_env("PI_CODING_AGENT_DIR") or home_path(".pi", "agent")
+
+
 def roots() -> list[str]:
     if root := path_from_env("DEJA_PI_ROOT"):
         return [root]
-    usual = (path_from_env("PI_CODING_AGENT_DIR") or home_path(".pi", "agent")) + "/sessions"
+    usual = agent_folder() + "/sessions"
     named = path_from_env("PI_CODING_AGENT_SESSION_DIR")
     return [usual, named] if named else [usual]
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from dejatui.config import home_path
+from dejatui.config import home_path, path_from_env
 from dejatui.sources.base import Batch, Cursor, Reader
 from dejatui.sources.lazy import read_whole, streamed
 from dejatui.sources.locations import first_from_env
@@ -16,8 +16,12 @@ _read_records = streamed("dejatui.sources.qwen.parser:QwenParser")
 _read_document = read_whole("dejatui.sources.gemini.parser:read")
 
 
+def agent_folder() -> str:
+    return path_from_env("QWEN_HOME") or home_path(".qwen")
+
+
 def roots() -> list[str]:
-    return [first_from_env("DEJA_QWEN_ROOT", "QWEN_RUNTIME_DIR", "QWEN_HOME") or home_path(".qwen")]
+    return [first_from_env("DEJA_QWEN_ROOT", "QWEN_RUNTIME_DIR") or agent_folder()]
 
 
 def subfolders(folder: str, names: list[str]) -> list[str]:

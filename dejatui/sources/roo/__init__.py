@@ -14,8 +14,12 @@ LISTING = "history_item.json"
 _moved_stores = late("dejatui.sources.roo.storage_setting:moved_stores")
 
 
+def cli_folder() -> str:
+    return home_path(".vscode-mock", "global-storage")
+
+
 def cli_store() -> str:
-    return path_from_env("DEJA_ROO_CLI_ROOT") or home_path(".vscode-mock", "global-storage")
+    return path_from_env("DEJA_ROO_CLI_ROOT") or cli_folder()
 
 
 def editor_stores() -> list[str]:

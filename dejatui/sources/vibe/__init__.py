@@ -9,8 +9,12 @@ from dejatui.sources.lazy import read_whole
 MESSAGES, META, SUBAGENTS = "messages.jsonl", "meta.json", "agents"
 
 
+def agent_folder() -> str:
+    return path_from_env("VIBE_HOME") or home_path(".vibe")
+
+
 def roots() -> list[str]:
-    home = path_from_env("VIBE_HOME") or home_path(".vibe")
+    home = agent_folder()
     usual, configured = os.path.join(home, "logs", "session"), _save_dir(os.path.join(home, "config.toml"))
     return [usual, configured] if os.path.isabs(configured) and configured != usual else [usual]
 
