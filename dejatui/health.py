@@ -12,6 +12,7 @@ from dejatui.index.inventory import Holdings, failures, holdings
 from dejatui.index.library import Library
 from dejatui.index.reading import Unreadable, batches_of, members_in
 from dejatui.index.survey import files_of, newest_first, survey
+from dejatui.install.findings import Finding
 from dejatui.settings import Settings
 from dejatui.sources.base import Reader
 from dejatui.sources.registry import load_readers, readers
@@ -23,11 +24,6 @@ StoreState = Literal["ok", "missing", "empty", "unreadable", "parsed-zero"]
 IndexState = Literal["ok", "missing", "stale"]
 
 _PROBLEMS_SHOWN = 3
-
-
-class Finding(NamedTuple):
-    problem: str
-    remedy: str
 
 
 class Store(NamedTuple):

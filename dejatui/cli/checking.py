@@ -6,11 +6,13 @@ from dejatui.cli.arguments import Options, Parser
 from dejatui.cli.indexing import updated_library
 from dejatui.cli.output import Ink, print_json
 from dejatui.config import folders
+from dejatui.install.findings import Finding
 from dejatui.text.labels import counted, home_label, size_label
 from dejatui.text.sanitise import one_line
 
 if TYPE_CHECKING:
-    from dejatui.health import Finding, Store
+    from dejatui.health import Store
+    from dejatui.install.checks import Wired
 
 _PATHS_SHOWN = 4
 
@@ -47,15 +49,17 @@ def run_sources(options: Options) -> None:
 
 def run_doctor(options: Options) -> None:
     from dejatui.health import diagnose
+    from dejatui.install.checks import check_wiring
 
-    found, index = diagnose(folders())
+    (found, index), wiring = diagnose(folders()), check_wiring()
     if options.json:
         about = {
             "state": index.state,
             "path": one_line(index.path),
             "problems": _findings_json(index.findings),
         }
-        print_json({"stores": list(map(_store_json, found)), "index": about, "mcp": []})
+        servers = list(map(_wiring_json, wiring))
+        print_json({"stores": list(map(_store_json, found)), "index": about, "mcp": servers})
         return
     missing = [store for store in found if store.state == "missing" and not store.findings]
     for store in found:
@@ -65,16 +69,30 @@ def run_doctor(options: Options) -> None:
     if missing:
         print(f"\nmissing: {', '.join(store.name for store in missing)}")
         print("If you use one of these, `dejatui sources` shows where it was looked for.")
+    _print_wiring(wiring)
 
 
-def _print_state(name: str, state: str, detail: str, findings: "list[Finding]") -> None:
+def _print_wiring(wiring: "list[Wired]") -> None:
+    print("\nMCP server and hooks")
+    for one in wiring:
+        if one.is_found:
+            hooks = {"wired": ", with hooks", None: ""}.get(one.hooks, ", no hooks")
+            detail = home_label(one.path) + hooks * (one.state == "wired" or one.hooks == "wired")
+            _print_state(one.name, f"{one.state:14}", detail, one.findings)
+    if absent := [one.name for one in wiring if not one.is_found]:
+        print(f"config-missing: {', '.join(absent)}")
+    if any(one.is_found and one.state != "wired" and not one.findings for one in wiring):
+        print("`dejatui install --auto` wires every agent that is here.")
+
+
+def _print_state(name: str, state: str, detail: str, findings: list[Finding]) -> None:
     ink = Ink()
     print(f"{ink.bold(f'{name:15}')} {state:11} {detail}")
     for problem, remedy in findings:
         print(f"  {problem}\n    {ink.dim(remedy)}")
 
 
-def _findings_json(findings: "list[Finding]") -> list[dict[str, str]]:
+def _findings_json(findings: list[Finding]) -> list[dict[str, str]]:
     return [finding._asdict() for finding in findings]
 
 
@@ -88,4 +106,14 @@ def _store_json(store: "Store") -> dict[str, Any]:
         "bytes": store.size,
         **store.holdings._asdict(),
         "problems": _findings_json(store.findings),
+    }
+
+
+def _wiring_json(wired: "Wired") -> dict[str, Any]:
+    return {
+        "name": wired.name,
+        "state": wired.state,
+        "path": one_line(wired.path),
+        "hooks": wired.hooks,
+        "problems": _findings_json(wired.findings),
     }

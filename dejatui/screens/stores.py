@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from rich.text import Text
 
 from dejatui.health import Store, stores
+from dejatui.install.checks import Wired, check_wiring
 from dejatui.screens.actions import Keymap
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
@@ -33,8 +34,10 @@ class SourcesScreen(ListScreen[Store]):
             Filling("", lambda store, _: Text(_first_path(store), "muted"), from_width=100),
         ]
         super().__init__(keymap, Table(columns))
+        self._wiring: list[Wired] = []
 
     def load(self, is_cancelled: IsCancelled) -> list[Store]:
+        self._wiring = check_wiring()
         return sorted(stores(self.host.library), key=lambda store: not store.findings)
 
     def reload(self, gone: Collection[str]) -> None:
@@ -59,7 +62,8 @@ class SourcesScreen(ListScreen[Store]):
 
     def details(self, item: Store, width: int) -> list[Text]:
         lines = [rule(one_line(item.label), counted(item.files, "file"), width)]
-        for problem, remedy in item.findings:
+        wiring = [one for one in self._wiring if one.name == item.name and one.is_found]
+        for problem, remedy in [*item.findings, *(found for one in wiring for found in one.findings)]:
             lines += hung(wrapped(Text(one_line(problem), "warning"), width - 2), "! ", "  ")
             lines += hung(wrapped(Text(remedy), width - 2), "  ", "  ")
         if item.state == "missing":
@@ -69,6 +73,8 @@ class SourcesScreen(ListScreen[Store]):
         lines += [fitted(Text(home_label(path), "muted"), width) for path in item.paths[:_PATHS_SHOWN]]
         if more := item.paths[_PATHS_SHOWN:]:
             lines.append(Text(f"and {len(more):,} more", "muted"))
+        for one in wiring:
+            lines += wrapped(Text(_wiring_label(one)), width)
         return lines
 
     async def action_open(self) -> None:
@@ -82,6 +88,12 @@ class SourcesScreen(ListScreen[Store]):
 def _state(store: Store) -> str:
     """Marked where it has a problem that the state alone would not suggest."""
     return store.state + " !" * bool(store.findings and store.state in _STATE_INKS)
+
+
+def _wiring_label(wired: Wired) -> str:
+    if wired.state == "wired":
+        return "Its MCP server is wired" + (", and so are its hooks." if wired.hooks == "wired" else ".")
+    return f"Its MCP server is not wired. `dejatui install {wired.name} --auto` gives it the memory."
 
 
 def _first_path(store: Store) -> str:

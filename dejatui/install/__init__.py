@@ -1,0 +1,1 @@
+"""Wiring dejatui into agents: their MCP entries, hooks and guidance."""
