@@ -82,8 +82,10 @@ def _report(options: Options, query: "Query") -> None:
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "tuple[Summary, Sequence[str]]":
         from dejatui.stats.summary import summarise
 
+        # One more than is printed shows whether there are more.
+        files = most and most + 1
         summary = summarise(
-            library, query.scope, most_files=most, every_failure=options.all, is_cancelled=is_cancelled
+            library, query.scope, most_files=files, every_failure=options.all, is_cancelled=is_cancelled
         )
         return summary, _why_nothing(library, query)
 
@@ -120,7 +122,6 @@ def _summary_json(summary: "Summary", most: int | None) -> dict[str, Any]:
         "subagent_messages": their_messages,
         "replayed_messages": summary.replayed,
         "edits": summary.edits,
-        "files_edited": summary.files_edited,
         "failed_commands": errors.failures,
         "failed_commands_read": errors.read,
         "longest_streak": summary.calendar.longest_streak,
@@ -133,7 +134,9 @@ def _summary_json(summary: "Summary", most: int | None) -> dict[str, Any]:
         ],
         "models": [{"model": row.name, **share(row)} for row in summary.models],
         "machines": [{"machine": row.name, **share(row)} for row in summary.machines],
-        "files": [{"path": row.path, "edits": row.amount, "sessions": row.sessions} for row in summary.files],
+        "files": [
+            {"path": row.path, "edits": row.amount, "sessions": row.sessions} for row in summary.files[:most]
+        ],
         "errors": [
             {"error": row.name, "times": row.amount, "sessions": row.sessions, "query": row.sought or None}
             for row in errors.rows[:most]
@@ -152,8 +155,8 @@ def _print_summary(summary: "Summary", most: int | None) -> None:
             continue
         cells = [[*(cell(row) for _, cell in figures), row.name] for row in rows[:most]]
         _print_table([*(title for title, _ in figures), subject], cells, len(figures))
-        if left := (summary.files_edited if subject == "file" else len(rows)) - len(cells):
-            print(ink.dim(f"{'':8}  and {left:,} more"))
+        if left := len(rows) - len(cells):
+            print(ink.dim("and more" if subject == "file" else f"and {left:,} more"))
     print()
     for note in filter(None, (summary.errors.basis, summary.reckoning)):
         print(ink.dim(note))

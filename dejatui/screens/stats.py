@@ -42,6 +42,7 @@ class StatsScreen(ListScreen[Row]):
         self._summary: Summary | None = None
         self._counted: Summary | None = None
         """What the last load gave, on its way to the screen."""
+        self._is_behind = False
         self._subject = "day"
         self._cursors: dict[str, int] = {}
 
@@ -73,6 +74,8 @@ class StatsScreen(ListScreen[Row]):
         if section := self.section:
             self._table.lay_out(section)
         super().show(section.rows if section else [])
+        if self._is_behind:
+            self.reload(())
 
     def reload(self, gone: Collection[str]) -> None:
         if gone:
@@ -80,7 +83,10 @@ class StatsScreen(ListScreen[Row]):
             self.loading_lane.cancel()
             self._errors, self._summary, self.is_loaded = ErrorReader(), None, False
             super().show([])
-        self.read()
+        # A busy agent must not keep the first count from ever finishing.
+        self._is_behind = self.loading_lane.busy and not self.is_loaded
+        if not self._is_behind:
+            self.read()
 
     def key_of(self, item: Row) -> tuple[str, str]:
         return item.name, item.path
@@ -147,18 +153,20 @@ class StatsScreen(ListScreen[Row]):
             if lookup.missed:
                 await self._list(row, lookup)
             else:
-                await self._search(row, lookup)
+                await self._search(lookup)
 
     async def action_sessions(self) -> None:
         if row := await self.chosen():
             await self._list(row)
 
-    async def _search(self, row: Row, lookup: Lookup) -> None:
+    async def _search(self, lookup: Lookup) -> None:
         host = self.host
         await host.search_for(lookup.query + " ")
-        if lookup.others and not lookup.missed:
-            listed = f"{self.key_for('sessions')} in Stats lists only those counted"
-            host.announce(f"This finds {counted(lookup.others, 'other session')} too. {listed}.")
+        gaps = [f"adds {counted(lookup.others, 'other')}"] * bool(lookup.others)
+        gaps += [f"hides {lookup.junk:,} as junk"] * bool(lookup.junk)
+        if gaps and not lookup.missed:
+            exact = f"{self.key_for('sessions')} in Stats lists them exactly"
+            host.announce(f"This search {' and '.join(gaps)}. {exact}.")
 
     async def _list(self, row: Row, lookup: Lookup | None = None) -> None:
         newest_first = sorted(row.members, key=lambda one: -one.updated)
@@ -166,7 +174,7 @@ class StatsScreen(ListScreen[Row]):
         reason = ""
         if lookup:
             reason = f"A search would miss {lookup.missed:,} of these, so they are listed here."
-            choices.append(Choice("Search anyway", lookup.query, partial(self._search, row, lookup)))
+            choices.append(Choice("Search anyway", lookup.query, partial(self._search, lookup)))
         await self.app.push_screen(PickerScreen(self.keymap, "Open", choices, reason))
 
     async def _read(self, session: Session) -> None:

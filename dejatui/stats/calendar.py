@@ -60,7 +60,8 @@ class Calendar:
         """The months, and then a line for each day of the week."""
         months = ""
         for week, name in month_starts(mondays):
-            months = months.ljust(week * cells) + name
+            if week * cells + len(name) <= len(mondays) * cells:
+                months = months.ljust(week * cells) + name
         lines = [" " * MARGIN + months]
         for weekday, name in enumerate(WEEKDAYS):
             days = (monday + timedelta(weekday) for monday in mondays)
@@ -70,8 +71,9 @@ class Calendar:
 
 
 def month_starts(mondays: list[date]) -> list[tuple[int, str]]:
-    """The weeks that begin a month and leave room for its name."""
-    return [(week, f"{monday:%b}") for week, monday in enumerate(mondays[:-2]) if monday.day <= 7]
+    """The weeks that begin a month, with its name. January goes by its year."""
+    starts = [(week, monday) for week, monday in enumerate(mondays) if monday.day <= 7]
+    return [(week, monday.strftime("'%y" if monday.month == 1 else "%b")) for week, monday in starts]
 
 
 def _monday(day: date) -> date:

@@ -23,7 +23,7 @@ _LEFT, _WIDTH = 28, 714
 _GRID_LEFT, _GRID_TOP, _PITCH = 56, 158, 13
 _SHARES_TOP, _SHARES_HEIGHT = 278, 66
 _MOST_SHARES = 5
-_NAME_CELLS = 13
+_NAME_CELLS = 12
 
 
 def card_of(library: Library, scope: Scope, *, name_projects: bool) -> str:
@@ -95,11 +95,12 @@ def _shares(title: str, ranked: list[Row], top: int) -> Iterator[str]:
 
 
 def _shortened(name: str) -> str:
+    """Cut at the front, where the folders are that only tell it from a namesake."""
     cells = 0
-    for place, character in enumerate(name):
+    for place, character in reversed(list(enumerate(name))):
         cells += 2 if unicodedata.east_asian_width(character) in "WF" else 1
         if cells > _NAME_CELLS:
-            return name[:place] + "…"
+            return "…" + name[place + 1 :]
     return name
 
 

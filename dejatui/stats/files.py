@@ -1,22 +1,30 @@
-"""The most edited files. As in blame, a file is one file in every worktree and under every name."""
+"""The most edited files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 
 from dejatui.blame.checkouts import Checkouts, is_under, shared_segments, slashed
-from dejatui.index import counts, file_history
+from dejatui.index import counts
 from dejatui.index.library import Library
 from dejatui.stats.ledger import Ledger
+from dejatui.stats.moves import latest_names
 from dejatui.stats.rows import Row, distinct, filter_text
 
 
-def most_edited(library: Library, ledger: Ledger, most: int | None) -> tuple[list[Row], int, int]:
-    """The first rows, and how many files and edits there are in all."""
-    owners, name_today = ledger.owners, _namer(library)
+def most_edited(library: Library, ledger: Ledger, most: int | None) -> tuple[list[Row], int]:
+    """The first rows, and how many edits there are in all."""
+    owners, checkouts = ledger.owners, Checkouts(library)
+    counted = [
+        (checkouts.main_path(recorded), recorded, count, editors)
+        for recorded, count, editors in counts.edit_counts(library, owners, ledger.with_replays)
+    ]
     edits: Counter[str] = Counter()
+    for path, _, count, _ in counted:
+        edits[path] += count
+    renamed = latest_names(library, checkouts, edits, most)
+    edits.clear()
     records: dict[str, dict[str, str]] = defaultdict(dict)
-    for recorded, count, editors in counts.edit_counts(library, owners, ledger.with_replays):
-        path = name_today(recorded)
+    for path, recorded, count, editors in counted:
+        path = renamed.get(path, path)
         edits[path] += count
         records[path][recorded] = editors
 
@@ -32,33 +40,7 @@ def most_edited(library: Library, ledger: Ledger, most: int | None) -> tuple[lis
             name = f"{project}/{shown.removeprefix(folder)}" if shown.startswith(folder) else shown
             sought += f" {filter_text('project', project)}" * (end != path and len(projects) == 1)
         rows.append(Row(name, members, edits[path], path=shown, sought=sought))
-    return rows, len(edits), edits.total()
-
-
-def _namer(library: Library) -> Callable[[str], str]:
-    """From a recorded path to the file's latest one in the main checkout."""
-    checkouts = Checkouts(library)
-    sources = [move.path for move in file_history.patch_moves(library)]
-    commands = file_history.moving_commands(library)
-    if not (sources or commands):
-        return checkouts.main_path
-
-    from dejatui.blame.renames import Renames
-    from dejatui.blame.shell_moves import moves_in
-
-    sources += [
-        source for text, folder in {one[1:] for one in commands} for source, _ in moves_in(text, folder)
-    ]
-    moved, renames = set(map(checkouts.main_path, sources)), Renames(library, checkouts)
-
-    def name_today(recorded: str) -> str:
-        # Following a file takes several queries, so it is done only where something was moved.
-        path = place = checkouts.main_path(recorded)
-        while place and place not in moved:
-            place = place.rpartition("/")[0]
-        return renames.latest_name(path) if place else path
-
-    return name_today
+    return rows, edits.total()
 
 
 def _shared_end(paths: list[str]) -> str:

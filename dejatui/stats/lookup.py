@@ -19,19 +19,23 @@ class Lookup(NamedTuple):
     """How many of the row's sessions it does not find."""
     others: int
     """How many it finds besides."""
+    junk: int
+    """How many of the row's sessions it finds and does not list, being junk."""
 
 
 def look_up(library: Library, ledger: Ledger, subject: str, row: Row) -> Lookup:
     """The query is tried, since filters cannot say all that a row can mean."""
     query = _on_day(row) if subject == "day" else row.sought or _around(ledger, row)
-    members = [one for one in row.members if not one.subagent]
+    members, has_words = [one for one in row.members if not one.subagent], bool(parse(query).terms)
+    junk = 0 if has_words else sum(bool(one.junk) for one in members)
     if not members:
         query, members = f"{query} is:subagent", row.members
-    elif all(one.junk for one in members) and subject != "error":
-        query += " is:junk"
+    elif junk == len(members):
+        query, junk = f"{query} is:junk", 0
     wanted = {one.number for one in members}
-    found = {one.number for one in every_exact_hit(library, parse(query))}
-    return Lookup(query, len(wanted - found), len(found - wanted))
+    found = every_exact_hit(library, parse(query))
+    others = sum(one.number not in wanted and (has_words or not one.junk) for one in found)
+    return Lookup(query, len(wanted - {one.number for one in found}), others, junk)
 
 
 def _on_day(row: Row) -> str:

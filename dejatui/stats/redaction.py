@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dejatui.index.library import Library
 from dejatui.index.scope import Scope
 from dejatui.index.secrets import Sighting, sightings
+from dejatui.index.vector_file import count_vectors
 from dejatui.stats.ledger import chosen_owners
 
 
@@ -50,5 +51,5 @@ def redaction_of(library: Library, scope: Scope) -> Redaction:
         len(every) - len(secrets),
         len(library.gate.forgotten),
         len(library.gate.forgotten_by_deja),
-        0,
+        count_vectors(library),
     )

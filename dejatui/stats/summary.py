@@ -45,7 +45,6 @@ class Summary(NamedTuple):
     models: list[Row]
     machines: list[Row]
     files: list[Row]
-    files_edited: int
     edits: int
     errors: Errors
     calendar: Calendar

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from dejatui.stats.calendar import MARGIN, Calendar
@@ -12,10 +13,8 @@ from dejatui.widgets.canvas import Canvas
 from dejatui.widgets.table import Column, Filling, Table
 from dejatui.widgets.typeset import end_of, fitted
 
-_BAR_CELLS = 24
-_BARS_FROM = 46
-"""The room for a name from which a bar stands beside it."""
-_NAME_CELLS = 60
+_GAP = 2
+_SHORTEST_BAR = 8
 
 
 class CalendarView(Canvas):
@@ -54,12 +53,13 @@ class FigureTable(Table[Row]):
 
     def __init__(self) -> None:
         super().__init__([])
-        self._subject, self._largest = "", 1
+        self._subject, self._largest, self._widest = "", 1, 0
 
     def lay_out(self, section: Section) -> None:
         """Before `show` is given the section's rows."""
         self._subject = section.subject
         self._largest = max(map(self._weight, section.rows), default=0) or 1
+        self._widest = max((cell_len(self._label(row)) for row in section.rows), default=0)
         figures = (Column(title, cell, right=True) for title, cell in section.figures)
         self._columns = [Filling(section.subject, self._name_cell), *figures]
 
@@ -67,15 +67,15 @@ class FigureTable(Table[Row]):
         """What the rows are ranked by, or for a day, shaded by."""
         return row.amount if self._subject in ("day", "file") else row.sessions
 
+    def _label(self, row: Row) -> str:
+        return (
+            f"{date.fromisoformat(row.name):%a} {row.name}" if self._subject == "day" else one_line(row.name)
+        )
+
     def _name_cell(self, row: Row, room: int) -> Text:
-        name = one_line(row.name)
-        if self._subject == "day":
-            name = f"{date.fromisoformat(name):%a} {name}"
-        if self._subject == "error":
-            return Text(name)
-        wants = _NAME_CELLS if self._subject == "file" else 0
-        bar = min(_BAR_CELLS, room // 3) if room >= _BARS_FROM + wants // 2 else 0
-        room -= bar + bool(bar)
-        name = end_of(name, room) if self._subject in ("file", "project") else name
+        """A bar takes the room that the names leave."""
+        name, bar = self._label(row), room - self._widest - _GAP
+        if bar < _SHORTEST_BAR or self._subject == "error":
+            return Text(end_of(name, room) if self._subject in ("file", "project") else name)
         filled = -(-bar * self._weight(row) // self._largest)
-        return Text.assemble(fitted(name, room, pad=True), " " * bool(bar), ("━" * filled, "good"))
+        return Text.assemble(fitted(name, self._widest + _GAP, pad=True), ("━" * filled, "good"))

@@ -37,7 +37,7 @@ const sessions = data.sessions.map(([title, agent, project, machine, tokens, day
 const entries = sessions
   .flatMap((session) => session.days.map(([day, messages]) => ({ session, day, messages })))
   .sort((one, other) => other.day - one.day);
-const years = [...new Set(entries.map((entry) => yearOf(entry.day)))].reverse();
+const years = [...new Set(entries.map((entry) => yearOf(entry.day)))];
 const hasMachines = new Set(sessions.map((session) => session.machine)).size > 1;
 
 // With no year chosen, the calendar ends at the latest day.
