@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import count
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
-
-from dejatui.index.clean import mask_for_export
 from dejatui.index.library import Library
+from dejatui.index.outgoing import outgoing_mask
 from dejatui.model import CALL_ROLES, WITHDRAWN, Message, Session
 from dejatui.search.within import outline
 from dejatui.text.labels import counted, minute_label, outcome_label
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 WARNING = "Recognised secrets are masked, but patterns can miss things. Read this before you share it."
 
@@ -21,12 +24,11 @@ _LONGEST_PARSED = 32_000
 _NAME_CHARACTERS = 48
 _LABELS = {"thinking": "Thinking", "system": "System", "command": "Command", "edit": "Edit", "tool": "Tool"}
 _LANGUAGES = {"command": "sh", "edit": "diff"}
-_PARSER = MarkdownIt().enable("table")
 
 
 def markdown(library: Library, session: Session, start: int = 0, stop: int = WITHDRAWN) -> Iterator[str]:
     """A message at a time, so that a session of any size takes little memory."""
-    mask = mask_for_export(library.folders)
+    mask = outgoing_mask(library)
     yield _heading(session, mask)
     calls = outline(library, session, lambda: False).calls
     results = {call: result for result, call in reversed(calls.items()) if start <= call < stop}
@@ -46,7 +48,7 @@ def markdown(library: Library, session: Session, start: int = 0, stop: int = WIT
 
 def export(library: Library, session: Session, folder: str = ".") -> str:
     """Writes a new file that only its owner can read, and gives its path."""
-    words = re.findall(r"[^\W_]+", mask_for_export(library.folders)(session.title).lower())
+    words = re.findall(r"[^\W_]+", outgoing_mask(library)(session.title).lower())
     name = "-".join(["dejatui", *re.findall(r"[^\W_]+", session.id), *words])[:_NAME_CHARACTERS].rstrip("-")
     path, descriptor = _create(os.path.join(os.path.abspath(folder), name))
     try:
@@ -106,9 +108,16 @@ def _keeps_to_itself(reply: str) -> bool:
         return True
     if len(reply) > _LONGEST_PARSED:
         return False
-    blocks = _PARSER.parse(f"{reply}\n\n# end")
+    blocks = _parser().parse(f"{reply}\n\n# end")
     kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
     return blocks[-1].type == "heading_close" and not kinds & {"html_block", "html_inline"}
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt().enable("table")
 
 
 def _fenced(text: str, language: str = "text") -> str:

@@ -51,6 +51,10 @@ def plan_resume(library: Library, session: Session, *, demo: bool = False) -> Pl
         return Plan(main, problem=f"{agent} has no command that resumes a session.")
     if not re.fullmatch(_SAFE_ID, main.session_id):
         return Plan(main, problem=f"This session's id is not safe to pass to {agent}.")
+    if main.machine:
+        return Plan(
+            main, problem=f"This session was recorded on {main.machine}. {agent} can resume it only there."
+        )
     if main.archived or not os.path.exists(main.path):
         return Plan(main, problem=f"{agent}'s own transcript is gone, so it has nothing to resume from.")
 
@@ -62,15 +66,11 @@ def plan_resume(library: Library, session: Session, *, demo: bool = False) -> Pl
         return Plan(main, launch, f"This is the demo, so {agent} is not started.")
     if not shutil.which(launch.argv[0]):
         return Plan(main, launch, f"{agent} cannot be started: `{launch.argv[0]}` is not on PATH.")
-    if folder and _can_enter(folder):
+    if folder and can_enter(folder):
         return Plan(main, launch)
-    problem = (
-        f"The session's folder is gone, or cannot be entered: {main.cwd}"
-        if main.cwd
-        else "The session does not say which folder it worked in."
-    )
+    problem = folder_problem(main)
     elsewhere = tuple(
-        (name, launch._replace(folder=other)) for name, other in _other_folders(main, reader.resumes_anywhere)
+        (name, launch._replace(folder=other)) for name, other in other_folders(main, reader.resumes_anywhere)
     )
     if elsewhere and not reader.resumes_anywhere:
         problem += f"\n{agent} keeps sessions by folder, and may not find this one from another."
@@ -113,11 +113,19 @@ def _main_session(library: Library, session: Session) -> Session | None:
     return session
 
 
-def _other_folders(session: Session, anywhere: bool) -> list[tuple[str, str]]:
+def folder_problem(session: Session) -> str:
+    if not session.cwd:
+        return "The session does not say which folder it worked in."
+    if session.machine:
+        return f"The session's folder is on {session.machine}, and not here: {session.cwd}"
+    return f"The session's folder is gone, or cannot be entered: {session.cwd}"
+
+
+def other_folders(session: Session, anywhere: bool) -> list[tuple[str, str]]:
     from dejatui.index.projects import project_path
 
     roots = [session.project_path, project_path(session.cwd or "")] if session.cwd else []
-    root = next(filter(_can_enter, roots), None)
+    root = next(filter(can_enter, roots), None)
     folders = [("the repository root", root)] if root else []
     if anywhere:
         try:
@@ -129,5 +137,5 @@ def _other_folders(session: Session, anywhere: bool) -> list[tuple[str, str]]:
     return folders
 
 
-def _can_enter(folder: str) -> bool:
+def can_enter(folder: str) -> bool:
     return os.path.isabs(folder) and os.path.isdir(folder) and os.access(folder, os.X_OK)

@@ -1,7 +1,17 @@
 """Wordings that tell what a sentence is for. All are lower case, and matched anywhere unless said."""
 
 DECIDING = (
-    *("decided", "decision", "we chose", "i chose", "settled on", "agreed", "going with", "go with", "opted"),
+    *(
+        "decided",
+        "decision:",
+        "we chose",
+        "i chose",
+        "settled on",
+        "agreed",
+        "going with",
+        "go with",
+        "opted",
+    ),
     *("instead", "rather than", "root cause", "caused by", "because", "the cause", "the reason", "turns out"),
     *("turned out", "the fix", "fixed", "the problem", "the issue ", "the bug", "workaround", "trade-off"),
     *("recommend", "conclusion", "ruled out", "reverted", "didn't work", "did not work", "resolved"),
@@ -18,10 +28,27 @@ VERIFYING = (
     *("通过", "已提交", "已完成", "完了"),
 )
 UNFINISHED = (
-    *("next step", "next:", "next,", "next i", "next is", "todo", "to do:", "still need", "still fail"),
-    *("still open", "still missing", "still has to", "not yet", "remaining", "remains to", "left to do"),
+    *("next step", "next:", "pick next", "todo:", "to do:", "still need", "still fail"),
+    *(
+        "still open",
+        "clearly open",
+        "still missing",
+        "still has to",
+        "not yet",
+        "remaining work",
+        "remains to",
+        "left to do",
+    ),
     *("left open", "follow up:", "follow-up:", "open question", "untested", "not tested", "i haven't"),
-    *("i have not", "i didn't run", "i did not run", "i couldn't", "i could not", "wasn't able", "blocked"),
+    *(
+        "i have not",
+        "i didn't run",
+        "i did not run",
+        "i couldn't",
+        "i could not",
+        "wasn't able",
+        "blocked on",
+    ),
     *("you'll need", "you will need", "you need to", "want me to", "shall i", "should i ", "would you like"),
     *(
         "下一步",
@@ -39,6 +66,16 @@ UNFINISHED = (
     ),
     *("次のステップ", "残り", "未対応", "다음 단계"),
 )
+UNFINISHED_OPENINGS = (
+    "next",
+    "remaining",
+    "the remaining",
+    "todo",
+    "still ",
+    "outstanding",
+    "not done",
+    "open ",
+)
 FINISHED = ("no remaining", "nothing remaining", "no todo", "nothing left", "没有遗留", "没有剩余")
 NARRATING = (
     *("let me ", "now let", "let's ", "now i", "i'll ", "i will ", "i'm going", "i am going", "next, i'll"),
@@ -47,8 +84,50 @@ NARRATING = (
 )
 """How a sentence begins that announces work, or is only polite."""
 
+ASSENTING = (
+    *(
+        "yes",
+        "yep",
+        "yeah",
+        "ok",
+        "sure",
+        "go ",
+        "do it",
+        "do that",
+        "let's do",
+        "continue",
+        "proceed",
+        "keep going",
+    ),
+    *(
+        "just keep",
+        "please do",
+        "thank",
+        "sounds good",
+        "lgtm",
+        "hello",
+        "hey",
+        "great",
+        "perfect",
+        "wow",
+        "nice",
+    ),
+    *("好", "可以", "继续", "是的", "对", "行", "嗯", "谢谢", "你好", "はい", "お願い", "続け"),
+)
+"""How a short prompt begins that only greets or agrees."""
+
 DECISIVE_PHRASES = (
-    *("decided", "decision", "chose", "settled on", "root cause", "caused by", "turns out", "turned out"),
+    *(
+        "decided",
+        "we chose",
+        "i chose",
+        "agreed",
+        "settled on",
+        "root cause",
+        "caused by",
+        "turns out",
+        "turned out",
+    ),
     *("workaround", "ruled out", "from now on", "决定", "根因", "根本原因", "结论", "改用", "決定", "結論"),
 )
 """Rare enough to look up in the index, for what was settled where no turn ends."""

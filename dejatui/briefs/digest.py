@@ -1,7 +1,7 @@
 """Digests as every front end asks for them: bare Markdown, masked, of at most `budget` bytes of UTF-8."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.briefs.reader import Audience, Reader
 from dejatui.index.library import Library
@@ -12,30 +12,40 @@ if TYPE_CHECKING:
     from dejatui.search.query import Query
 
 _BYTES_PER_SESSION = 1200
-_MOST_SESSIONS = 40
+_LEAST_SESSIONS, _MOST_SESSIONS = 3, 40
 
 
-def session_brief(library: Library, session: Session, budget: int) -> str:
+class Brief(NamedTuple):
+    text: str
+    sessions: Sequence[Session]
+    """Those that it cites."""
+    notes: tuple[str, ...] = ()
+    """For the user, such as why nothing was found."""
+
+
+def session_brief(library: Library, session: Session, budget: int, audience: Audience | None = None) -> str:
     from dejatui.briefs.story import story
 
-    return story(Reader(library, session, Audience(outgoing_mask(library)), _depth(budget)), budget)
+    return story(Reader(library, session, audience or Audience(outgoing_mask(library)), budget), budget)
 
 
-def query_brief(
-    library: Library, query: "Query", budget: int, is_cancelled: Callable[[], bool] = lambda: False
-) -> str:
+def query_brief(library: Library, query: "Query", budget: int) -> str:
     """Empty when nothing matches. A query of filters alone gives the latest sessions that pass them."""
+    return findings_brief(library, query, budget, lambda: False).text
+
+
+def findings_brief(library: Library, query: "Query", budget: int, is_cancelled: Callable[[], bool]) -> Brief:
     from dejatui.briefs.passages import passages
     from dejatui.search.engine import search
 
-    most = max(2, min(budget // _BYTES_PER_SESSION, _MOST_SESSIONS))
+    most = max(_LEAST_SESSIONS, min(budget // _BYTES_PER_SESSION, _MOST_SESSIONS))
     page = search(library, query, most, is_cancelled=is_cancelled)
     if not page.hits:
-        return ""
+        return Brief("", [], page.notes)
     audience = Audience(outgoing_mask(library))
-    readers = [(hit, Reader(library, hit.session, audience, _depth(budget))) for hit in page.hits]
-    return passages(page, readers, query, budget)
+    readers = [Reader(library, hit.session, audience, budget) for hit in page.hits]
+    return Brief(*passages(page, readers, query, budget), page.notes)
 
 
-def _depth(budget: int) -> int:
-    return max(3000, min(budget // 2, 60_000))
+def title_of(library: Library, session: Session, audience: Audience) -> str:
+    return Reader(library, session, audience, 0).title

@@ -31,7 +31,7 @@ class Entry:
         return len(self.taken) == len(self.fragments)
 
     def take(self, place: int | None, steps: "list[tuple[Entry, int]]") -> int:
-        """Takes a fragment with all that it needs, notes each in `steps`, and gives the most they can cost."""
+        """Takes a fragment with all that it needs, notes each in `steps`, and gives their cost at most."""
         cost = 0
         if not self.taken:
             cost = size(self.lead) + len("- \n") + _GAP_BYTES
@@ -58,7 +58,7 @@ class Entry:
             if place != expected:
                 pieces.append(NEW_LINE + "…" if after_block else _GAP)
                 joint = joint or " "
-            elif not place:
+            elif not place and not fragment.text.startswith(("- ", "1. ")):
                 joint = " " * bool(self.lead)
             if (after_block or fragment.is_block) and "\n" not in joint:
                 joint = NEW_LINE
@@ -103,7 +103,7 @@ def filled(sections: Sequence[Section], budget: int) -> str:
     headings = [size(section.heading) + len("\n\n") for section in sections]
     left = budget
     for _, number, entry, place in offers:
-        if place in entry.taken or len(entry.fragments[place].text) > left:
+        if place in entry.taken:
             continue
         steps: list[tuple[Entry, int]] = []
         cost = headings[number] + entry.take(place, steps)

@@ -6,7 +6,7 @@ from dejatui.briefs.reader import Reader, Speech, cited
 from dejatui.briefs.work import by_file, line
 from dejatui.index import session_work, terms
 from dejatui.index.term_schema import TITLE, words_of
-from dejatui.model import WITHDRAWN
+from dejatui.model import WITHDRAWN, Session
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.matchers import Matcher
 from dejatui.search.query import Query
@@ -19,26 +19,39 @@ _FILES_NAMED = 5
 _LINE_LEAD = 50
 """Characters kept before a match in a long line."""
 _MOST_WORDS = 16
+_BYTES_PER_PASSAGE, _MOST_PASSAGES = 800, 60
+_LEAST_STANDING = 0.42
 
 
-def passages(page: Page, readers: list[tuple[Hit, Reader]], query: Query, budget: int) -> str:
+def passages(page: Page, readers: list[Reader], query: Query, budget: int) -> tuple[str, list[Session]]:
+    """With the sessions that it cites."""
     seen: set[str] = set()
-    sections = []
-    for rank, (hit, reader) in enumerate(readers):
-        weight = (0.6 if hit.missing and rank else 1) / (1 + rank / 3)
-        entries = _Findings(reader, hit, seen).entries(query, weight, max(2, min(budget // 1500, 20) - rank))
-        sections.append(Section(_heading(reader, hit), entries))
+    sections, best = {}, page.hits[0]
+    for rank, (hit, reader) in enumerate(zip(page.hits, readers, strict=True)):
+        standing = _standing(hit, best)
+        if standing >= _LEAST_STANDING:
+            weight = standing / (1 + rank / 4)
+            most = max(2, min(round(budget / _BYTES_PER_PASSAGE * weight / (1 + rank)), _MOST_PASSAGES))
+            entries = _Findings(reader, hit, seen).entries(query, weight, most)
+            sections[hit.session] = Section(_heading(reader, hit), entries)
 
     def footer(shown: int) -> str:
-        more = f"{shown} of {page.total_label} matching sessions (`dejatui search` lists all). "
+        more = f"{shown} of {page.total_label} sessions found (`dejatui search` lists all). "
         how = "Read on from [N]: `dejatui show ID --offset N --limit 20`"
         return f"\n{more * (page.more or shown < page.total)}{how}\n"
 
-    body = filled(sections, budget - size(footer(0)) - 1)
+    body = filled(list(sections.values()), budget - size(footer(0)) - 1)
     if not body:
-        hit, reader = readers[0]
-        return clipped(f"Session {hit.session.id}: {reader.title}", budget)
-    return body.lstrip("\n") + footer(sum(any(one.taken for one in part.entries) for part in sections))
+        return clipped(f"Session {best.session.id}: {readers[0].title}", budget), [best.session]
+    shown = [session for session, part in sections.items() if any(entry.taken for entry in part.entries)]
+    return body.lstrip("\n") + footer(len(shown)), shown
+
+
+def _standing(hit: Hit, best: Hit) -> float:
+    """Room to spare is no reason to add a session that is far worse than the best."""
+    share = min(hit.score / best.score, 1) if best.score > 0 else 1
+    is_looser = hit.tier != best.tier and (hit.spread or bool(hit.missing))
+    return share * (0.4 if is_looser else 1) * 0.7 ** max(len(hit.missing) - len(best.missing), 0)
 
 
 def _heading(reader: Reader, hit: Hit) -> str:
@@ -68,7 +81,7 @@ class _Findings:
         if matched and not fresh:
             return []
         for rank, position in enumerate(fresh):
-            own = weight / (1 + rank / 2)
+            own = weight / (1 + rank / 3) * self._closeness(position)
             turn = reader.turn_around(position)
             self._add_match(position, 2 * own, self._add_prompt(turn, own, fresh))
             if turn not in turns:
@@ -98,6 +111,13 @@ class _Findings:
             unique = [position for position in unique if hit.matcher.holds(reader.text_at(position))]
         return unique[:most]
 
+    def _closeness(self, position: int) -> float:
+        """Words that stand together say more than the same words strewn over a long text."""
+        text, matcher = self._reader.text_at(position), self._hit.matcher
+        start, end = densest_span(text, matcher)
+        everything = _held(matcher, text)
+        return (_held(matcher, text[start:end]) / everything) ** 2 if everything else 1
+
     def _is_new(self, position: int) -> bool:
         """Forks repeat their parents, and commands are run again. A request may be answered anew."""
         reader = self._reader
@@ -112,6 +132,8 @@ class _Findings:
         reader = self._reader
         if turn.start not in self._entries and reader.role_at(turn.start) == "user":
             speech = self._speech(turn.start)
+            if speech.is_slight and turn.start not in matched:
+                return None
             self._entries[turn.start] = reader.entry(
                 speech, weight * (2 if turn.start in matched else 0.8), 150
             )
@@ -121,7 +143,8 @@ class _Findings:
         reader = self._reader
         if position in self._entries:
             return
-        if reader.role_at(position) in _SPOKEN:
+        if (role := reader.role_at(position)) in _SPOKEN:
+            weight *= 1 if role in ("user", "assistant") else 0.6
             self._entries[position] = reader.entry(self._speech(position), weight, 250, prompt)
         else:
             self._entries[position] = self._tool_entry(position, weight, prompt)

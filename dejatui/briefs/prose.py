@@ -9,6 +9,9 @@ from dejatui.briefs.page import NEW_LINE, Fragment, clipped
 
 _LONGEST_SENTENCE = 300
 """In bytes."""
+_FEW_WORDS, _LABEL = 22, 70
+_BARELY = 0.01
+_COLONS, _STOPS = (":", "："), (".", "!", "?", "。", "！", "？", "；")
 _BLOCK_LINES, _BLOCK_WIDTH = 12, 160
 _SENTENCE_END = re.compile(r"[.!?] +(?![a-z] )|[。！？；][”」）]? *")
 _ABBREVIATIONS = ("e.g.", "i.e.", " vs.", "etc.", " cf.", "..")
@@ -27,38 +30,43 @@ class Sentence(NamedTuple):
     is_block: bool = False
 
 
-def sentences_of(text: str) -> list[Sentence]:
-    """Without headings, emphasis or open fences, so that none of it can pass for the digest's own."""
+def sentences_of(text: str, *, spaced: bool = False) -> list[Sentence]:
+    """Without headings, emphasis or open fences, so that none of it can pass for the digest's own.
+
+    `spaced` leaves a blank line between paragraphs, which rendering needs and a model does not.
+    """
     found: list[Sentence] = []
     lead_in, in_list, lines = None, False, iter(text.split("\n"))
     for raw in lines:
         line = raw.strip()
         if line.startswith(("```", "~~~")) and line[:3] not in line.lstrip(line[0]):
             found += [Sentence(block, NEW_LINE, lead_in, is_block=True) for block in _blocks(line, lines)]
+            lead_in = None
             continue
         if not any(map(str.isalnum, line)):
             continue
-        marker, line = _marker_of(line)
-        is_heading = not marker and (line[0] == "#" or (line[:2] == line[-2:] == "**" and len(line) < 80))
-        line = _plain(line)
-        if is_heading and not line.endswith((":", "：", ".", "?", "!", "。")):
+        is_row = line[0] == line[-1] == "|"
+        marker, line = ("- ", line.strip("| ")) if is_row else _marker_of(line)
+        is_heading = not marker and _is_heading(line)
+        line = _plain(line.lstrip("# ") if is_heading else line)
+        if is_heading and not line.endswith((*_COLONS, ".", "?", "!", "。")):
             line += ":"
         is_nested = bool(marker) and in_list and raw.startswith(("  ", "\t"))
-        if not marker and in_list:
+        is_header = is_row and not in_list
+        if is_heading or (in_list and not marker):
             lead_in = None
-        joint = "\n" * (in_list and not marker) + NEW_LINE + "  " * is_nested
-        under, depth, in_list = None if is_heading else lead_in, bool(marker) + is_nested, bool(marker)
-        start = len(found)
+        joint = "\n" * (spaced and not marker) + NEW_LINE + "  " * is_nested
+        start, depth, in_list = len(found), bool(marker) + is_nested, bool(marker)
         for piece, space in _pieces(line):
-            is_first = len(found) == start
-            if is_first and marker and not found:
-                joint, marker = NEW_LINE, marker.strip("- ") and marker
-            own_under = under if is_first else start if marker else under
-            found.append(Sentence(marker * is_first + piece, joint, own_under, depth + (not is_first)))
+            if len(found) == start:
+                found.append(Sentence(marker + piece, joint, lead_in, depth))
+            else:
+                goes_on = marker or not found[-1].text.endswith(_STOPS)
+                found.append(Sentence(piece, joint, start if goes_on else lead_in, depth + 1))
             joint = space
-        if not marker and len(found) > start:
-            lead_in = len(found) - 1 if line.endswith((":", "：")) else None
-            found[-1] = found[-1]._replace(is_lead_in=lead_in is not None)
+        if len(found) > start and (is_header or not marker):
+            lead_in = len(found) - 1 if is_header or line.endswith(_COLONS) else None
+            found[-1] = found[-1]._replace(is_lead_in=lead_in is not None and len(found[-1].text) < _LABEL)
     return found
 
 
@@ -68,22 +76,26 @@ def merits_of(sentences: Sequence[Sentence], *, by_user: bool) -> list[float]:
     whole = "\n".join(lowered)
     telling = [cue for cue in cues.DECIDING + cues.INSTRUCTING * by_user if cue in whole]
     verifying = [cue for cue in cues.VERIFYING if cue in whole]
-    merits, opening = [], 1.5
+    merits, opening, announced = [], 1.5, set()
     for place, (sentence, lower) in enumerate(zip(sentences, lowered, strict=True)):
-        merit = 0.85**sentence.depth / (1 + place / 60)
+        merit = 0.9**sentence.depth / (1 + place / 60)
+        is_last, tells = place + 1 == len(sentences), any(map(lower.__contains__, telling))
         if sentence.is_block:
             merit *= 0.45
-        elif any(map(lower.__contains__, telling)):
-            merit, opening = merit * max(1.35, opening + 0.1), 1
+        elif sentence.is_lead_in and not is_last and not (by_user and not place):
+            # It is taken along with whatever stands under it.
+            merit = _BARELY
+            announced |= {place} if tells else set()
+        elif tells or (sentence.under in announced and sentence.depth < 2):
+            merit, opening = merit * max(1.3, opening + 0.1), 1
         elif not by_user and lower.startswith(cues.NARRATING):
-            merit *= 0.4
-        elif sentence.is_lead_in and not by_user and place + 1 < len(sentences):
-            merit *= 0.2
+            merit *= 0.3
+        elif by_user and (is_last or lower.endswith(("?", "？"))):
+            merit, opening = merit * max(opening, 1.25), 1
+        elif len(lower.encode()) < _FEW_WORDS and len(sentences) > 1:
+            merit *= 0.6
         else:
-            is_asked = by_user and (lower.endswith(("?", "？")) or place + 1 == len(sentences))
-            merit *= max(opening, 1.2 if is_asked or any(map(lower.__contains__, verifying)) else 1)
-            # "Done." opens a reply without saying anything yet.
-            opening = 1 if len(lower.encode()) > 24 else opening
+            merit, opening = merit * max(opening, 1.15 if any(map(lower.__contains__, verifying)) else 1), 1
         merits.append(merit)
     return merits
 
@@ -97,6 +109,8 @@ def unfinished(sentences: Sequence[Sentence]) -> list[int]:
         says_so = any(map(lower.__contains__, cues.UNFINISHED)) and not any(
             map(lower.__contains__, cues.FINISHED)
         )
+        is_label = sentence.is_lead_in or not lower.startswith("- ")
+        says_so |= is_label and lower.startswith(cues.UNFINISHED_OPENINGS)
         if sentence.under in places or (not sentence.is_block and (asks or says_so)):
             places.append(place)
     return places
@@ -172,9 +186,12 @@ def _marker_of(line: str) -> tuple[str, str]:
     return "", line
 
 
+def _is_heading(line: str) -> bool:
+    is_all_bold = line[:2] == line[-2:] == "**" and line.count("**") == 2 and len(line) < _LABEL
+    return is_all_bold or (line[0] == "#" and line.lstrip("#")[:1] == " ")
+
+
 def _plain(line: str) -> str:
-    if line[0] == "#" and line.lstrip("#")[:1] == " ":
-        line = line.lstrip("# ")
     if "](" in line:
         # A link to a file mostly repeats its label at length.
         line = re.sub(_LINK, lambda link: f"{link[1]} ({link[2]})" if "://" in link[2] else link[1], line)
@@ -188,7 +205,7 @@ def _pieces(line: str) -> Iterator[tuple[str, str]]:
     start = 0
     for end in [*(stop.end() for stop in _SENTENCE_END.finditer(line)), len(line)]:
         piece = line[start:end].rstrip()
-        goes_on = piece.count("`") % 2 or piece.endswith(_ABBREVIATIONS) or piece[:-1].isdigit()
+        goes_on = piece.count("`") % 2 or piece.endswith(_ABBREVIATIONS) or len(piece.encode()) < _FEW_WORDS
         if not piece or (goes_on and end < len(line) and len(piece) < _LONGEST_SENTENCE):
             continue
         while (head := clipped(piece, _LONGEST_SENTENCE)) != piece:

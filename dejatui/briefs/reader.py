@@ -4,8 +4,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from dejatui.briefs import cues
 from dejatui.briefs.page import Entry, clipped
-from dejatui.briefs.prose import Sentence, fragments_of, merits_of, sentences_of
+from dejatui.briefs.prose import Sentence, fragments_of, inert, merits_of, sentences_of
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.session_work import in_span
@@ -19,14 +20,19 @@ _SCANNED = 400
 """The same where the term index is behind, and messages have to be read."""
 _BLOCKS_BACK = 12
 _PROMPTS, _SPEECH = blocks.marks_of("user"), blocks.marks_of("user", "assistant")
-_TITLE_BYTES = 140
+_TITLE_BYTES = 100
+_SLIGHTEST, _SLIGHT, _SHORT_PROMPT = 5, 26, 300
+"""In bytes."""
 
 
 class Audience(NamedTuple):
     mask: Callable[[str], str]
     """For a whole message, since a pattern may not know a secret that has been cut."""
-    show: Callable[[str], str] = str
-    """For a line of prose, last of all."""
+    is_person: bool = False
+    """A person reads the Markdown rendered."""
+
+    def show(self, prose: str) -> str:
+        return inert(prose) if self.is_person else prose
 
 
 class Speech(NamedTuple):
@@ -39,11 +45,26 @@ class Speech(NamedTuple):
     def length(self) -> int:
         return sum(len(sentence.text.encode()) for sentence in self.sentences)
 
+    @property
+    def text(self) -> str:
+        return " ".join(sentence.text for sentence in self.sentences)
+
+    @property
+    def is_slight(self) -> bool:
+        """A greeting or a go-ahead, which names no task."""
+        length = self.length
+        return length <= _SLIGHTEST or (length <= _SLIGHT and self.text.lower().startswith(cues.ASSENTING))
+
+    @property
+    def lays_down_a_rule(self) -> bool:
+        return any(map(self.text.lower().__contains__, cues.INSTRUCTING))
+
 
 class Reader:
-    def __init__(self, library: Library, session: Session, audience: Audience, depth: int) -> None:
-        """`depth` is how many characters of one message are weighed."""
-        self.library, self.session, self.audience, self._depth = library, session, audience, depth
+    def __init__(self, library: Library, session: Session, audience: Audience, budget: int) -> None:
+        self.library, self.session, self.audience = library, session, audience
+        self._depth = max(3000, min(budget // 2, 60_000))
+        """How many characters of one message are weighed."""
         self._parts = library.parts(session.number)
         self._prompts: dict[range, list[int]] = {}
         self._index_is_current = library.terms_are_current()
@@ -74,11 +95,15 @@ class Reader:
         if len(text) > self._depth:
             middle = max(around(text) - third // 2, third) if around else third
             text = _excerpt(text, [(0, third), (middle, middle + third), (len(text) - third, len(text))])
-        sentences = sentences_of(text)
+        sentences = sentences_of(text, spaced=self.audience.is_person)
         return Speech(position, role, sentences, merits_of(sentences, by_user=role == "user"))
 
     def entry(self, speech: Speech, weight: float, reach: int, needs: Entry | None = None) -> Entry:
         fragments = fragments_of(speech.sentences, speech.merits, weight, reach, self.audience.show)
+        if speech.role == "user" and fragments and speech.length <= _SHORT_PROMPT:
+            # Half of a short request is seldom worth having.
+            worth = max(fragment.worth for fragment in fragments)
+            fragments = [fragment._replace(worth=worth) for fragment in fragments]
         user = "Parent agent" if self.session.subagent else "User"
         speaker = {"user": user, "assistant": "Agent"}.get(speech.role, speech.role.capitalize())
         return Entry(f"{cited(speech.position)} {speaker}:", fragments, needs)

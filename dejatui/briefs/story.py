@@ -1,9 +1,11 @@
 """One session's digest: what was asked and concluded, what was done, and what was left open."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 from dejatui.briefs import cues
 from dejatui.briefs.page import Entry, Section, clipped, filled, size
+from dejatui.briefs.plans import open_steps
 from dejatui.briefs.prose import code, unfinished
 from dejatui.briefs.reader import WINDOW, Reader, Speech, cited
 from dejatui.briefs.work import command_entries, file_entries, line
@@ -12,21 +14,33 @@ from dejatui.index.term_schema import words_of
 from dejatui.text.labels import counted, minute_label
 
 _FIRST_TURNS = 3
-_SLIGHT = 30
-"""Bytes. A prompt shorter than this is a greeting or a go-ahead, and names no task."""
-_BRIEF_REPLY = 160
+_LONG_REMARK = 400
 _ROOM_FOR_DETAILS = 1000
+
+
+class _Exchange(NamedTuple):
+    turn: range
+    prompt: Speech | None
+    reply: Speech | None
+
+    @property
+    def is_concluded(self) -> bool:
+        """Its last words are an answer, and not a remark made on the way to one."""
+        reply = self.reply
+        if reply is None or reply.text.endswith((":", "：")):
+            return False
+        return reply.position >= self.turn.stop - 2 or reply.length >= _LONG_REMARK
 
 
 def story(reader: Reader, budget: int) -> str:
     session, most = reader.session, max(6, min(budget // 250, 400))
     turns, turn_count = _chosen_turns(reader, most)
-    talk, still_open = _talk(reader, turns, most)
-    files, file_count, files_are_all = file_entries(reader, 2 * most)
+    files, file_count, files_are_all, last_edit = file_entries(reader, 2 * most)
+    talk, still_open = _talk(reader, turns, most, last_edit)
     commands = command_entries(reader, max(most // 3, 6))
     sections = [
         Section("## Asked, decided and concluded", [entry for _, entry in sorted(talk.items())]),
-        Section("## Left open", still_open + commands.failing),
+        Section("## Left open", still_open + open_steps(reader, turns[-2:][0].start) + commands.failing),
         Section("## Files changed", files),
         Section("## Commits", commands.commits),
         Section("## Commands that worked", commands.worked),
@@ -40,14 +54,14 @@ def story(reader: Reader, budget: int) -> str:
             counted(file_count - files_shown, "changed file") * (file_count > files_shown),
             "earlier edits" * (not files_are_all),
             "earlier commands" * bool(commands.since),
-            "tool output and the text at each …",
+            "most tool output, and text where … stands",
         ]
         listed = f"Left out: {', '.join(filter(None, left_out))}. " * (budget >= _ROOM_FOR_DETAILS)
         return f"\n{listed}Read on from [N]: `dejatui show {session.id} --offset N --limit 20`\n"
 
     heading = _heading(reader, budget)
     body = filled(sections, budget - size(heading) - size(footer(0, 0)))
-    shown = sum(bool(talk[turn.start].taken) for turn in turns if turn.start in talk)
+    shown = sum(turn.start not in talk or bool(talk[turn.start].taken) for turn in turns)
     text = heading + body + footer(shown, sum(bool(entry.taken) for entry in files))
     return text if size(text) <= budget else clipped(f"Session {session.id}: {reader.title}", budget)
 
@@ -61,6 +75,7 @@ def _heading(reader: Reader, budget: int) -> str:
         facts.append(counted(session.messages, "message"))
         facts += [f"in {code(mask(session.cwd))}"] if session.cwd else []
         facts += [f"branch {code(mask(session.branch), 80)}"] if session.branch else []
+        facts += [f"on {code(mask(session.machine), 60)}"] if session.machine else []
         if parent := reader.library.catalog.parent(session):
             facts.append(f"{'subagent' if session.subagent else 'fork'} of {parent.id}")
     return f"# {reader.title}\n{' · '.join(facts)}\n"
@@ -85,41 +100,69 @@ def _chosen_turns(reader: Reader, most: int) -> tuple[list[range], int]:
     return turns or [range(start, end)], count
 
 
-def _talk(reader: Reader, turns: list[range], most: int) -> tuple[dict[int, Entry], list[Entry]]:
+def _talk(
+    reader: Reader, turns: list[range], most: int, last_edit: int
+) -> tuple[dict[int, Entry], list[Entry]]:
     """Entries by position, and what the last turn left open."""
-    prompts = [
-        reader.speech_at(turn.start) if reader.role_at(turn.start) == "user" else None for turn in turns
-    ]
-    replies = [None if (at := reader.conclusion_of(turn)) is None else reader.speech_at(at) for turn in turns]
-    tasks = [place for place, prompt in enumerate(prompts) if prompt and prompt.length >= _SLIGHT]
-    full = [place for place, reply in enumerate(replies) if reply and reply.length >= _BRIEF_REPLY]
-    last = len(turns) - 1
-    still_open = _unanswered(reader, prompts[last], replies[last])
+    exchanges = _exchanges(reader, turns)
+    last = exchanges[-1]
+    tasks = [one for one in exchanges if one.prompt and not one.prompt.is_slight] or exchanges
+    full = [one for one in exchanges if one.is_concluded] or exchanges
+    still_open = _unanswered(reader, last.prompt, last.reply)
     talk: dict[int, Entry] = {}
-    for place, (turn, prompt, reply) in enumerate(zip(turns, prompts, replies, strict=True)):
-        weight = (0.55 + 0.45 / (1 + (last - place) / 3)) * (0.8 + min(len(turn), 60) / 150)
+    for place, exchange in enumerate(exchanges):
+        turn, prompt, reply = exchange
+        following = exchanges[place + 1] if exchange is not last else None
+        # Later turns overrule earlier ones, and long ones are where the work was done.
+        weight = (0.6 + 0.4 / (1 + (len(exchanges) - 1 - place) / 4)) * (0.7 + min(len(turn), 50) / 100)
+        weight *= 1.5 if last_edit in turn else 1
         asked = None
         if prompt:
-            is_key = place in (tasks[:1] + tasks[-1:] or [0]) or place == last
-            own = (
-                (3.0 if place in tasks[:1] else 2.0) if is_key else weight * (1.1 if place in tasks else 0.3)
+            if exchange is tasks[0] or exchange is tasks[-1]:
+                asked = reader.entry(prompt, 3.0 if exchange is tasks[0] else 1.8, 300)
+            elif prompt.is_slight:
+                asked = reader.entry(prompt, 0.15, 200)
+            else:
+                stands = exchange.is_concluded or prompt.lays_down_a_rule
+                asked = reader.entry(
+                    prompt, weight * (0.8 if stands else 0.45 + min(prompt.length, 250) / 1000), 300
+                )
+            talk[turn.start] = asked
+        if reply is None:
+            continue
+        if exchange is last and not still_open:
+            reply, still_open = _split_off_unfinished(reader, reply)
+        elif following and following.prompt and following.prompt.is_slight:
+            reply = _stressing_proposal(reply)
+        if exchange is last or exchange is full[-1]:
+            talk[reply.position] = reader.entry(reply, 1.8, 600, asked)
+        else:
+            talk[reply.position] = reader.entry(
+                reply, weight * (0.9 if exchange.is_concluded else 0.2), 500, asked
             )
-            asked = talk[turn.start] = reader.entry(prompt, own, 300 if is_key else 200)
-        if reply and place == last and reply.position == reader.session.messages - 1:
-            reply, loose_ends = _split_off_unfinished(reader, reply)
-            still_open += loose_ends
-        if reply:
-            is_key = place == last or place in full[-1:]
-            was_cut_short = place < last and reply.position < turn.stop - 2 and reply.length < _BRIEF_REPLY
-            own = 2.0 if is_key else weight * (0.3 if was_cut_short else 0.9)
-            following = prompts[place + 1] if place < last and turns[place + 1].start == turn.stop else None
-            if following and following.length < _SLIGHT:
-                reply = _stressing_proposal(reply)
-            talk[reply.position] = reader.entry(reply, own, 300 if is_key else 200, asked)
     for position in _decisive(reader, most // 2):
         if position not in talk and reader.role_at(position) in ("user", "assistant"):
             talk[position] = reader.entry(_decisions_at(reader, position), 0.7, 200)
     return talk, still_open
+
+
+def _exchanges(reader: Reader, turns: list[range]) -> list[_Exchange]:
+    exchanges: list[_Exchange] = []
+    for turn in turns:
+        prompt = reader.speech_at(turn.start) if reader.role_at(turn.start) == "user" else None
+        ending = reader.conclusion_of(turn)
+        before = exchanges[-1] if exchanges else None
+        # A prompt that was interrupted is often sent again, with something added.
+        if (
+            prompt
+            and before
+            and before.prompt
+            and not before.is_concluded
+            and prompt.text.startswith(before.prompt.text)
+        ):
+            exchanges.pop()
+        exchanges.append(_Exchange(turn, prompt, None if ending is None else reader.speech_at(ending)))
+    return exchanges
 
 
 def _unanswered(reader: Reader, prompt: Speech | None, reply: Speech | None) -> list[Entry]:

@@ -9,6 +9,7 @@ from dejatui.briefs.reader import Reader, cited
 from dejatui.index import session_work
 from dejatui.index.runs import Run, Runs
 from dejatui.index.session_work import Change
+from dejatui.model import WITHDRAWN
 from dejatui.remedies import shell
 from dejatui.remedies.signature import reports_failure, signature_of
 
@@ -46,6 +47,13 @@ class FileChanges(NamedTuple):
         return counts or ("moved" if self.changes[-1].moved_to else "changed")
 
 
+class Files(NamedTuple):
+    entries: list[Entry]
+    total: int
+    are_all: bool
+    last_edit: int
+
+
 class Commands(NamedTuple):
     worked: list[Entry]
     commits: list[Entry]
@@ -66,10 +74,10 @@ def by_file(changes: Iterable[Change]) -> list[FileChanges]:
     return sorted(map(FileChanges._make, reversed(files.items())), key=lambda file: -len(file.changes))
 
 
-def file_entries(reader: Reader, most: int) -> tuple[list[Entry], int, bool]:
-    """With how many files there are, and whether that is all. A subagent's edits count."""
+def file_entries(reader: Reader, most: int) -> Files:
+    """A subagent's edits count."""
     library, session = reader.library, reader.session
-    everything = range(1 << 30)
+    everything = range(WITHDRAWN)
     subagents = library.catalog.subagents(session)
     ids = {one.number: one.id for one in subagents[-_MOST_SUBAGENTS:]}
     own = session_work.changes(library, [session.number], everything, MOST_CHANGES)
@@ -83,8 +91,9 @@ def file_entries(reader: Reader, most: int) -> tuple[list[Entry], int, bool]:
             if last.session in ids
             else cited(last.message)
         )
-        entries.append(line(place, f"{code(reader.path(file.path))} {file.label}", 1.3 / (1 + rank / 4)))
-    return entries, len(files), len(own) < MOST_CHANGES and len(subagents) == len(ids)
+        entries.append(line(place, f"{code(reader.path(file.path))} {file.label}", 1.5 / (1 + rank / 8)))
+    are_all = len(own) < MOST_CHANGES and len(subagents) == len(ids)
+    return Files(entries, len(files), are_all, own[-1].message if own else -1)
 
 
 def line(lead: str, text: str, worth: float) -> Entry:
@@ -109,7 +118,7 @@ def command_entries(reader: Reader, most: int) -> Commands:
         last, is_check = runs[-1], _is_check(work)
         outcome = _outcome(reader, last)
         if outcome and "<<" not in last.text and not all(step.startswith(_CHORES) for step in work):
-            worth = (1.2 if is_check else 0.6) / (1 + len(worked) / 2)
+            worth = (1.5 if is_check else 0.8) / (1 + len(worked) / 3)
             worked.append(line(cited(last.message), _command(reader, last), worth))
         failure = last if outcome is False else next((run for run in runs[::-1] if run.ok == 0), None)
         if failure is None:
@@ -124,7 +133,7 @@ def command_entries(reader: Reader, most: int) -> Commands:
             )
         elif error and error not in errors:
             text += f". Passed at {cited(passed.message)}." if passed else ""
-            worth = (1.0 if is_check else 0.7) / (1 + len(errors) / 2)
+            worth = (1.2 if is_check else 0.9) / (1 + len(errors) / 3)
             errors[error] = failure.message, line(cited(failure.message), text, worth)
     in_order = [entry for _, entry in sorted(errors.values(), key=lambda pair: pair[0])]
     return Commands(worked, _commit_entries(reader, commits[-most:]), in_order, failing, since)
@@ -177,14 +186,15 @@ def _commit_entries(reader: Reader, runs: list[Run]) -> list[Entry]:
             name = label.rpartition(" ")[2]
             if closed and label[:1] == "[" and len(name) >= 7 and not name.strip("0123456789abcdef"):
                 text = f"`{name}` {reader.audience.show(subject[:120])}"
-                entries.append(line(cited(run.message), text, 1.0 / (1 + len(entries) / 2)))
+                entries.append(line(cited(run.message), text, 1.3 / (1 + len(entries) / 5)))
     return entries[::-1]
 
 
 def _command(reader: Reader, run: Run, most: int = 200) -> str:
     text = reader.audience.mask(run.text)
     folder = reader.audience.mask(reader.session.cwd or "")
-    return code(text.removeprefix(f"cd {folder} && ").replace("\\\n", " "), most)
+    text = text.removeprefix(f"cd {folder} && ").replace("\\\n", " ")
+    return code(text.replace(f"cd {folder}/", "cd ", 1) if text.startswith("cd ") and folder else text, most)
 
 
 def _ends_of(output: str) -> str:

@@ -39,5 +39,6 @@ def _offers(plan: Plan, asked: str) -> list[str]:
     offers = [(f"Resume in {name}", launch.command) for name, launch in plan.elsewhere]
     if plan.launch:
         offers.append(("Print the command", f"dejatui resume {asked} --print"))
+    offers.append(("Continue from its digest", f"dejatui handoff {asked} --to AGENT"))
     offers += [("Export Markdown", f"dejatui show {asked} --markdown"), ("Read it", f"dejatui show {asked}")]
     return [f"  {offer}: {command}" for offer, command in offers]

@@ -1,5 +1,6 @@
 """What can be done to a session, from the list and the viewer alike."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from dejatui.screens.base import ActionScreen
 
 if TYPE_CHECKING:
     from dejatui.clipboard import Copied
+    from dejatui.handoff import Handoff
     from dejatui.resume import Launch, Plan
 
 
@@ -40,6 +42,10 @@ class SessionScreen(ActionScreen):
                 await self.copy(plan.launch.command)
             else:
                 await self._offer_instead(plan)
+
+    async def action_handoff(self) -> None:
+        if session := await self.session_at_hand():
+            await self._choose_agent(session)
 
     async def action_export(self) -> None:
         if session := await self.session_at_hand():
@@ -103,7 +109,7 @@ class SessionScreen(ActionScreen):
             return now
         raise NoSuchSession("The session has been forgotten or excluded since.")
 
-    async def copy(self, text: str) -> None:
+    async def copy(self, text: str, *, echo: bool = True) -> None:
         host, folders = self.host, self.library.folders
 
         def send(_: object) -> "Copied":
@@ -113,7 +119,7 @@ class SessionScreen(ActionScreen):
 
         def finish(copied: "Copied") -> None:
             host.write_to_terminal(copied.sequence)
-            host.tell(copied.report, copied.text)
+            host.tell(copied.report, copied.text if echo else "")
 
         host.copying.submit(send, finish)
 
@@ -137,10 +143,52 @@ class SessionScreen(ActionScreen):
         if plan.launch:
             offers.append(("Copy the command", "", partial(self.copy, plan.launch.command)))
         if session := await self.session_at_hand():
+            offers.append(("Hand it off to an agent", "as a digest", partial(self._choose_agent, session)))
             offers.append(("Export it as Markdown", "", partial(self._export, session)))
         offers.append(("Read it here", "", self.read_here))
         choices = [Choice(*offer) for offer in offers]
         await self.app.push_screen(PickerScreen(self.keymap, "Instead", choices, plan.problem))
+
+    async def _choose_agent(self, session: Session) -> None:
+        from dejatui.handoff import STARTERS, is_installed, label_of
+        from dejatui.screens.picker import Choice, PickerScreen
+
+        installed = list(STARTERS) if self.host.demo else list(filter(is_installed, STARTERS))
+        choices = [
+            Choice(label_of(agent), STARTERS[agent][0], partial(self._hand_off, session, agent))
+            for agent in sorted(installed, key=lambda agent: agent == session.harness)
+        ]
+        choices.append(Choice("Copy the digest", "for any agent", partial(self._hand_off, session, None)))
+        reason = "" if installed else "No agent that opens with a first prompt is on PATH."
+        await self.app.push_screen(PickerScreen(self.keymap, "Hand off to", choices, reason))
+
+    async def _hand_off(self, session: Session, agent: str | None) -> None:
+        from dejatui.handoff import Handoff, first_prompt, plan_handoff
+
+        def plan() -> Handoff:
+            now = self._still_there(session)
+            if agent is None:
+                return Handoff(first_prompt(self.library, now))
+            return plan_handoff(self.library, now, agent, demo=demo)
+
+        demo = self.host.demo
+        handoff = await asyncio.to_thread(plan)
+        if handoff.problem:
+            await self._offer_text(handoff)
+        elif handoff.launch:
+            await self._launch(handoff.launch)
+        else:
+            await self.copy(handoff.prompt, echo=False)
+
+    async def _offer_text(self, handoff: "Handoff") -> None:
+        from dejatui.screens.picker import Choice, PickerScreen
+
+        choices = [
+            Choice(f"Start in {name}", launch.folder or "", partial(self._launch, launch))
+            for name, launch in handoff.elsewhere
+        ]
+        choices.append(Choice("Copy the digest", "", partial(self.copy, handoff.prompt, echo=False)))
+        await self.app.push_screen(PickerScreen(self.keymap, "Instead", choices, handoff.problem))
 
     async def _export(self, session: Session) -> None:
         host, library = self.host, self.library

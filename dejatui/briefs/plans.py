@@ -1,0 +1,79 @@
+"""The steps that an agent's own to-do list still had open."""
+
+from dejatui.briefs.page import Entry, clipped
+from dejatui.briefs.reader import WINDOW, Reader, cited
+from dejatui.briefs.work import line
+from dejatui.index import terms
+
+_LISTS = ("todowrite", "todo_write", "write_todos", "update_plan", "todolist", "manage_todo_list")
+"""Tools that are given the whole list each time."""
+_CREATE, _UPDATE = "taskcreate", "taskupdate"
+_STEP_KEYS = ("content", "step", "title", "description", "subject")
+_OPEN = {
+    "pending": "to do",
+    "not-started": "to do",
+    "in_progress": "in progress",
+    "in-progress": "in progress",
+}
+_MOST_CALLS = 60
+_STEP_BYTES = 200
+
+
+def open_steps(reader: Reader, since: int) -> list[Entry]:
+    """A list that was not touched since then has been abandoned, as agents often do on finishing."""
+    end = reader.session.messages
+    tools = terms.any_of([terms.phrase(name.split("_")) for name in (*_LISTS, _CREATE, _UPDATE)])
+    calls = reader.matching(
+        terms.restricted(tools, [terms.in_roles(["tool"])]), range(max(end - WINDOW, 0), end)
+    )
+    if not calls or calls[-1] < since:
+        return []
+    tasks: dict[str, tuple[int, str, str]] = {}
+    states: dict[str, str] = {}
+    for position in reversed(calls[-_MOST_CALLS:]):
+        tool, _, arguments = reader.text_at(position).partition(" ")
+        tool, fields = tool.lower(), _fields(arguments)
+        if tool in _LISTS and not (tasks or states):
+            return _entries(reader, [(position, *step) for step in _steps(fields, arguments)])
+        named = dict(fields)
+        if tool == _UPDATE and "status" in named:
+            states.setdefault(named.get("taskid", ""), named["status"])
+        elif tool == _CREATE and (task := _number_given(reader, position)) and task not in tasks:
+            tasks[task] = position, named.get("subject", ""), states.get(task, "pending")
+    return _entries(reader, sorted(tasks.values()))
+
+
+def _fields(arguments: str) -> list[tuple[str, str]]:
+    pairs = (one.partition(": ") for one in arguments.split("\n"))
+    return [(key.lower(), value) for key, _, value in pairs if value]
+
+
+def _steps(fields: list[tuple[str, str]], arguments: str) -> list[tuple[str, str]]:
+    """Each with its state. A list is either records, or lines such as `1. [pending] Add a test`."""
+    key = next((key for key in _STEP_KEYS if key in dict(fields)), None)
+    steps, states = ([value for name, value in fields if name == wanted] for wanted in (key, "status"))
+    if steps and len(steps) == len(states):
+        return list(zip(steps, states, strict=True))
+    marked = (one.partition("[")[2].partition("] ") for one in arguments.split("\n"))
+    return [(step, state) for state, _, step in marked]
+
+
+def _number_given(reader: Reader, call: int) -> str:
+    """The answer reads `Task #3 created`. Calls made together are answered after the last of them."""
+    transcript = reader.library.transcript(reader.session.number)
+    answer = next((one for _, one in transcript.between(call + 1, call + 30) if one.answers == call), None)
+    return answer.text.partition("#")[2].partition(" ")[0] if answer else ""
+
+
+def _entries(reader: Reader, steps: list[tuple[int, str, str]]) -> list[Entry]:
+    still_open = [
+        (position, step, _OPEN[state]) for position, step, state in steps if step and state in _OPEN
+    ]
+    return [
+        line(
+            f"{cited(position)} Plan, {state}:",
+            reader.audience.show(clipped(step, _STEP_BYTES)),
+            2 / (1 + rank / 4),
+        )
+        for rank, (position, step, state) in enumerate(still_open)
+    ]
