@@ -64,7 +64,9 @@ def run_forget(options: Options) -> None:
         tell([f"Forgot {counted(len(sessions), 'session')}. `dejatui forget --list` lists them."])
     if options.json:
         listed = [
-            session_json(one) | {"losses": entry.losses} for entry in plan.entries for one in entry.sessions
+            session_json(one) | {"losses": entry.losses, "copies": entry.copies}
+            for entry in plan.entries
+            for one in entry.sessions
         ]
         skipped = [session_json(entry.session) for entry in left_out]
         print_json({"dry_run": options.dry_run, "sessions": listed, "left_out": skipped})
@@ -94,6 +96,8 @@ def run_unforget(options: Options) -> None:
             for fields, found in zip(listed, back, strict=True)
         ]
         tell([f"{sum(map(bool, back)):,} of {counted(len(returns), 'session')} came back."])
+        if awaited := sum(one.awaits_import for one in returns):
+            tell([f"{awaited:,} will return with `dejatui sync`, from a folder or host that has them."])
     if options.json:
         print_json({"dry_run": options.dry_run, "sessions": listed})
 

@@ -70,7 +70,9 @@ def _heading(session: Session, parent: Session | None, subagents: list[Session])
         counted(session.messages, "message"),
     )
     lines = ["  ".join(filter(None, facts))]
-    if session.archived:
+    if session.machine:
+        lines.append(f"Imported from {session.machine}.")
+    elif session.archived:
         lines.append("The agent's own file is gone. This is the only copy.")
     if session.withdrawn:
         lines.append(f"{counted(session.withdrawn, 'message')} dropped by a rewind: see --withdrawn")

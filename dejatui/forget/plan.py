@@ -9,7 +9,7 @@ from dejatui.index.library import Library
 from dejatui.index.originals import source_of
 from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.model import Session
-from dejatui.text.labels import counted
+from dejatui.text.labels import counted, home_label
 
 FILES_NOTE = "The agents' own files are not touched."
 
@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     """Ours is the only copy of it or of a companion, so that cannot come back."""
     losses: tuple[str, ...]
     """What an undo would not restore."""
+    copies: tuple[str, ...] = ()
+    """The folders and machines that sync has left a copy in, or brought it from."""
 
     @property
     def sessions(self) -> tuple[Session, ...]:
@@ -40,8 +42,12 @@ class Entry(NamedTuple):
 
 class Plan(NamedTuple):
     entries: tuple[Entry, ...]
-    notes: tuple[str, ...]
-    """Which copies will remain."""
+    fork_notes: tuple[str, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Which copies will remain."""
+        return *self.fork_notes, *standing_copies(self.entries)
 
     def without_only_copies(self) -> "Plan":
         return self._replace(entries=tuple(entry for entry in self.entries if not entry.only_copy))
@@ -62,7 +68,7 @@ def plan_forget(library: Library, sessions: Iterable[Session], catalog: Catalog 
     notes = [
         f"Its fork {fork.id} holds a copy of its earlier messages: {fork.title}" for fork in sorted(forks)
     ]
-    return Plan(tuple(entries), (*notes, FILES_NOTE))
+    return Plan(tuple(entries), tuple(notes))
 
 
 def forget(library: Library, entries: Iterable[Entry]) -> list[Tombstone]:
@@ -73,10 +79,17 @@ def forget(library: Library, entries: Iterable[Entry]) -> list[Tombstone]:
         for session in reversed(entry.sessions):
             key = session_key(session.harness, session.session_id)
             parent = "" if key == head else head
-            tombstones[key] = Tombstone(key, session.id, now, session.updated, session.messages, parent)
+            facts = (session.updated, session.messages, parent, session.machine or "")
+            tombstones[key] = Tombstone(key, session.id, now, *facts)
     if tombstones:
         write_tombstones(library.folders, add=tombstones.values())
     return list(tombstones.values())
+
+
+def standing_copies(entries: Iterable[Entry]) -> list[str]:
+    """Sentences on the copies that are outside our files."""
+    places = ", ".join(sorted({home_label(place) for entry in entries for place in entry.copies}))
+    return [*[f"A forget does not travel. Copies remain at: {places}"] * bool(places), FILES_NOTE]
 
 
 def _family(catalog: Catalog, session: Session) -> list[Session]:
@@ -93,15 +106,19 @@ def _family(catalog: Catalog, session: Session) -> list[Session]:
 
 def _entry(library: Library, catalog: Catalog, family: list[Session]) -> Entry:
     session, *companions = family
-    sourceless = [one for one in family if source_of(library, one.number) is None]
+    sourceless = [one for one in family if not one.machine and source_of(library, one.number) is None]
     losses = []
     if session in sourceless:
         losses.append("only copy: cannot return")
     else:
+        if session.machine:
+            losses.append("returns only by importing it again")
         if sourceless:
             losses.append(f"only copy of {len(sourceless)} that go with it: cannot return")
-        if withdrawn := sum(one.withdrawn for one in family):
+        if withdrawn := sum(one.withdrawn for one in family if not one.machine):
             losses.append(f"{counted(withdrawn, 'withdrawn message')} may not return")
         if catalog.is_renamed(session):
             losses.append("your name for it will not return")
-    return Entry(session, tuple(companions), bool(sourceless), tuple(losses))
+    origins = {f"its origin {one.machine}" for one in family if one.machine}
+    copies = tuple(sorted(origins.union(catalog.copies(family))))
+    return Entry(session, tuple(companions), bool(sourceless), tuple(losses), copies)

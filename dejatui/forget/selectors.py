@@ -6,7 +6,7 @@ import time
 from dejatui.errors import NoSuchSession, UsageError
 from dejatui.forget.plan import Plan, plan_forget
 from dejatui.index.library import Library
-from dejatui.index.projects import is_path, project_label, project_path
+from dejatui.index.projects import IMPORTED, is_path, project_label, project_path
 from dejatui.index.scope import Condition, Scope
 from dejatui.search.engine import every_exact_hit
 from dejatui.search.query import Query, moment
@@ -46,10 +46,12 @@ def by_age(library: Library, age: str) -> Plan:
 
 def by_project(library: Library, name: str) -> Plan:
     """One whole project, by its name or its path, even if our own `exclude` file hides it."""
+    only_imported, name = name.startswith(IMPORTED), name.removeprefix(IMPORTED)
     if not name.strip():
         raise UsageError("The project's name is empty.")
     catalog = library.catalog_ignoring([one for one in library.gate.exclusions if not one.dejas])
-    paths = catalog.project_paths()
+    among = catalog.stored(Condition("project", IMPORTED)) if only_imported else []
+    paths = sorted({one.project_path for one in among}) if only_imported else catalog.project_paths()
     if is_path(name):
         folder = name if name[1:2] == ":" else os.path.abspath(os.path.expanduser(name))
         matches = [path for path in paths if path in (folder, project_path(folder))]
@@ -61,4 +63,5 @@ def by_project(library: Library, name: str) -> Plan:
         near = [path for path in paths if project_label(name.rstrip("/")).lower() in path.lower()]
         hint = " These are near:" if near else ""
         raise NoSuchSession("\n  ".join([f"No project is called {one_line(name)}.{hint}", *near[:8]]))
-    return plan_forget(library, catalog.stored(Condition("project_path", matches[0])), catalog)
+    sessions = catalog.stored(Condition("project_path", matches[0]))
+    return plan_forget(library, [one for one in sessions if one.machine or not only_imported], catalog)

@@ -45,12 +45,19 @@ class Return(NamedTuple):
         return self.still_stored or self.glimpse is not None
 
     @property
+    def awaits_import(self) -> bool:
+        tombstone = self.forgotten.tombstone
+        return not self.can_return and bool(tombstone.machine or tombstone.via)
+
+    @property
     def title(self) -> str:
         if self.glimpse:
             return self.glimpse.title or "(no prompt)"
+        if self.still_stored:
+            return "(its transcript is gone, but our copy is not)"
         return (
-            "(its transcript is gone, but our copy is not)"
-            if self.still_stored
+            "imported: returns with the next import that has it"
+            if self.awaits_import
             else "source gone: cannot return"
         )
 
@@ -115,7 +122,10 @@ def undo_forget(library: Library, entries: Iterable[Entry]) -> Undone:
         if not one.can_return:
             lost, missing = (one.title,), missing + 1
         elif any(
-            rule.covers(session.harness, session.cwd or "", session.project_path) for rule in exclusions
+            rule.covers(
+                session.harness, session.cwd or "", session.project_path, imported=bool(session.machine)
+            )
+            for rule in exclusions
         ):
             lost, missing = (*lost, "its project is still excluded"), missing + 1
         if lost:

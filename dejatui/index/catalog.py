@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.config import switched_on
 from dejatui.index.ids import bare_id, pick_by_id
-from dejatui.index.projects import is_path, project_path
+from dejatui.index.projects import IMPORTED, is_path, project_path
 from dejatui.index.schema import TITLE_GIVEN
 from dejatui.index.scope import LOCAL, Condition, Scope
 from dejatui.model import Session, Tokens
@@ -127,6 +127,13 @@ class Catalog:
     def is_renamed(self, session: Session) -> bool:
         return bool(self._select("1", "number = ? AND own_title IS NOT NULL", [session.number]).fetchone())
 
+    def copies(self, sessions: Iterable[Session]) -> list[str]:
+        """The folders and hosts that any of them was synced with."""
+        ids = f"SELECT id FROM sessions WHERE {_among(one.number for one in sessions)}"
+        return [
+            place for [place] in self._db.execute(f"SELECT DISTINCT place FROM copies WHERE id IN ({ids})")
+        ]
+
     def project_paths(self) -> list[str]:
         return [path for [path] in self._select("DISTINCT project_path", "project_path != '' ORDER BY 1", [])]
 
@@ -226,6 +233,10 @@ class Catalog:
 
     def _project_clause(self, name: str) -> Clause:
         """A path means that folder and all under it. A label matches whole, or failing that in part."""
+        if name.lower().startswith(IMPORTED):
+            rest = name[len(IMPORTED) :]
+            test, values = self._project_clause(rest) if rest else ("1", [])
+            return f"(machine IS NOT NULL AND {test})", values
         if is_path(name):
             folder = (
                 name.replace("\\", "/") if name[1:2] == ":" else os.path.abspath(os.path.expanduser(name))
@@ -240,7 +251,8 @@ class Catalog:
         whole = "substr(lower('/' || project_path), -length(?) - 1) = lower('/' || ?)"
         if self._select("1", whole, [name, name]).fetchone():
             return whole, [name, name]
-        return "instr(lower(project), lower(?))", [name]
+        label = f"substr(project, iif(machine IS NULL, 1, {len(IMPORTED) + 1}))"
+        return f"instr(lower({label}), lower(?))", [name]
 
 
 def _among(numbers: Iterable[int]) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dejatui.config import Folders
 from dejatui.errors import UsageError
+from dejatui.index.projects import IMPORTED
 from dejatui.settings import edit_list
 
 _TWO_SEGMENT_AGENTS = ("claude", "copilot", "cline")
@@ -15,7 +16,7 @@ class Exclusion(NamedTuple):
     pattern: str
     dejas: bool
 
-    def covers(self, harness: str, cwd: str, project: str) -> bool:
+    def covers(self, harness: str, cwd: str, project: str, *, imported: bool = False) -> bool:
         """`project` is the path of the session's repository or folder."""
         folders = [path.replace("\\", "/").rstrip("/") for path in (cwd, project) if path]
         pattern = self.pattern.replace("\\", "/")
@@ -30,6 +31,8 @@ class Exclusion(NamedTuple):
             "/".join(folder.lower().split("/")[-size:]) for folder in folders for size in (1, 2)[: 1 + two]
         ]
         pattern = pattern.lower()
+        if imported and (self.dejas or pattern.startswith(IMPORTED)):
+            labels += [IMPORTED + label for label in labels or [""]]
         return any(pattern in label or _is_glob_of(pattern, label) for label in labels)
 
 

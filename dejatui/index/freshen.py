@@ -3,13 +3,18 @@
 import errno
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from dejatui.index import archive
 from dejatui.index.inventory import failures
 from dejatui.index.library import Library
+from dejatui.index.projects import projects_are_matched
 from dejatui.index.status import OnProgress, Progress, Update, describe_problems
 from dejatui.index.survey import Survey, survey
 from dejatui.sources.scan import Problem
+
+if TYPE_CHECKING:
+    from dejatui.index.intake import Delivery
 
 BUSY_NOTE = "Another process is indexing, so the newest history may be missing."
 UNMASKED_NOTE = "Redaction is off in config.toml: secrets are stored as they were written."
@@ -26,11 +31,12 @@ def freshen(
     rebuild: bool = False,
     approve_patterns: bool = False,
     surveyed: Callable[[], Survey | None] = lambda: None,
+    delivery: "Delivery | None" = None,
 ) -> Update:
     """Without `wait`, a busy writer or a read-only folder gives a stale answer, not a delay or an error."""
     settled = is_settled(library)
     work = surveyed() or survey(library.db, library.settings, library.gate)
-    if settled and not (work.has_work or rebuild or approve_patterns):
+    if settled and not (work.has_work or rebuild or approve_patterns or delivery):
         return Update(notes=_notes(library, work.problems))
 
     from dejatui.index.lock import WriterLock
@@ -57,6 +63,7 @@ def freshen(
                 work if at_once and settled and not (rebuild or approve_patterns) else None,
                 rebuild=rebuild,
                 approve_patterns=approve_patterns,
+                delivery=delivery,
             )
         except Exception as error:
             if wait:
@@ -74,7 +81,7 @@ def is_settled(library: Library) -> bool:
     """Whether a writer has nothing to do, leaving the agents' stores aside."""
     db, policy = library.db, library.policy
     owed = policy.wanted != policy.stored or archive.owes_purge(db) or library.gate.forgotten_in(db)
-    return not owed and library.terms_are_current()
+    return not owed and projects_are_matched(db, library.settings) and library.terms_are_current()
 
 
 def standing_notes(library: Library) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Deciding which stored session a source is: the same as before, one that moved, or a new one."""
+"""Deciding which stored session a source is: the same as before, one that moved or was imported, or new."""
 
 import sqlite3
 
@@ -8,6 +8,7 @@ from dejatui.index.locators import locator_of
 from dejatui.index.prepare import Prepared
 from dejatui.index.tombstones import session_key
 from dejatui.index.transcript import parts
+from dejatui.index.twins import Likeness, opening_of, twins_of
 from dejatui.sources.scan import Source
 
 
@@ -37,13 +38,17 @@ class Identities:
             return self._taken_over(source, batch)
         if held:
             self._db.execute("UPDATE sessions SET archived = 1 WHERE number = ?", (held[0],))
-        return self._taken_over(source, batch) or self._new(source, batch.facts.session_id)
+        return (
+            self._taken_over(source, batch)
+            or self._imported_twin(source, batch)
+            or new_session(self._db, source.harness, batch.facts.session_id, locator_of(source))
+        )
 
     def _taken_over(self, source: Source, batch: Prepared) -> int | None:
         """One of the same id that is in an older format, has just lost its file, or began the same."""
         rows = self._db.execute(
             "SELECT number, generation, locator FROM sessions LEFT JOIN sources ON session = number "
-            "WHERE session_id = ? AND harness = ?",
+            "WHERE session_id = ? AND harness = ? AND machine IS NULL",
             (batch.facts.session_id, source.harness),
         )
         start = [blocks.parts_of(block)[0] for _, block in batch.blocks[:1]]
@@ -66,16 +71,41 @@ class Identities:
         )
         return int(session)
 
-    def _new(self, source: Source, session_id: str) -> int:
-        """A twin, whose key is taken, adds its locator to the seed of its id."""
-        seed = session_key(source.harness, session_id).encode()
-        while True:
-            our_id = id_for(seed)
-            row = self._db.execute(
-                "INSERT OR IGNORE INTO sessions (id, harness, session_id, pinned) VALUES (?, ?, ?, ?)",
-                (our_id, source.harness, session_id, archive.get_meta(self._db, f"pinned:{our_id}", 0)),
-            )
-            if row.rowcount and row.lastrowid:
-                self._db.execute("DELETE FROM meta WHERE key = ?", (f"pinned:{our_id}",))
-                return row.lastrowid
-            seed += locator_of(source)
+    def _imported_twin(self, source: Source, batch: Prepared) -> int | None:
+        """It becomes our own, and keeps its id, its pin and the name that the user gave it."""
+        facts, db = batch.facts, self._db
+        imported = "SELECT 1 FROM sessions WHERE session_id IN (?, ?) AND machine IS NOT NULL"
+        if not db.execute(imported, (facts.session_id, facts.deja_id)).fetchone():
+            return None
+        opening = opening_of(blocks.parts_of(batch.blocks[0][1])[0])
+        likeness = Likeness(source.harness, facts.session_id, facts.deja_id, batch.tally.started, (opening,))
+        twin = next((one for one in twins_of(db, likeness) if one.imported), None)
+        if twin is None:
+            return None
+        self.changed_format = twin.by_deja
+        db.execute("DELETE FROM editions WHERE session = ?", (twin.session,))
+        db.execute(
+            "UPDATE sessions SET session_id = ?, machine = NULL, origin_project = NULL, remote = NULL, "
+            "cwd = NULL, project_path = '' WHERE number = ?",
+            (facts.session_id, twin.session),
+        )
+        return twin.session
+
+
+def new_session(
+    db: sqlite3.Connection, harness: str, session_id: str, salt: bytes, preferred_id: str | None = None
+) -> int:
+    """A twin, whose key is taken, adds the salt to the seed of its id."""
+    seed = session_key(harness, session_id).encode()
+    our_id = preferred_id or id_for(seed)
+    while True:
+        row = db.execute(
+            "INSERT OR IGNORE INTO sessions (id, harness, session_id, pinned, pinned_at) "
+            "VALUES (?1, ?2, ?3, ?4, ?4)",
+            (our_id, harness, session_id, archive.get_meta(db, f"pinned:{our_id}", 0)),
+        )
+        if row.rowcount and row.lastrowid:
+            db.execute("DELETE FROM meta WHERE key = ?", (f"pinned:{our_id}",))
+            return row.lastrowid
+        seed += salt
+        our_id = id_for(seed)

@@ -21,9 +21,6 @@ from dejatui.sources.base import Facts, StartOver
 from dejatui.sources.registry import readers
 from dejatui.sources.scan import Problem, Source
 
-Reading = tuple[Source, Iterable[Prepared] | None]
-"""A source, and the whole of it prepared, if another process has done that."""
-
 _RETRY = 0
 """A stamp that no file has."""
 

@@ -18,7 +18,7 @@ class Holdings(NamedTuple):
 
 def holdings(library: Library, harness: str) -> Holdings:
     totals = "count(*), total(messages), total(secrets), total(skipped)"
-    where = f"harness = ? AND {library.catalog.visible}"
+    where = f"harness = ? AND machine IS NULL AND {library.catalog.visible}"
     row = library.db.execute(
         f"SELECT {totals} FROM sessions LEFT JOIN sources ON session = number WHERE {where}", (harness,)
     )

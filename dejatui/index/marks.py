@@ -4,6 +4,7 @@ Each waits its turn at the writer's lock, so a screen calls it off its own threa
 """
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Literal
@@ -19,21 +20,27 @@ LeakState = Literal["open", "rotated", "not-a-secret"]
 
 
 def pin(library: Library, session: Session, pinned: bool) -> None:
-    with _writing(library) as db:
-        db.execute("UPDATE sessions SET pinned = ? WHERE number = ?", (pinned, session.number))
+    with writing(library) as db:
+        db.execute(
+            "UPDATE sessions SET pinned = ?, pinned_at = max(pinned_at + 1, ?) WHERE number = ?",
+            (pinned, time.time_ns() // 1_000_000, session.number),
+        )
 
 
 def rename(library: Library, session: Session, title: str) -> None:
     """An empty title brings the agent's back. The new one can be searched for after the next update."""
     clean = Cleaner(library.policy.masking).title(title) or None
-    with _writing(library) as db:
-        db.execute("UPDATE sessions SET own_title = ? WHERE number = ?", (clean, session.number))
+    with writing(library) as db:
+        db.execute(
+            "UPDATE sessions SET own_title = ?, titled_at = max(titled_at + 1, ?) WHERE number = ?",
+            (clean, time.time_ns() // 1_000_000, session.number),
+        )
         record_change(db, session.number, 2 * WITHDRAWN, retitled=True)
 
 
 def set_leak_state(library: Library, fingerprint: str, state: LeakState) -> None:
     """The value stays masked whatever its state. Only `allow` in the settings brings one back."""
-    with _writing(library) as db:
+    with writing(library) as db:
         db.execute("INSERT OR REPLACE INTO leak_states VALUES (?, ?)", (fingerprint, state))
         holders = db.execute("SELECT DISTINCT session FROM secrets WHERE fingerprint = ?", (fingerprint,))
         for [session] in holders.fetchall():
@@ -41,7 +48,8 @@ def set_leak_state(library: Library, fingerprint: str, state: LeakState) -> None
 
 
 @contextmanager
-def _writing(library: Library) -> Iterator[sqlite3.Connection]:
+def writing(library: Library) -> Iterator[sqlite3.Connection]:
+    """One transaction under the writer's lock, for the index core alone."""
     with closing(WriterLock(library.folders)) as lock:
         lock.acquire(lambda: None)
         with closing(archive.open_for_writing(library.folders)) as db, archive.transaction(db):

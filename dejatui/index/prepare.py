@@ -50,12 +50,12 @@ def prepare(
         if batch.withdraw_from is not None:
             first = batch.withdraw_from
         with contained(source):
-            prepared = _prepare_batch(batch, first, cleaner, fingerprint_key)
+            prepared = prepare_batch(batch, first, cleaner, fingerprint_key)
         yield prepared
         first += len(batch.messages)
 
 
-def _prepare_batch(batch: Batch, first: int, cleaner: Cleaner, key: bytes) -> Prepared:
+def prepare_batch(batch: Batch, first: int, cleaner: Cleaner, key: bytes) -> Prepared:
     messages, secrets = cleaner.messages(batch.messages)
     masked = [
         (first + place, start, secret.kind, fingerprint(secret.value, key), messages[place].time)

@@ -2,8 +2,14 @@
 
 import os
 import re
+import sqlite3
 
 from dejatui.config import home_path
+from dejatui.index import archive
+from dejatui.settings import Settings
+
+IMPORTED = "imported:"
+"""What the label of an imported session's project begins with."""
 
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
 
@@ -56,6 +62,20 @@ def is_path(name: str) -> bool:
 
 def project_label(path: str) -> str:
     return path.rpartition("/")[2] or path
+
+
+def mapping_stamp(settings: Settings) -> str:
+    """Differs whenever the table of other machines' folders does."""
+    if not settings.projects:
+        return ""
+
+    from xxhash import xxh3_64_hexdigest
+
+    return xxh3_64_hexdigest(ascii(sorted(settings.projects.items())).encode())
+
+
+def projects_are_matched(db: sqlite3.Connection, settings: Settings) -> bool:
+    return bool(mapping_stamp(settings) == archive.get_meta(db, "projects", ""))
 
 
 def _main_checkout(marker: str) -> str | None:

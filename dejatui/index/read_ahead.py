@@ -1,4 +1,4 @@
-"""Preparing whole sources in other processes, while the writer stores and indexes."""
+"""Preparing whole sources and imports in other processes, while the writer stores and indexes."""
 
 import gc
 import multiprocessing
@@ -6,14 +6,14 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from typing import Protocol, TypeVar
 
 from dejatui.index.clean import Cleaner
-from dejatui.index.ingest import Ingest, Reading
-from dejatui.index.prepare import Prepared, prepare
+from dejatui.index.prepare import Prepared
 from dejatui.index.reading import Unreadable
-from dejatui.sources.scan import Source
+from dejatui.index.rules import Policy
 from dejatui.text.masking import Masking
 
 _LARGEST_SOURCE = 100_000_000
@@ -24,23 +24,35 @@ _OWN_START_BYTES = 16_000_000
 _BYTES_PER_FILE = 20_000
 """What opening a file and storing its session cost, as bytes read."""
 
+
+class Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+Item = TypeVar("Item", bound=Sized)
+Prepare = Callable[[Item, Cleaner, bytes], Iterator[Prepared]]
+Reading = tuple[Item, Iterator[Prepared] | None]
+"""A source, and the whole of it prepared, if another process has done that."""
 Answers = list[list[Prepared] | Unreadable]
 
 
-def read_ahead(sources: list[Source], ingest: Ingest, workers: int) -> Generator[Reading, None, None]:
-    """The sources in order, each with its reading if a worker made one."""
+def read_ahead(
+    sources: list[Item], prepare: Prepare[Item], suits: Callable[[Item], bool], policy: Policy, workers: int
+) -> Generator[Reading[Item], None, None]:
+    """The sources in order. Workers prepare those that suit them."""
     # Forking is not safe once tantivy has threads.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    queue: deque[tuple[int, list[Reading]]] = deque()
+    queue: deque[tuple[int, list[Reading[Item]]]] = deque()
     planned = done = 0
     try:
         for size, group in _groups(sources):
-            whole = [one for one in group if one.size <= _LARGEST_SOURCE and not ingest.resume_point(one)]
+            whole = [one for one in group if one.size <= _LARGEST_SOURCE and suits(one)]
             readings = {}
             if planned >= _OWN_START_BYTES:
-                future = pool.submit(_read_whole, whole, ingest.policy.masking, ingest.policy.key)
-                readings = {source: _awaited(future, place) for place, source in enumerate(whole)}
-            queue.append((size, [(source, readings.get(source)) for source in group]))
+                future = pool.submit(_read_whole, whole, prepare, policy.masking, policy.key)
+                readings = {id(source): _awaited(future, place) for place, source in enumerate(whole)}
+            queue.append((size, [(source, readings.get(id(source))) for source in group]))
             planned += size
             while planned - done > _QUEUED_BYTES:
                 done += queue[0][0]
@@ -51,8 +63,8 @@ def read_ahead(sources: list[Source], ingest: Ingest, workers: int) -> Generator
         pool.shutdown(cancel_futures=True)
 
 
-def _groups(sources: list[Source]) -> Iterator[tuple[int, list[Source]]]:
-    group: list[Source] = []
+def _groups(sources: list[Item]) -> Iterator[tuple[int, list[Item]]]:
+    group: list[Item] = []
     size = 0
     for source in sources:
         group.append(source)
@@ -69,7 +81,9 @@ def _awaited(future: Future[Answers], place: int) -> Iterator[Prepared]:
     yield from answer
 
 
-def _read_whole(sources: list[Source], masking: Masking, fingerprint_key: bytes) -> Answers:
+def _read_whole(
+    sources: list[Item], prepare: Prepare[Item], masking: Masking, fingerprint_key: bytes
+) -> Answers:
     answers: Answers = []
     cleaner = Cleaner(masking)
     for source in sources:

@@ -34,6 +34,11 @@ def count_secrets(db: sqlite3.Connection, session: int) -> None:
     )
 
 
+def file_number(db: sqlite3.Connection, path: str) -> int:
+    db.execute("INSERT OR IGNORE INTO files (path) VALUES (?)", (path,))
+    return int(db.execute("SELECT number FROM files WHERE path = ?", (path,)).fetchone()[0])
+
+
 def _grew_into(old: Message, new: Message | None) -> bool:
     """As a reply does that was read while it was being streamed."""
     return new is not None and new.role == old.role and new.text.startswith(old.text)
@@ -42,8 +47,18 @@ def _grew_into(old: Message, new: Message | None) -> bool:
 class SessionWriter:
     """Takes a session's batches in order, inside the caller's transaction."""
 
-    def __init__(self, db: sqlite3.Connection, session: int, cleaner: Cleaner, *, from_start: bool) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        session: int,
+        cleaner: Cleaner,
+        *,
+        from_start: bool,
+        keeps_dropped: bool = True,
+    ) -> None:
+        """An import brings its own withdrawn messages, so it does not keep what a rewrite drops."""
         self._db, self.session, self._cleaner = db, session, cleaner
+        self._keeps_dropped = keeps_dropped
         row = db.execute(
             f"SELECT withdrawn, given_title, subagent, cwd, project_path, {_TALLY_COLUMNS} "
             "FROM sessions WHERE number = ?",
@@ -63,19 +78,25 @@ class SessionWriter:
         return not self._count and not self._withdrawn
 
     def add(self, batch: Prepared) -> None:
-        if batch.first < self._count:
-            self._rewind(batch.first)
-        self._add_blocks(batch.blocks)
-        self._add_calls(batch)
+        if batch.first >= WITHDRAWN:
+            self._put_blocks(batch.blocks)
+            self._withdrawn += batch.tally.messages
+            self._rewound = True
+        else:
+            if batch.first < self._count:
+                self._rewind(batch.first)
+            self._add_blocks(batch.blocks)
+            self._add_calls(batch)
+            self._count += batch.tally.messages
+            self._tally = self._tally.followed_by(batch.tally)
         self._db.executemany(
             "INSERT INTO secrets VALUES (?, ?, ?, ?, ?, ?)", [(self.session, *row) for row in batch.masked]
         )
-        self._count += batch.tally.messages
-        self._tally = self._tally.followed_by(batch.tally)
 
     def finish(self, facts: Facts, project: str, source: Source, *, source_changed: bool) -> None:
         if self._rewriting:
-            self._withdraw(-self.session, self._dropped(source_changed))
+            if self._keeps_dropped:
+                self._withdraw(-self.session, self._dropped(source_changed))
             for table in ("blocks", "secrets"):
                 self._db.execute(f"DELETE FROM {table} WHERE session = ?", (-self.session,))
         if self._rewound:
@@ -128,10 +149,7 @@ class SessionWriter:
 
     def _file(self, path: str) -> int:
         if path not in self._files:
-            self._db.execute("INSERT OR IGNORE INTO files (path) VALUES (?)", (path,))
-            [self._files[path]] = self._db.execute(
-                "SELECT number FROM files WHERE path = ?", (path,)
-            ).fetchone()
+            self._files[path] = file_number(self._db, path)
         return self._files[path]
 
     def _set_aside(self) -> None:

@@ -81,7 +81,9 @@ def files_of(
 
 
 def project_candidates(db: sqlite3.Connection, reader: Reader) -> list[str]:
-    places = db.execute("SELECT DISTINCT project_path, cwd FROM sessions") if reader.project_files else ()
+    # A batch from another machine must not choose which of our files are read.
+    own = "SELECT DISTINCT project_path, cwd FROM sessions WHERE origin_project IS NULL"
+    places = db.execute(own) if reader.project_files else ()
     folders = {folder for pair in places for folder in pair if folder and folder.startswith("/")}
     return [os.path.join(folder, name) for folder in sorted(folders) for name in reader.project_files]
 

@@ -28,6 +28,10 @@ class Tombstone(NamedTuple):
     messages: int = 0
     parent: str = ""
     """For a subagent, the key of the session that it went with."""
+    machine: str = ""
+    """For an imported session, the machine that it came from."""
+    via: str = ""
+    """For a tombstone that was restored from a full export, the id of the machine that forgot it."""
 
 
 def session_key(harness: str, session_id: str) -> str:
@@ -59,9 +63,8 @@ def read_tombstones(folders: Folders) -> tuple[dict[str, Tombstone], set[str]]:
             int(text) if text.isdecimal() and len(text) < 15 else 0 for text in numbers
         )
         key = _unescaped(key)
-        forgotten[key] = Tombstone(
-            key, fields.get("id", ""), when, updated, messages, _unescaped(fields.get("parent", ""))
-        )
+        parent, machine, via = (_unescaped(fields.get(name, "")) for name in ("parent", "machine", "via"))
+        forgotten[key] = Tombstone(key, fields.get("id", ""), when, updated, messages, parent, machine, via)
     return forgotten, overrides
 
 

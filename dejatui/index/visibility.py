@@ -53,13 +53,13 @@ class Gate:
 
         return xxh3_64_intdigest(ascii(parts).encode())
 
-    def admits(self, harness: str, facts: Facts, project: str) -> bool:
-        """A subagent shares its parent's fate. A fork has its own."""
+    def admits(self, harness: str, facts: Facts, project: str, origin_project: str | None = None) -> bool:
+        """A subagent shares its parent's fate. A fork has its own. Imports have an `origin_project`."""
         ids = (facts.session_id, facts.deja_id, facts.parent_id if facts.subagent else None)
         keys = {session_key(harness, one) for one in ids if one}
         if not keys.isdisjoint(self.forgotten):
             return False
-        excluded = any(one.covers(harness, facts.cwd or "", project) for one in self.exclusions)
+        excluded = _excludes(self.exclusions, project, facts.cwd, harness, origin_project)
         return not keys.isdisjoint(self.overrides) or (
             keys.isdisjoint(self.forgotten_by_deja) and not excluded
         )
@@ -71,13 +71,24 @@ class Gate:
     def hidden_in(self, db: sqlite3.Connection, *, ignoring: Collection[Exclusion] = ()) -> set[int]:
         hidden = set(sessions_with_keys(db, self.forgotten_by_deja))
         exclusions = [one for one in self.exclusions if one not in ignoring]
-        places = db.execute("SELECT DISTINCT project_path, cwd, harness FROM sessions") if exclusions else ()
-        for project, cwd, harness in list(places):
-            if any(one.covers(harness, cwd, project) for one in exclusions):
-                same = "project_path = ? AND cwd IS ? AND harness = ?"
-                rows = db.execute(f"SELECT number FROM sessions WHERE {same}", (project, cwd, harness))
+        every_place = "SELECT DISTINCT project_path, cwd, harness, origin_project FROM sessions"
+        for place in db.execute(every_place).fetchall() if exclusions else ():
+            if _excludes(exclusions, *place):
+                same = "project_path = ? AND cwd IS ? AND harness = ? AND origin_project IS ?"
+                rows = db.execute(f"SELECT number FROM sessions WHERE {same}", place)
                 hidden.update(number for [number] in rows)
         return hidden.difference(sessions_with_keys(db, self.overrides)) | self.forgotten_in(db)
+
+
+def _excludes(
+    exclusions: list[Exclusion], project: str, cwd: str | None, harness: str, origin_project: str | None
+) -> bool:
+    """An imported session goes by its project's path both here and where it came from."""
+    return any(
+        one.covers(harness, cwd or "", path, imported=origin_project is not None)
+        for one in exclusions
+        for path in {project, origin_project or project}
+    )
 
 
 def sessions_with_keys(db: sqlite3.Connection, keys: Collection[str]) -> Iterator[int]:

@@ -3,13 +3,16 @@
 import os
 import sqlite3
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from dejatui.config import Folders
 from dejatui.index import archive
-from dejatui.index.ingest import Ingest, Reading
+from dejatui.index.ingest import Ingest
 from dejatui.index.lock import WriterLock
+from dejatui.index.prepare import Prepared, prepare
+from dejatui.index.projects import projects_are_matched
 from dejatui.index.rules import Policy
 from dejatui.index.status import OnProgress, Progress, Stage
 from dejatui.index.survey import Survey, survey
@@ -17,6 +20,10 @@ from dejatui.index.term_writer import TermWriter
 from dejatui.index.visibility import Gate
 from dejatui.settings import Settings, load_settings
 from dejatui.sources.scan import Problem, Source
+
+if TYPE_CHECKING:
+    from dejatui.index.intake import Delivery, Intake
+    from dejatui.index.read_ahead import Item, Prepare, Reading
 
 FIRST_COMMIT_SECONDS = 0.04
 LONGEST_BATCH_SECONDS = 15.0
@@ -42,15 +49,23 @@ class Writer:
         self._batch_seconds = FIRST_COMMIT_SECONDS
         self._batch_start = time.monotonic()
         self._work: Survey | None = None
+        self._delivery: Delivery | None = None
         self.changed = 0
         self.problems: list[Problem] = []
 
-    def run(self, work: Survey | None, *, rebuild: bool = False, approve_patterns: bool = False) -> None:
+    def run(
+        self,
+        work: Survey | None,
+        *,
+        rebuild: bool = False,
+        approve_patterns: bool = False,
+        delivery: "Delivery | None" = None,
+    ) -> None:
         """Call with the lock held. Between batches it is lent to any process that waits for it.
 
         `work` is a survey made just now, if there is one that settling cannot outdate.
         """
-        self._work = work
+        self._work, self._delivery = work, delivery
         mask = os.umask(0o077)
         try:
             while not self._take_turn(rebuild, approve_patterns):
@@ -113,12 +128,23 @@ class Writer:
         self.problems = work.problems
         projects = archive.count_projects(db)
         finished = self._ingest(db, ingest, work, following)
-        if finished and archive.count_projects(db) > projects:
+        has_new_projects = archive.count_projects(db) > projects
+        if finished and has_new_projects:
             # The new sessions name folders where other agents may keep history.
             more = survey(db, settings, gate, in_projects_only=True)
             finished = self._ingest(db, ingest, more, following)
+        has_new_projects = has_new_projects and _holds_imports(db)
+        if has_new_projects or self._delivery or not projects_are_matched(db, settings):
+            from dejatui.index.counterparts import Counterparts
+
+            Counterparts(db, settings).rematch()
         if rebuild:
             self._refill(db, terms, "rebuilding")
+        if finished and self._delivery:
+            from dejatui.index.intake import Intake
+
+            intake = Intake(db, ingest.policy, gate, settings)
+            finished = self._import(db, terms, self._delivery, intake, ingest.policy)
         terms.follow()
         self._commit(db, terms)
         terms.finish()
@@ -128,19 +154,67 @@ class Writer:
         if not db.in_transaction:
             db.execute("BEGIN IMMEDIATE")
         sources = ingest.plan(work)
-        total, done = sum(source.size for source in sources) or 1, 0
         bulk = sum(source.size for source in sources if not ingest.resume_point(source)) > BULK_BYTES
+
+        def take(source: Source, on_offset: Callable[[int], None], ready: Iterable[Prepared] | None) -> None:
+            self.changed += ingest.take(source, on_offset, ready)
+
+        readings = _readings(sources, prepare, lambda one: not ingest.resume_point(one), ingest.policy, bulk)
+        total = sum(source.size for source in sources)
+        if not self._take_each(db, terms, readings, take, total, bulk, lambda: self._retitle(ingest, work)):
+            return False
+        self.changed += ingest.finish()
+        self._retitle(ingest, work)
+        return True
+
+    def _import(
+        self,
+        db: sqlite3.Connection,
+        terms: TermWriter,
+        delivery: "Delivery",
+        intake: "Intake",
+        policy: Policy,
+    ) -> bool:
+        from dejatui.index.intake import Arrival, prepare_arrival
+
+        def take(arrival: Arrival, _: Callable[[int], None], ready: Iterable[Prepared] | None) -> None:
+            failure = intake.take(arrival, delivery.place, ready)
+            self.changed += failure is None
+            delivery.stored(arrival, failure)
+
+        while arrivals := delivery.plan(intake):
+            total = sum(arrival.size for arrival in arrivals)
+            # A batch has a third of the bytes of the transcripts that it came from.
+            bulk = total * 3 > BULK_BYTES
+            readings = _readings(arrivals, prepare_arrival, lambda one: one.portable, policy, bulk)
+            if not self._take_each(db, terms, readings, take, total, bulk, lambda: None):
+                return False
+        return True
+
+    def _take_each(
+        self,
+        db: sqlite3.Connection,
+        terms: TermWriter | None,
+        readings: "Generator[Reading[Item], None, None]",
+        take: "Callable[[Item, Callable[[int], None], Iterable[Prepared] | None], None]",
+        total: int,
+        bulk: bool,
+        before_commit: Callable[[], None],
+    ) -> bool:
+        """False when it stepped aside for another writer."""
         if terms and bulk:
             terms.plan_bulk(threads=min(3, max(1, usable_cores() // 2)))
+        done = 0
 
         def on_offset(offset: int) -> None:
-            self._report("indexing", (done + offset) / total)
+            self._report("indexing", (done + offset) / (total or 1))
 
         self._batch_start = turn_start = time.monotonic()
-        with closing(_readings(sources, ingest, spare_workers() if bulk else 0)) as readings:
+        with closing(readings):
             for source, ready in readings:
-                self.changed += ingest.take(source, on_offset, ready)
+                take(source, on_offset, ready)
                 done += source.size
+                on_offset(0)
                 if terms:
                     terms.follow()
                 if (
@@ -148,14 +222,12 @@ class Writer:
                     and time.monotonic() - turn_start > SHORTEST_TURN_SECONDS
                     and self._lock.is_awaited()
                 ):
-                    self._retitle(ingest, work)
+                    before_commit()
                     return False
                 if self._batch_is_over():
-                    self._retitle(ingest, work)
+                    before_commit()
                     self._commit(db, terms)
                     db.execute("BEGIN IMMEDIATE")
-        self.changed += ingest.finish()
-        self._retitle(ingest, work)
         return True
 
     def _retitle(self, ingest: Ingest, work: Survey) -> None:
@@ -198,10 +270,20 @@ class Writer:
             self._on_progress(self._progress)
 
 
-def _readings(sources: list[Source], ingest: Ingest, workers: int) -> Generator[Reading, None, None]:
-    if workers:
+def _holds_imports(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("SELECT 1 FROM sessions WHERE machine IS NOT NULL").fetchone())
+
+
+def _readings(
+    sources: "list[Item]",
+    prepare: "Prepare[Item]",
+    suits: "Callable[[Item], bool]",
+    policy: Policy,
+    bulk: bool,
+) -> "Generator[Reading[Item], None, None]":
+    if bulk and (workers := spare_workers()):
         from dejatui.index.read_ahead import read_ahead
 
-        yield from read_ahead(sources, ingest, workers)
+        yield from read_ahead(sources, prepare, suits, policy, workers)
     else:
         yield from ((source, None) for source in sources)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from rich.text import Text
 
 from dejatui.forget import selectors
-from dejatui.forget.plan import Entry, Plan, forget, plan_forget
+from dejatui.forget.plan import Entry, Plan, forget, plan_forget, standing_copies
 from dejatui.forget.undo import Undone, undo_forget
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
@@ -37,11 +37,11 @@ class ForgetScreen(ChoosingScreen[Entry]):
         ]
         super().__init__(keymap, Table(columns))
         self._plan, self._scope = plan, scope
-        self._remaining: Sequence[str] = ()
+        self._forks: Sequence[str] = ()
         self._only_copies = 0
 
     def load(self, is_cancelled: IsCancelled) -> list[Entry]:
-        entries, self._remaining = self._plan()
+        entries, self._forks = self._plan()
         return list(entries)
 
     def show(self, items: list[Entry]) -> None:
@@ -58,9 +58,10 @@ class ForgetScreen(ChoosingScreen[Entry]):
         return [self._scope] if self._scope else []
 
     def notes(self) -> Sequence[str]:
-        notes = list(self._remaining)
-        if len(notes) > _NOTES_SHOWN + 1:
-            notes[_NOTES_SHOWN - 1 : -1] = [f"{len(notes) - _NOTES_SHOWN:,} more forks hold copies too."]
+        notes = list(self._forks)
+        if len(notes) > _NOTES_SHOWN:
+            notes[_NOTES_SHOWN - 1 :] = [f"{len(notes) - _NOTES_SHOWN + 1:,} more forks hold copies too."]
+        notes += standing_copies(self.rows.items)
         if self._only_copies:
             notes.insert(0, f"Only copies ({self._only_copies:,}) start unticked, since they cannot return.")
         return notes
@@ -96,7 +97,7 @@ def _title_and_cost(entry: Entry, room: int) -> Text:
     cost, most = _cost(entry), max(room - 20, room // 2)
     if entry.losses and cost.cell_len > most:
         # The loss matters more than the size, and the details have both in full.
-        loss = "only copy" if entry.only_copy else "partly lost"
+        loss = "only copy" if entry.only_copy else "imported" if entry.session.machine else "partly lost"
         cost = Text.assemble((counted(entry.session.messages, "message"), "muted"), " · ", (loss, "warning"))
     return spread(Text(entry.session.title), fitted(cost, max(most, 26)), room)
 

@@ -76,11 +76,13 @@ class UnforgetScreen(ChoosingScreen[Return]):
         return item.forgotten.tombstone.key
 
     def starts_ticked(self, item: Return) -> bool:
-        return item.can_return
+        return item.can_return or item.awaits_import
 
     def notes(self) -> Sequence[str]:
         notes = ["They are read again from the agents' own files."]
-        if not all(one.can_return for one in self.rows.items):
+        if any(one.awaits_import for one in self.rows.items):
+            notes.append("Imported ones return with the next `dejatui sync` that brings them.")
+        if not all(one.can_return or one.awaits_import for one in self.rows.items):
             notes.append("Ticking one that cannot return only takes it off the list.")
         if any(one.by_deja for one in self._chosen):
             notes.append("deja's lists are not changed: ours overrides them.")
@@ -92,7 +94,9 @@ class UnforgetScreen(ChoosingScreen[Return]):
         host.reload()
         await self.action_back()
         back = sum(one.can_return for one in returns)
-        host.announce(f"Brought back {back:,} of {counted(len(returns), 'session')}.")
+        awaited = sum(one.awaits_import for one in returns)
+        later = f" {awaited:,} will return with the next sync." * bool(awaited)
+        host.announce(f"Brought back {back:,} of {counted(len(returns), 'session')}.{later}")
 
 
 def _last_active(one: Forgotten) -> str:

@@ -56,8 +56,9 @@ def first_line(text: str, most: int) -> str:
 
 
 def marks_of(session: Session) -> str:
-    """`*` is pinned, `!` held a secret, `†` has no source left."""
-    return "*" * session.pinned + "!" * bool(session.secrets) + "†" * session.archived
+    """`*` is pinned, `!` held a secret, `†` has no source left, and `@name` came from that machine."""
+    marks = "*" * session.pinned + "!" * bool(session.secrets) + "†" * session.archived
+    return f"{marks}@{session.machine}" if session.machine else marks
 
 
 def outcome_label(result: Message) -> str:

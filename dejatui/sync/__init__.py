@@ -1,0 +1,1 @@
+"""Moving sessions between machines, through a folder or over ssh."""

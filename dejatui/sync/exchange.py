@@ -1,0 +1,116 @@
+"""One transfer between two running programs: offers, wants, batches, and the receiver's account.
+
+The receiver says what it holds each time, so an interrupted transfer leaves nothing to repair.
+"""
+
+import os
+import tempfile
+from dataclasses import asdict
+from typing import Any, BinaryIO
+
+from dejatui.index import ledger
+from dejatui.index.editions import Extent, Head
+from dejatui.index.intake import Standing, intake_for_reading
+from dejatui.index.library import Library
+from dejatui.index.outbox import opened_outbox
+from dejatui.sync import batches, records
+from dejatui.sync.batches import CutShort, Location, Packer, Piece, Refused
+from dejatui.sync.channel import Broken, Channel
+from dejatui.sync.machine import own_name
+from dejatui.sync.receiving import PieceDelivery, Received, Refresh
+from dejatui.sync.records import Malformed, Stretch
+from dejatui.sync.restoring import lift_outdated_tombstones
+from dejatui.sync.sending import pack
+
+_NOT_UNDERSTOOD = "its answer could not be understood"
+
+
+def send(library: Library, channel: Channel, peer: str, place: str) -> Received:
+    """To the machine whose id is `peer`. Returns what it says that it stored."""
+    machine = own_name()
+    with opened_outbox(library, machine, records.extent_of) as outbox:
+        heads = {session: head for session, head in outbox.heads().items() if head.origin != peer}
+        offers = (records.stretch_line(Stretch.offering(head)) for head in heads.values())
+        channel.send(b"B", b"".join(offers))
+        answer, sessions = channel.receive_json(), list(heads)
+        try:
+            wanted = {
+                sessions[at]: Extent(max(int(length), 0), str(digest))
+                for at, length, digest in answer["wants"]
+            }
+            held = [sessions[at] for at in answer["holds"]]
+        except (KeyError, IndexError, TypeError, ValueError):
+            raise Broken(_NOT_UNDERSTOOD) from None
+        ledger.note_copies(library, [*wanted, *held], place)
+        pack(
+            outbox,
+            Packer(ledger.machine_id(library), machine, lambda data, _: channel.send(b"B", data)),
+            heads,
+            wanted,
+        )
+    channel.send_json({})
+    return _account_of(channel.receive_json())
+
+
+def receive(library: Library, channel: Channel, place: str, refresh: Refresh, *, full: bool) -> Received:
+    """Whole sessions that came before a break are kept."""
+    received, heads = Received(), _offers_in(channel.receive()[1])
+    lift_outdated_tombstones(library, heads)
+    standings = list(map(intake_for_reading(library).standing, heads))
+    wants = [
+        (at, *(Extent() if full else standing.extent))
+        for at, (head, standing) in enumerate(zip(heads, standings, strict=True))
+        if _needs_messages(standing, head, full)
+    ]
+    holds = [at for at, standing in enumerate(standings) if standing.kind == "imported"]
+    channel.send_json({"wants": wants, "holds": holds})
+    # An offer is enough for a new title or pin.
+    pieces = [Piece(Stretch.offering(head)) for head in heads]
+    # The file has no name, so a crash cannot leave a copy that a forget would miss.
+    with tempfile.TemporaryFile(dir=library.folders.data) as spool:
+        broken = None
+        try:
+            while (frame := channel.receive())[0] == b"B":
+                pieces += _spooled(spool, frame[1], received)
+        except Broken as error:
+            broken = error
+        refresh(delivery=PieceDelivery(pieces, place, received, again=full) or None)
+    if broken:
+        raise broken
+    channel.send_json(asdict(received))
+    return received
+
+
+def _needs_messages(standing: Standing, head: Head, full: bool) -> bool:
+    return standing.wants(head, again=full) and (full or standing.extent != head.extent)
+
+
+def _offers_in(data: bytes) -> list[Head]:
+    try:
+        offers = [records.record_of(records.fields_of(line)) for line in data.split(b"\n")[:-1]]
+    except Malformed as reason:
+        raise Broken(f"one of the sessions that it offered {reason}") from None
+    if not all(isinstance(offer, Stretch) for offer in offers):
+        raise Broken(_NOT_UNDERSTOOD)
+    return [offer.head for offer in offers if isinstance(offer, Stretch)]
+
+
+def _spooled(spool: BinaryIO, data: bytes, received: Received) -> list[Piece]:
+    start = spool.seek(0, os.SEEK_END)
+    spool.write(data)
+    spool.flush()
+    try:
+        offsets = batches.check(spool, start)
+        return batches.contents_of(spool, offsets, Location(spool.fileno())).pieces
+    except (CutShort, Refused) as reason:
+        received.refused.append(f"A batch was refused: {str(reason) or 'it is cut short'}")
+        return []
+
+
+def _account_of(fields: dict[str, Any]) -> Received:
+    try:
+        received = records.shaped(Received, fields)
+        received.refused += map(str, fields["refused"])
+    except (Malformed, KeyError, TypeError):
+        raise Broken(_NOT_UNDERSTOOD) from None
+    return received

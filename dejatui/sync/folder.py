@@ -1,0 +1,187 @@
+"""Sync through a folder that something else carries.
+
+The batches themselves say what the folder holds, so nothing depends on a record of earlier runs: a batch
+that is deleted or damaged is written again, and a session that is unforgotten is taken in again.
+"""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+from dejatui.errors import DejatuiError, UsageError
+from dejatui.index import ledger
+from dejatui.index.clean import Cleaner
+from dejatui.index.editions import Extent, Head
+from dejatui.index.library import Library
+from dejatui.index.outbox import opened_outbox
+from dejatui.index.staging import Staging
+from dejatui.sources.files import open_regular, printable_path
+from dejatui.sources.scan import stamp_of
+from dejatui.sync import batches, records
+from dejatui.sync.batches import Contents, CutShort, Location, Packer, Piece, Refused
+from dejatui.sync.deja import DejaDelivery
+from dejatui.sync.machine import own_name
+from dejatui.sync.receiving import PieceDelivery, Received, Refresh
+from dejatui.sync.restoring import lift_outdated_tombstones, restore_tombstones
+from dejatui.sync.routes import best_route, by_session
+from dejatui.sync.sending import Sent, pack
+
+Checked = dict[str, tuple[int, Sequence[int]]]
+"""The stamp and offsets of sound batches, by path."""
+
+_PREFIX, _SUFFIX = "dejatui-", ".jsonl"
+_IN_THE_CLOUD = _SUFFIX + ".icloud"
+"""iCloud's stand-in for a file that it has not downloaded."""
+
+
+def export_to(
+    library: Library, folder: str, refresh: Refresh, *, full: bool = False
+) -> tuple[Sent, list[str]]:
+    """What was written, and the names of the new batches."""
+    folder = _resolved(folder)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    refresh()
+    origin, machine = ledger.machine_id(library), own_name()
+    written: Checked = {}
+    with _turn_to_export(library):
+        found = [] if full else _our_batches(library, folder, Received())[0]
+        there = by_session(piece for batch in found for piece in batch.pieces)
+        with opened_outbox(library, machine, records.extent_of) as outbox:
+            heads = outbox.heads()
+            starts = {
+                session: _lacking(head, there.get(head.identity, [])) for session, head in heads.items()
+            }
+            ledger.note_copies(library, heads, printable_path(folder))
+            packer = Packer(origin, machine, partial(_write_batch, folder, origin, written), full=full)
+            for tombstone in library.gate.forgotten.values() if full else ():
+                packer.add(records.line_of("tombstone", tombstone._asdict()))
+            lacking = {session: start for session, start in starts.items() if start is not None}
+            sent = pack(outbox, packer, heads, lacking)
+        ledger.note_batches(library, written)
+    return sent, [os.path.basename(path) for path in written]
+
+
+def import_from(library: Library, folder: str, refresh: Refresh) -> Received:
+    folder, received = _resolved(folder), Received()
+    if not os.path.exists(folder):
+        raise DejatuiError(f"There is no folder {printable_path(folder)}.")
+    found, others = _our_batches(library, folder, received)
+    library.refresh()
+    pieces = [piece for batch in found for piece in batch.pieces]
+    received.tombstones = restore_tombstones(library, found, refresh)
+    lift_outdated_tombstones(library, (piece.stretch.head for piece in pieces))
+    refresh(delivery=PieceDelivery(pieces, printable_path(folder), received) or None)
+    if others:
+        _import_dejas(library, folder, others, refresh, received)
+    return received
+
+
+def _resolved(folder: str) -> str:
+    if not folder:
+        raise UsageError("The folder's name is empty.")
+    folder = os.path.abspath(os.path.expanduser(folder))
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise UsageError(f"{printable_path(folder)} is not a folder.")
+    return folder
+
+
+def _lacking(head: Head, pieces: list[Piece]) -> Extent | None:
+    """Where the folder's copy of a session ends, or None if the folder needs nothing of ours."""
+    route = best_route(pieces)
+    if route is None:
+        return Extent()
+    if route.head.version < head.version:
+        return route.head.extent
+    return head.extent if route.head.with_later_marks(head) != route.head else None
+
+
+def _our_batches(library: Library, folder: str, received: Received) -> tuple[list[Contents], list[str]]:
+    """Those that are sound, and the paths of the other files that may be deja's."""
+    found, others = [], []
+    checked: Checked = {}
+    for name in sorted(os.listdir(folder)):
+        path = os.path.join(folder, name)
+        if name.endswith(_IN_THE_CLOUD):
+            received.cut_short.append(printable_path(name[1:].removesuffix(".icloud")))
+        if name.startswith(".") or not name.endswith(_SUFFIX):
+            continue
+        with _accounted(path, received), open_regular(path) as file:
+            if not (name.startswith(_PREFIX) or batches.begins_as_ours(file)):
+                others.append(path)
+                continue
+            stamp = stamp_of(os.fstat(file.fileno()))
+            if not (offsets := ledger.checked_offsets(library, path, stamp)):
+                offsets = batches.check(file)
+                checked[path] = stamp, offsets
+            found.append(batches.contents_of(file, offsets, Location(path, stamp)))
+    ledger.note_batches(library, checked)
+    return found, others
+
+
+def _import_dejas(
+    library: Library, folder: str, paths: list[str], refresh: Refresh, received: Received
+) -> None:
+    taken: Checked = {}
+    gate = library.gate.digest
+    with closing(Staging()) as staging:
+        delivery = DejaDelivery(staging, Cleaner(library.policy.masking), printable_path(folder), received)
+        for path in paths:
+            with _accounted(path, received), open_regular(path) as file:
+                # What a batch gives depends on the gate as well.
+                stamp = hash((stamp_of(os.fstat(file.fileno())), gate))
+                if ledger.checked_offsets(library, path, stamp) is None:
+                    delivery.add_batch(file)
+                    taken[path] = stamp, ()
+        if taken:
+            refresh(delivery=delivery)
+    ledger.note_batches(library, taken)
+
+
+@contextmanager
+def _accounted(path: str, received: Received) -> Iterator[None]:
+    """One batch's failure does not stop the others."""
+    name = printable_path(os.path.basename(path))
+    try:
+        yield
+    except CutShort:
+        received.cut_short.append(name)
+    except Refused as reason:
+        received.refused.append(f"{name} was refused: {reason}")
+    except FileNotFoundError:
+        # Whatever carries the folder has just taken it away.
+        return
+    except OSError as error:
+        received.refused.append(f"{name} could not be read: {error.strerror}")
+
+
+@contextmanager
+def _turn_to_export(library: Library) -> Iterator[None]:
+    """Two at once would write the same sessions, through the same unfinished file."""
+    with open(os.path.join(library.folders.data, "export.lock"), "wb", opener=_private) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _write_batch(folder: str, origin: str, written: Checked, data: bytes, offsets: list[int]) -> None:
+    """It gets its name only when it is whole and on the disk."""
+    unfinished = os.path.join(folder, f".{_PREFIX}{origin}.tmp")
+    path = os.path.join(folder, f"{_PREFIX}{origin}-{time.time_ns()}-{len(written):04}{_SUFFIX}")
+    with suppress(FileNotFoundError):
+        os.remove(unfinished)
+    try:
+        with open(unfinished, "xb", opener=_private) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+            os.rename(unfinished, path)
+            written[path] = stamp_of(os.fstat(file.fileno())), offsets
+    finally:
+        with suppress(OSError):
+            os.remove(unfinished)
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
