@@ -191,3 +191,18 @@ def test_only_an_earlier_card_is_replaced(tmp_path, held, reason):
 def test_a_place_that_cannot_hold_a_file_is_named(tmp_path, name, reason):
     with pytest.raises(DejatuiError, match=reason):
         save(f"{tmp_path}/{name}", "card", "new")
+
+
+def test_imported_sessions_count_by_machine_and_under_the_same_project(tmp_path):
+    theirs = claude("there", "hello", agent("hi"))
+    batches = str(tmp_path / "batches")
+    dejatui("sync", "export", batches, DEJATUI_HOME=str(tmp_path / "other"), DEJATUI_MACHINE="devbox")
+    theirs.unlink()
+    claude("here", "hello")
+    assert "machine" not in dejatui("stats").stdout
+    dejatui_json("sync", "import", batches)
+    answer = dejatui_json("stats")
+    assert [(one["machine"], one["messages"]) for one in answer["machines"]] == [("devbox", 2), ("local", 1)]
+    assert [(one["project"], one["sessions"]) for one in answer["projects"]] == [("api", 2)]
+    assert "2  devbox\n" in dejatui("stats").stdout
+    assert "devbox" not in card(name_projects=True)

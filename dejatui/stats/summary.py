@@ -53,11 +53,12 @@ class Summary(NamedTuple):
     def sections(self) -> list[Section]:
         messages, edits, times = ((title, _count) for title in ("messages", "edits", "times"))
         shares = {"agent": self.agents, "project": self.projects, "model": self.models}
+        tokens = _TOKENS * any(self.total.tokens)
         if len(self.machines) > 1:
             shares["machine"] = self.machines
         return [
             Section("day", self.days, (_SESSIONS, messages)),
-            *(Section(subject, own, (_SESSIONS, messages, *_TOKENS)) for subject, own in shares.items()),
+            *(Section(subject, own, (_SESSIONS, messages, *tokens)) for subject, own in shares.items()),
             Section("file", self.files, (_SESSIONS, edits)),
             Section("error", self.errors.rows, (_SESSIONS, times)),
         ]
