@@ -43,7 +43,7 @@ STARTERS = {
 """What stands before a first prompt that leaves the agent open. Other agents would answer once and exit."""
 
 _REQUEST = "Check the digest against the files, say where the work stands, and go on with what is left open."
-_OPENING = r'Continue "(.*)" from .{1,40} session [0-9a-f]{10}.*'
+_OPENING = r'Continue "(.+?)(?:" from .*)?'
 _PEOPLE = range(1000, 60_000), range(65_536, 2**32)
 """The user ids that are not the system's."""
 
@@ -80,9 +80,10 @@ def first_prompt(library: Library, session: Session, budget: int = BUDGET) -> st
     """Only what stands outside the frame is indexed again, so the first line names the new session."""
     mask = outgoing_mask(library)
     audience = Audience(lambda text: _without_mentions(mask(text)))
+    if handed_off_before := re.fullmatch(_OPENING, session.title):
+        session = session._replace(title=handed_off_before[1])
     title = re.sub(f"(?i){TAG}", "recall", title_of(library, session, audience))
-    earlier = re.fullmatch(_OPENING, title)
-    opening = f'Continue "{earlier[1] if earlier else title}" from {_origin(session)}.'
+    opening = f'Continue "{title}" from {_origin(session)}.'
     room = budget - FRAME_BYTES - len(f"{opening}\n\n\n\n{_REQUEST}\n".encode())
     return f"{opening}\n\n{framed(session_brief(library, session, room, audience))}\n\n{_REQUEST}"
 

@@ -1,5 +1,7 @@
 """A query's digest: the passages that match, each with the request before it and the conclusion after."""
 
+from itertools import takewhile
+
 from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, size
 from dejatui.briefs.prose import code, fenced
 from dejatui.briefs.reader import Reader, Speech, cited
@@ -16,6 +18,8 @@ from dejatui.text.labels import outcome_label
 
 _SPOKEN = ("user", "assistant", "thinking", "system")
 _FILES_NAMED = 5
+_REACTION = 6
+"""Messages within which a reply is taken to be about a tool's output."""
 _LINE_LEAD = 50
 """Characters kept before a match in a long line."""
 _MOST_WORDS = 16
@@ -51,7 +55,7 @@ def _standing(hit: Hit, best: Hit) -> float:
     """Room to spare is no reason to add a session that is far worse than the best."""
     share = min(hit.score / best.score, 1) if best.score > 0 else 1
     is_looser = hit.tier != best.tier and (hit.spread or bool(hit.missing))
-    return share * (0.4 if is_looser else 1) * 0.7 ** max(len(hit.missing) - len(best.missing), 0)
+    return share * (0.4 if is_looser else 1) * 0.5 ** max(len(hit.missing) - len(best.missing), 0)
 
 
 def _heading(reader: Reader, hit: Hit) -> str:
@@ -147,15 +151,20 @@ class _Findings:
             weight *= 1 if role in ("user", "assistant") else 0.6
             self._entries[position] = reader.entry(self._speech(position), weight, 250, prompt)
         else:
-            self._entries[position] = self._tool_entry(position, weight, prompt)
+            found = self._entries[position] = self._tool_entry(position, weight, prompt)
+            # What the agent made of it, which the end of a long turn may no longer say.
+            after = takewhile(lambda at: reader.role_at(at) != "user", range(position, position + _REACTION))
+            remark = next((at for at in after if reader.role_at(at) == "assistant"), None)
+            if remark is not None and remark not in self._entries:
+                self._entries[remark] = reader.entry(self._speech(remark), weight * 0.6, 250, found)
 
     def _add_outcome(self, turn: range, after: int, weight: float, matched: list[int]) -> None:
         reader = self._reader
         prompt = self._add_prompt(turn, weight, matched)
         position = reader.conclusion_of(range(after, turn.stop))
-        if position is not None and position not in self._entries:
+        if position is not None and not (position in self._entries and position in matched):
             own = weight * (2 if position in matched else 1.5)
-            self._entries[position] = reader.entry(self._speech(position), own, 250, prompt)
+            self._entries[position] = reader.entry(self._speech(position), own, 350, prompt)
         if files := by_file(session_work.changes(reader.library, [reader.session.number], turn, 100)):
             named = [code(reader.path(file.path)) for file in files[:_FILES_NAMED]]
             named += [f"{len(files) - _FILES_NAMED} more"] * (len(files) > _FILES_NAMED)

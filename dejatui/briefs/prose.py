@@ -43,7 +43,7 @@ def sentences_of(text: str, *, spaced: bool = False) -> list[Sentence]:
             found += [Sentence(block, NEW_LINE, lead_in, is_block=True) for block in _blocks(line, lines)]
             lead_in = None
             continue
-        if not any(map(str.isalnum, line)):
+        if not any(map(str.isalnum, line)) or (line.startswith("::") and line.endswith("}")):
             continue
         is_row = line[0] == line[-1] == "|"
         marker, line = ("- ", line.strip("| ")) if is_row else _marker_of(line)

@@ -11,10 +11,12 @@ from dejatui.briefs.reader import WINDOW, Reader, Speech, cited
 from dejatui.briefs.work import command_entries, file_entries, line
 from dejatui.index import terms
 from dejatui.index.term_schema import words_of
+from dejatui.model import CALL_ROLES
 from dejatui.text.labels import counted, minute_label
 
 _FIRST_TURNS = 3
-_LONG_REMARK = 400
+_SHORT_REMARK, _LONG_REMARK = 100, 400
+_TAIL = 20
 _ROOM_FOR_DETAILS = 1000
 
 
@@ -30,6 +32,16 @@ class _Exchange(NamedTuple):
         if reply is None or reply.text.endswith((":", "：")):
             return False
         return reply.position >= self.turn.stop - 2 or reply.length >= _LONG_REMARK
+
+    @property
+    def is_idle(self) -> bool:
+        """A command of the agent's own, such as `/exit`, or a greeting and its answer."""
+        turn, prompt, reply = self
+        if prompt is None or len(turn) > 4:
+            return False
+        if reply is None:
+            return prompt.length < 40 and prompt.text[:1] == "/" and "/" not in prompt.text[1:]
+        return prompt.is_slight and reply.length < _SHORT_REMARK and reply.position <= turn.start + 2
 
 
 def story(reader: Reader, budget: int) -> str:
@@ -47,22 +59,24 @@ def story(reader: Reader, budget: int) -> str:
         Section("## Errors met", commands.errors),
     ]
 
-    def footer(turns_shown: int, files_shown: int) -> str:
+    def footer(turns_shown: int, files_shown: int, is_cut: bool) -> str:
         left_out = [
             counted(turn_count - turns_shown, "turn") * (turn_count > turns_shown),
             "earlier turns" * (session.messages > WINDOW),
             counted(file_count - files_shown, "changed file") * (file_count > files_shown),
             "earlier edits" * (not files_are_all),
             "earlier commands" * bool(commands.since),
-            "most tool output, and text where … stands",
+            "text where … stands" * is_cut,
+            "most tool output",
         ]
         listed = f"Left out: {', '.join(filter(None, left_out))}. " * (budget >= _ROOM_FOR_DETAILS)
         return f"\n{listed}Read on from [N]: `dejatui show {session.id} --offset N --limit 20`\n"
 
     heading = _heading(reader, budget)
-    body = filled(sections, budget - size(heading) - size(footer(0, 0)))
+    body = filled(sections, budget - size(heading) - size(footer(0, 0, True)))
     shown = sum(turn.start not in talk or bool(talk[turn.start].taken) for turn in turns)
-    text = heading + body + footer(shown, sum(bool(entry.taken) for entry in files))
+    is_cut = any(entry.taken and not entry.is_whole for section in sections for entry in section.entries)
+    text = heading + body + footer(shown, sum(bool(entry.taken) for entry in files), is_cut)
     return text if size(text) <= budget else clipped(f"Session {session.id}: {reader.title}", budget)
 
 
@@ -107,8 +121,8 @@ def _talk(
     exchanges = _exchanges(reader, turns)
     last = exchanges[-1]
     tasks = [one for one in exchanges if one.prompt and not one.prompt.is_slight] or exchanges
-    full = [one for one in exchanges if one.is_concluded] or exchanges
-    still_open = _unanswered(reader, last.prompt, last.reply)
+    full = [one for one in exchanges if one.is_concluded and not one.is_idle] or exchanges
+    still_open = _unanswered(reader, last)
     talk: dict[int, Entry] = {}
     for place, exchange in enumerate(exchanges):
         turn, prompt, reply = exchange
@@ -134,11 +148,11 @@ def _talk(
             reply, still_open = _split_off_unfinished(reader, reply)
         elif following and following.prompt and following.prompt.is_slight:
             reply = _stressing_proposal(reply)
-        if exchange is last or exchange is full[-1]:
+        if (exchange is last and not exchange.is_idle) or exchange is full[-1]:
             talk[reply.position] = reader.entry(reply, 1.8, 600, asked)
         else:
             talk[reply.position] = reader.entry(
-                reply, weight * (0.9 if exchange.is_concluded else 0.2), 500, asked
+                reply, weight * (0.9 if exchange.is_concluded and not exchange.is_idle else 0.2), 500, asked
             )
     for position in _decisive(reader, most // 2):
         if position not in talk and reader.role_at(position) in ("user", "assistant"):
@@ -162,17 +176,19 @@ def _exchanges(reader: Reader, turns: list[range]) -> list[_Exchange]:
         ):
             exchanges.pop()
         exchanges.append(_Exchange(turn, prompt, None if ending is None else reader.speech_at(ending)))
-    return exchanges
+    return [one for one in exchanges if one.reply or not one.is_idle] or exchanges
 
 
-def _unanswered(reader: Reader, prompt: Speech | None, reply: Speech | None) -> list[Entry]:
-    end = reader.session.messages - 1
-    if prompt and prompt.position == end:
-        return [line(cited(end), "The last request got no answer.", 2.5)]
-    tail = range(max(reply.position if reply else -1, end - 20) + 1, end + 1)
-    if any(reader.role_at(position) in ("command", "edit", "tool") for position in tail):
-        return [line(cited(end), "The session stops in the middle of a turn, with no closing reply.", 2.5)]
-    return []
+def _unanswered(reader: Reader, exchange: _Exchange) -> list[Entry]:
+    turn, prompt, reply = exchange
+    tail = range(reply.position if reply else turn.start, turn.stop)[::-1][:_TAIL]
+    call = next((position for position in tail if reader.role_at(position) in CALL_ROLES), None)
+    if call is not None:
+        what = reader.text_at(call)
+        if reader.role_at(call) == "edit":
+            what = "edit " + reader.path(what.partition("\n")[0].removeprefix("*** "))
+        return [line(cited(call), f"The session stops with no closing reply, after {code(what, 100)}.", 2.5)]
+    return [line(cited(turn.start), "The last request got no answer.", 2.5)] if prompt and not reply else []
 
 
 def _split_off_unfinished(reader: Reader, reply: Speech) -> tuple[Speech, list[Entry]]:

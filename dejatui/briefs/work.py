@@ -22,6 +22,11 @@ _CHORES = (
     "git add",
     "git commit",
     "git stash",
+    "gh api",
+    "gh pr view",
+    "gh issue view",
+    "gh pr diff",
+    "gh pr list",
     "mkdir",
     "rm ",
     "mv ",
@@ -31,6 +36,7 @@ _CHORES = (
     "cat ",
     "echo ",
 )
+_PROBES = ("grep", "rg ", "ls", "find ", "test ", "[", "diff ", "which ", "git ", "sed ", "cat ", "nl ")
 _CHECKS = ("test", "build", "lint", "check", "make", "tsc", "vet", "clippy", "mypy", "deploy", "migrat")
 
 
@@ -91,7 +97,11 @@ def file_entries(reader: Reader, most: int) -> Files:
             if last.session in ids
             else cited(last.message)
         )
-        entries.append(line(place, f"{code(reader.path(file.path))} {file.label}", 1.5 / (1 + rank / 8)))
+        path = reader.path(file.path)
+        is_outside = bool(session.cwd) and path.startswith(("/", "~"))
+        entries.append(
+            line(place, f"{code(path)} {file.label}", (0.8 if is_outside else 1.5) / (1 + rank / 8))
+        )
     are_all = len(own) < MOST_CHANGES and len(subagents) == len(ids)
     return Files(entries, len(files), are_all, own[-1].message if own else -1)
 
@@ -111,13 +121,14 @@ def command_entries(reader: Reader, most: int) -> Commands:
         elif work := _work_of(run):
             jobs.setdefault(work, []).append(run)
     ranked = sorted(jobs.items(), key=lambda job: (_is_check(job[0]), len(job[1]), job[1][-1].message))[::-1]
-    worked, failing = [], []
+    worked: list[Entry] = []
+    failing: list[Entry] = []
     errors: dict[str, tuple[int, Entry]] = {}
     failed = [job for job in ranked[most:] if any(run.ok == 0 for run in job[1])][:most]
     for work, runs in ranked[:most] + failed:
         last, is_check = runs[-1], _is_check(work)
         outcome = _outcome(reader, last)
-        if outcome and "<<" not in last.text and not all(step.startswith(_CHORES) for step in work):
+        if outcome and _is_worth_repeating(last, work):
             worth = (1.5 if is_check else 0.8) / (1 + len(worked) / 3)
             worked.append(line(cited(last.message), _command(reader, last), worth))
         failure = last if outcome is False else next((run for run in runs[::-1] if run.ok == 0), None)
@@ -150,7 +161,9 @@ def _ending(reader: Reader) -> range:
 
 
 def _work_of(run: Run) -> tuple[str, ...]:
-    return shell.parse(run.text[:_LONGEST_PARSED]).work
+    """A command that only looks counts if it failed, unless failing is one of its answers."""
+    work, looks, *_ = shell.parse(run.text[:_LONGEST_PARSED])
+    return work or (looks if run.ok == 0 and not any(step.startswith(_PROBES) for step in looks) else ())
 
 
 def _is_check(work: tuple[str, ...]) -> bool:
@@ -158,6 +171,12 @@ def _is_check(work: tuple[str, ...]) -> bool:
         " ".join(step.split(" ", 3)[:3]) for step in work if not step.startswith((*_CHORES, "git ", "gh "))
     )
     return any(check in start for start in starts for check in _CHECKS)
+
+
+def _is_worth_repeating(run: Run, work: tuple[str, ...]) -> bool:
+    """After `||`, success says nothing."""
+    is_chore = all(step.startswith(_CHORES) or step.endswith(("--version", "--help")) for step in work)
+    return not (is_chore or "<<" in run.text or "||" in run.text)
 
 
 def _outcome(reader: Reader, run: Run) -> bool | None:

@@ -25,7 +25,8 @@ class Change(NamedTuple):
 
 def changes(library: Library, sessions: Collection[int], span: range, most: int) -> list[Change]:
     """The last of each session, leaving out those that failed. Each session's are in order."""
-    view, found = library.view(), []
+    view = library.view()
+    found: list[Change] = []
     for session in sessions:
         # A last call with no answer was interrupted.
         rows = library.db.execute(
