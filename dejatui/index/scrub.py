@@ -1,11 +1,18 @@
 """Redacting stored text again, when the rules have come to mask more. It needs no source."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
 
+from dejatui.config import folders
 from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner, Found
+from dejatui.index.note import masked
+from dejatui.index.note_cache import discard_note_cache
+from dejatui.index.note_sweeps import mask_sweeps
+from dejatui.index.note_table import NoteTable
+from dejatui.index.note_waiting import waiting_path, writing_waiting_notes
 from dejatui.index.rules import Policy, fingerprint
 from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.store import count_secrets, record_change
@@ -30,16 +37,38 @@ _LABELS = (
 def follow_rules(db: sqlite3.Connection, policy: Policy, on_fraction: Callable[[float], None]) -> None:
     """Bring the archive to the wanted rules, inside the caller's transaction."""
     wanted, stored = policy.wanted, policy.stored
-    if not db.execute("SELECT 1 FROM sessions").fetchone():
+    if not holds_text(db):
         policy.approve_all()
     if wanted.masks_more_than(stored) or wanted.approved - stored.approved:
         for fraction in _scrub(db, Cleaner(policy.approved_masking), policy.key):
             on_fraction(fraction)
+        _scrub_notes(db, Cleaner(policy.approved_masking._replace(enabled=True)))
     if wanted.masks_less_than(stored):
         # Only the agents' files can give the values back.
         db.execute("UPDATE sources SET version = -1")
         db.execute("DELETE FROM cursors")
     policy.save(db)
+
+
+def holds_text(db: sqlite3.Connection) -> bool:
+    """Until it does, a new pattern has nothing to rewrite, and needs no approval."""
+    return bool(db.execute("SELECT 1 FROM sessions UNION ALL SELECT 1 FROM notes LIMIT 1").fetchone())
+
+
+def _scrub_notes(db: sqlite3.Connection, cleaner: Cleaner) -> None:
+    def scrub(table: NoteTable) -> None:
+        pairs = ((note, masked(note, cleaner.text)) for note in table.of_projects(None))
+        table.put([clean for note, clean in pairs if clean != note])
+
+    before, location = db.total_changes, folders()
+    scrub(NoteTable(db))
+    mask_sweeps(db, cleaner.label)
+    if db.total_changes > before:
+        archive.request_purge(db)
+    if os.path.exists(waiting_path(location)):
+        with writing_waiting_notes(location) as waiting:
+            scrub(waiting)
+    discard_note_cache(location)
 
 
 def _scrub(db: sqlite3.Connection, cleaner: Cleaner, key: bytes) -> Iterator[float]:

@@ -1,0 +1,80 @@
+"""deja's notes.jsonl, which is only ever read."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from dejatui.errors import DejatuiError
+from dejatui.index.note import Note
+from dejatui.notes.memory_file import derived_id, type_named_by
+from dejatui.notes.places import GLOBAL
+from dejatui.settings import read_edited_file
+from dejatui.sources.times import parse_time
+from dejatui.text.labels import counted, home_label
+from dejatui.text.sanitise import one_line, sanitise
+
+_STATES = {"rejected": "invalidated", "superseded": "archived", "stale": "archived"}
+_NO_PROJECT = ("notes", "-")
+_MOST_TAGS = 8
+
+
+def read_deja_notes(path: str) -> tuple[list[Note], str]:
+    """Sanitised but not masked, and a sentence on the lines that were skipped."""
+    try:
+        lines = read_edited_file(path).split("\n")
+    except OSError as error:
+        raise DejatuiError(f"{home_label(path)} cannot be read: {error.strerror}.") from None
+    notes: dict[str, Note] = {}
+    skipped = []
+    for number, line in enumerate(lines, 1):
+        if note := _note(_record(line)):
+            notes[note.id] = note
+        elif line.strip():
+            skipped.append(number)
+    warning = skipped and (
+        f"{home_label(path)}: skipped {counted(len(skipped), 'line')}, from line {skipped[0]}. "
+        "A note is a JSON object with a text, and a time in ts."
+    )
+    return list(notes.values()), warning or ""
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line.lstrip("\ufeff"), strict=False)
+    except (ValueError, RecursionError):
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def _note(record: dict[str, Any]) -> Note | None:
+    def field(name: str) -> str:
+        value = record.get(name)
+        return sanitise(value).strip() if isinstance(value, str) else ""
+
+    created, text, promoted = parse_time(record.get("ts")), field("text"), field("kind") == "promoted"
+    session = one_line(field("session")) if promoted else ""
+    if created is None or not text or (promoted and not session):
+        return None
+    label = one_line(field("project")) or _NO_PROJECT[0]
+    listed = record.get("tags")
+    tags = [one for one in listed if isinstance(one, str)][:_MOST_TAGS] if isinstance(listed, list) else []
+    day = datetime.fromtimestamp(created / 1000).date()
+    key = f"deja:deja-note-{session.replace(':', '-')}" if promoted else f"deja:deja-{day}-{label}"
+    return Note(
+        # A later line about the same session is a correction, and takes the earlier one's place.
+        derived_id(key if promoted else f"{created} {label} {text}"),
+        text,
+        "decision" if promoted else type_named_by(" ".join(tags)),
+        GLOBAL
+        if label in _NO_PROJECT
+        else label
+        if label[0] == "/"
+        else label.lower().removeprefix("imported:"),
+        "deja",
+        created,
+        _STATES.get(field("state"), "active"),
+        weighed=created,
+        session=session,
+        topic=one_line(" ".join([field("title"), *tags])),
+        deja_key=key,
+    )

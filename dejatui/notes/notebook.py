@@ -1,0 +1,240 @@
+"""Every note that one folder can see, wherever it is kept. This is the gate for notes, and only reads."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from dejatui.errors import DejatuiError, NoSuchSession, UsageError
+from dejatui.index import archive
+from dejatui.index.library import Library
+from dejatui.index.note import ID_DIGITS, LONGEST_REMARK, LONGEST_TEXT, Note, masked
+from dejatui.index.note_cache import cache_folder, open_copy
+from dejatui.index.note_table import NoteTable, in_memory
+from dejatui.index.note_waiting import waiting_notes
+from dejatui.notes.places import GLOBAL, MEMORY, deja_notes_path, place_of
+from dejatui.sources.scan import stamp_of_paths
+
+PERSONAL, WAITING, TEAM, DEJA = "personal", "waiting", "team", "deja"
+_CANDIDATES_SHOWN = 8
+
+
+class NoSuchNote(NoSuchSession):
+    """It has the same exit code."""
+
+
+class Source(NamedTuple):
+    kind: str
+    name: str
+    """Unique among all sources, of any folder."""
+    stamp: int
+    """Differs whenever its notes do."""
+    table: NoteTable
+    warning: str = ""
+    raw: bool = False
+    """Read from its file just now, for want of a copy, and so not yet masked."""
+
+
+class Selection(NamedTuple):
+    """Which notes a read is about."""
+
+    projects: Sequence[str] | None
+    """Values of `Note.project`. None means any."""
+    personal: bool = True
+    """deja's notes count as personal."""
+    team: bool = True
+    retired: bool = False
+    """Whether archived and invalidated notes are included."""
+    type: str | None = None
+
+    def covers(self, source: Source) -> bool:
+        return self.team if source.kind == TEAM else self.personal
+
+    def holds(self, note: Note) -> bool:
+        return (
+            (self.retired or note.is_live)
+            and (self.team if note.shared else self.personal)
+            and self.type in (None, note.type)
+            and (self.projects is None or note.project in self.projects)
+        )
+
+
+class Notebook:
+    """A snapshot for one thread. With no folder, it has no team notes."""
+
+    def __init__(self, library: Library, folder: str | None) -> None:
+        self.library, self.view = library, library.view()
+        self.place = None if folder is None else place_of(folder)
+        self._excluded: dict[str, bool] = {GLOBAL: False}
+        self.archive = NoteTable(library.db)
+
+    @cached_property
+    def cache(self) -> str:
+        return cache_folder(self.library.folders, self.view.policy.masking)
+
+    @cached_property
+    def mask(self) -> Callable[[str], str]:
+        """Notes are written to be given to models, so they are masked even with redaction off."""
+        from dejatui.index.clean import Cleaner
+
+        return Cleaner(self.view.policy.masking._replace(enabled=True)).text
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """Those that hold anything. Of two with the same note, the earlier one's stands."""
+        found = []
+        if waiting := waiting_notes(self.library.folders):
+            found.append(Source(WAITING, WAITING, 0, waiting))
+        if revision := self.archive.revision:
+            found.append(Source(PERSONAL, archive.archive_id(self.archive.db), revision, self.archive))
+        if self.place and not self.excludes(self.place.project):
+            path = os.path.join(self.place.checkout, MEMORY)
+            found += self._outside(TEAM, path, self._read_team, self.place.project)
+        return found + self._outside(DEJA, deja_notes_path(), self._read_deja, "")
+
+    @property
+    def warnings(self) -> list[str]:
+        return [source.warning for source in self.sources if source.warning]
+
+    @cached_property
+    def project(self) -> str:
+        """The folder's project, as its notes name it."""
+        path = self.place.project if self.place else GLOBAL
+        return self.mask(path) if self.view.policy.masking.patterns else path
+
+    @cached_property
+    def here(self) -> Selection:
+        """This project's live notes and the global ones, or with no folder every project's."""
+        return Selection(self.place and list(dict.fromkeys([GLOBAL, self.project, *self.place.names])))
+
+    def get(self, note_id: str) -> Note | None:
+        """None too for a note that is hidden, or was shared into a MEMORY.md that is not here."""
+        for source in self.sources:
+            if (note := source.table.get(note_id)) and (shown := self.shown(source, note)):
+                return shown
+        return None
+
+    def own(self, note_id: str) -> Note | None:
+        """The personal record, even of a note that was shared. Not for display."""
+        tables = (source.table for source in self.sources if source.kind in (WAITING, PERSONAL))
+        return next(filter(None, (table.get(note_id) for table in tables)), None)
+
+    def find(self, reference: str, *, or_shared_away: bool = False) -> Note:
+        """By its id or a prefix, as printed or quoted."""
+        from dejatui.text.sanitise import one_line
+
+        wanted = one_line(reference).strip("\"'`<>[]()…., ").lower()
+        if not wanted:
+            raise UsageError("The note's id is empty.")
+        possible = len(wanted) <= ID_DIGITS and not wanted.strip("0123456789abcdef")
+        held = [note for one in self.sources if possible for note in one.table.starting_with(wanted)]
+        notes = list(filter(None, map(self.get, dict.fromkeys(note.id for note in held))))
+        away = [self.veiled(note) for note in held if note.shared and self.admits(note)]
+        if away and not notes and not or_shared_away:
+            raise NoSuchNote(
+                f"The note {away[0].id} was shared, and is not in this folder's {MEMORY}. "
+                "`dejatui notes unshare` brings it back."
+            )
+        notes = notes or away
+        if not notes:
+            raise NoSuchNote(f"No note has the id {wanted[:40]}. `dejatui notes list` lists them.")
+        if len(notes) > 1:
+            lines = [f"{note.id}  {one_line(note.text)[:60]}" for note in notes[:_CANDIDATES_SHOWN]]
+            raise UsageError("\n  ".join([f"{wanted} could be any of {len(notes):,} notes:", *lines]))
+        return notes[0]
+
+    def notes(self, selection: Selection) -> list[Note]:
+        """Newest first."""
+        found = self.gathered(selection, lambda table: table.of_projects(selection.projects))
+        return sorted(found, key=lambda note: (-note.created, note.id))
+
+    def gathered(self, selection: Selection, ask: Callable[[NoteTable], Iterable[Note]]) -> Iterator[Note]:
+        """What each source answers, as it may be shown."""
+        for source in filter(selection.covers, self.sources):
+            yield from self.sifted(source, ask(source.table), selection)
+
+    def sifted(self, source: Source, notes: Iterable[Note], selection: Selection) -> Iterator[Note]:
+        shown = (self.shown(source, note) for note in notes)
+        return (note for note in shown if note and selection.holds(note))
+
+    def shown(self, source: Source, note: Note) -> Note | None:
+        """As it may be shown, unless it is hidden or another source's copy stands for it."""
+        if note.shared or not self.admits(note):
+            return None
+        if source.kind == WAITING or (source is self.sources[0] and source.kind == PERSONAL):
+            return self.veiled(note)
+        own = self.own(note.id)
+        if source.kind == PERSONAL:
+            return self.veiled(note) if own == note else None
+        if own and not (own.shared and source.kind == TEAM):
+            return None
+        if source.kind == DEJA and note.id in self._deleted:
+            return None
+        note = self.cleaned(note) if source.raw else note
+        if own:
+            used = self.veiled(own)
+            note = note._replace(confidence=used.confidence, weighed=used.weighed, uses=used.uses)
+        return note._replace(shared=source.kind == TEAM)
+
+    def admits(self, note: Note) -> bool:
+        gate = self.view.gate
+        if note.deja_key and not (
+            gate.forgotten_by_deja.isdisjoint((note.deja_key, note.session))
+            and (note.session not in gate.forgotten or self.own(note.id))
+        ):
+            return False
+        return not (gate.exclusions and self.excludes(note.project))
+
+    def excludes(self, project: str) -> bool:
+        if project not in self._excluded:
+            # Named as an agent whose projects deja knows by two segments, so that either label counts.
+            self._excluded[project] = any(
+                one.covers("claude", project, project)
+                or (project[0] != "/" and f"/{one.pattern.lower().rstrip('/')}".endswith(f"/{project}"))
+                for one in self.view.gate.exclusions
+            )
+        return self._excluded[project]
+
+    def veiled(self, note: Note) -> Note:
+        """A personal note, under rules that the archive may not have caught up with."""
+        behind = self.view.veil or not self.view.policy.masking.enabled
+        return masked(note, self.mask) if behind else note
+
+    def cleaned(self, note: Note) -> Note:
+        """A note from a file that is not ours: masked, and only then cut."""
+        note = masked(note, self.mask)
+        text = note.text if len(note.text) <= LONGEST_TEXT else note.text[: LONGEST_TEXT - 1] + "…"
+        return note._replace(text=text, topic=note.topic[:LONGEST_REMARK])
+
+    @cached_property
+    def _deleted(self) -> dict[str, int]:
+        return self.archive.deleted()
+
+    def _outside(
+        self, kind: str, path: str, read: Callable[[], tuple[list[Note], str]], project: str
+    ) -> list[Source]:
+        if not os.path.lexists(path):
+            return []
+        name = f"{kind} {project} {path}"
+        hiding = self.view.gate.digest if kind == DEJA else 0
+        stamp = abs(hash((stamp_of_paths([path]), hiding)))
+        if copy := open_copy(self.cache, name, stamp):
+            return [Source(kind, name, stamp, *copy)]
+        try:
+            notes, warning = read()
+        except DejatuiError as error:
+            notes, warning = [], str(error)
+        return [Source(kind, name, stamp, in_memory(notes), warning, raw=True)]
+
+    def _read_team(self) -> tuple[list[Note], str]:
+        from dejatui.notes.memory_file import entries_of
+        from dejatui.notes.repository import read_team_file
+
+        assert self.place
+        text = read_team_file(self.place.checkout, MEMORY) or ""
+        return [entry.note for entry in entries_of(text, self.place.project)], ""
+
+    def _read_deja(self) -> tuple[list[Note], str]:
+        from dejatui.notes.deja_file import read_deja_notes
+
+        return read_deja_notes(deja_notes_path())

@@ -1,0 +1,69 @@
+"""The notes that a prompt is about, with enough in common to be worth an agent's attention unasked."""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+from dejatui.index.note import Note
+from dejatui.index.term_schema import words_of
+from dejatui.index.terms import stems
+from dejatui.notes.notebook import Notebook, Selection
+from dejatui.notes.searching import NoteHunt, close_note_hits, hunts_over
+from dejatui.search.english import STOP_WORDS
+from dejatui.search.query import Term
+from dejatui.search.variants import forms_of
+from dejatui.text.fold import fold, is_cjk
+from dejatui.text.sanitise import sanitise
+
+_LONGEST_TEXT, _MOST_WORDS, _MOST_SOUGHT = 4000, 60, 8
+_HITS_WEIGHED = 30
+_START = 4
+"""The letters that the forms of a word have in common, as a rule."""
+_ASKING = frozenset({"please", "help", "need", "want", "let", "lets", "make", "use", "get", "know", "tell"})
+
+
+def strong_matches(notebook: Notebook, selection: Selection, text: str) -> Iterator[Note]:
+    asked = _ideas(sanitise(text[:_LONGEST_TEXT]))
+    words = list(asked.values())[:_MOST_WORDS]
+    if not words:
+        return
+    starts = [word[:_START] for word in words]
+    hunts = hunts_over(notebook, selection, selection.holds, lambda: False, starts)
+
+    def sought(hunt: NoteHunt) -> list[Term]:
+        # Most words of a prompt are in no note, and looking for each as a typo would cost an import.
+        known = {word: count for word in words if (count := _frequency(hunt, word))}
+        rarest = sorted(known, key=known.__getitem__)[:_MOST_SOUGHT]
+        return list(map(Term, rarest)) if len(known) >= min(2, len(words)) else []
+
+    for note, _ in islice(close_note_hits(hunts, sought), _HITS_WEIGHED):
+        held = _ideas(note.text)
+        common = len(asked.keys() & {*held, *_ideas(" ".join(note.triggers))})
+        if _is_strong(common, len(asked), len(held)):
+            yield note
+
+
+def _is_strong(common: int, asked: int, held: int) -> bool:
+    """The words in common must be much of the prompt, or much of the note."""
+    if common < 2:
+        return common == asked
+    share = common / min(asked, max(held, 1))
+    return share >= (0.5 if common == 2 else 0.35)
+
+
+def _frequency(hunt: NoteHunt, word: str) -> int:
+    terms = hunt.terms
+    if is_cjk(word[0]):
+        return min(map(terms.frequency, word))
+    return terms.frequency(word) or sum(map(terms.frequency, forms_of(terms, word)))
+
+
+def _ideas(text: str) -> dict[str, str]:
+    """Its telling words, by their stems. Chinese, Japanese and Korean count in overlapping pairs."""
+    words = words_of(fold(text))
+    pairs = [
+        one + other
+        for one, other in pairwise(words)
+        if is_cjk(one[0]) and is_cjk(other[0])
+    ]
+    telling = [word for word in words if len(word) > 1 and word not in STOP_WORDS and word not in _ASKING]
+    return dict(zip(stems(telling), telling, strict=True)) | {pair: pair for pair in pairs}

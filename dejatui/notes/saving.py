@@ -1,0 +1,101 @@
+"""Saving a note, or strengthening the one that already says it."""
+
+import os
+from collections.abc import Sequence
+
+from dejatui.errors import UsageError
+from dejatui.index.library import Library
+from dejatui.index.note import ID_DIGITS, LONGEST_TEXT, SAVED_AGAIN, Note, now, revised
+from dejatui.index.tombstones import session_key
+from dejatui.model import Session
+from dejatui.notes.lifecycle import checked_type, in_state, keep, project_to_write, used, with_links
+from dejatui.notes.notebook import Notebook
+from dejatui.notes.places import GLOBAL
+from dejatui.notes.refreshing import editing
+from dejatui.text.sanitise import sanitise
+
+USUAL_TYPE = "pattern"
+LONGEST_INPUT = 16 * LONGEST_TEXT
+"""With room for white space and escapes, which do not count."""
+
+
+def remember_for_agent(
+    library: Library, folder: str, text: str, type: str | None = None, triggers: Sequence[str] = ()
+) -> tuple[Note, bool]:
+    """A personal note for this project only, and whether it is new. Raises `UsageError`."""
+    return save_note(library, folder, text, type=type, triggers=triggers, origin="agent")
+
+
+def note_from_message(
+    library: Library, session: Session, message: int | None, text: str, type: str | None = None
+) -> tuple[Note, bool]:
+    """For the session's project, with a link back to the message."""
+    folder = session.project_path or None
+    source = session_key(session.harness, session.session_id), message
+    return save_note(library, folder, text, type=type, everywhere=not folder, source=source)
+
+
+def save_note(
+    library: Library,
+    folder: str | None,
+    text: str,
+    *,
+    type: str | None = None,
+    everywhere: bool = False,
+    triggers: Sequence[str] = (),
+    related: Sequence[str] = (),
+    origin: str = "user",
+    source: tuple[str, int | None] = ("", None),
+    team: bool = False,
+) -> tuple[Note, bool]:
+    """The note, and whether it is new."""
+    text, kind = checked_text(text), checked_type(type or USUAL_TYPE)
+    if team and everywhere:
+        raise UsageError("A team's note belongs to its repository, so it cannot be global.")
+    with editing(library, folder) as notebook:
+        text, project, moment = notebook.mask(text), project_to_write(notebook, everywhere), now()
+        held = _saying(notebook, text, project, team or None)
+        if held and held.shared and not team and (triggers or related or not held.is_live):
+            held = None  # That would take an edit to the team's file.
+        if held:
+            note = _strengthened(held, type, origin)
+        else:
+            note_id = os.urandom(ID_DIGITS // 2).hex()
+            note = Note(note_id, text, kind, project, origin, moment, weighed=moment)
+            note = note._replace(session=source[0], message=source[1])
+        note = with_links(notebook, note, triggers, related)
+        if team:
+            from dejatui.notes.sharing import put_in_memory_file
+
+            note, _ = put_in_memory_file(notebook, note)
+        else:
+            keep(notebook, note)
+    return note, held is None
+
+
+def checked_text(text: str) -> str:
+    clean = sanitise(text).strip() if len(text) <= LONGEST_INPUT else text
+    if not clean:
+        raise UsageError("The note is empty.")
+    if len(clean) > LONGEST_TEXT:
+        raise UsageError(f"A note is one fact of up to {LONGEST_TEXT:,} characters, and that is longer.")
+    return clean
+
+
+def _saying(notebook: Notebook, text: str, project: str, prefer_team: bool | None) -> Note | None:
+    projects = [GLOBAL] if project == GLOBAL else [project, *filter(None, notebook.here.projects or ())]
+    selection = notebook.here._replace(projects=projects, retired=True)
+    same = notebook.gathered(selection, lambda table: table.saying(text))
+    note = min(
+        same, key=lambda one: (one.shared != bool(prefer_team), not one.is_live, one.created), default=None
+    )
+    survivor = note and note.merged_into and notebook.get(note.merged_into)
+    return survivor if survivor and survivor.is_live else note
+
+
+def _strengthened(note: Note, kind: str | None, origin: str) -> Note:
+    """An agent cannot overrule the user, who may have found the note wrong."""
+    if origin == "agent" and note.state == "invalidated":
+        raise UsageError(f"That was saved before as {note.id}, and the user has marked it as wrong.")
+    note = used(in_state(note, "active"), SAVED_AGAIN)
+    return revised(note, type=kind) if kind and (origin != "agent" or note.origin == "agent") else note
