@@ -71,8 +71,12 @@ class NoteTable:
     def of_projects(self, projects: Sequence[str] | None) -> Iterator[Note]:
         return self._notes(_in_projects(projects), projects or ())
 
-    def of_sessions(self, keys: Collection[str]) -> list[Note]:
-        return [note for note in self._notes("session != ''", ()) if note.session in keys]
+    def newest(self, projects: Sequence[str] | None) -> Iterator[Note]:
+        """Only the numbers are sorted, and a note is read when it is reached."""
+        order = f"{_in_projects(projects, '+')} ORDER BY created DESC, number"
+        return filter(
+            None, (self.get(id_of(number)) for [number] in self._select("number", order, projects or ()))
+        )
 
     def changed_since(self, revision: int) -> Iterator[Note]:
         return self._notes("revision > ?", [revision])

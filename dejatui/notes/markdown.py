@@ -42,7 +42,7 @@ def blocks_of(text: str) -> Iterator[Heading | Item | Prose]:
     headings: tuple[Heading, ...] = ()
     item: Item | None = None
     above: re.Match[str] | None = None
-    for number, found in _lines_in_view(text):
+    for number, found in lines_in_view(text):
         line, start, prose, above = found[1], found.start(1), above, None
         bare, bullet = line.strip(), _BULLET.match(line)
         is_rule = len(bare) > 1 and not bare.replace(" ", "").strip(bare[0]) and bare[0] in "-=*_"
@@ -80,7 +80,7 @@ def line_end_of(text: str) -> str:
     return found[0] if found else "\n"
 
 
-def _lines_in_view(text: str) -> Iterator[tuple[int, re.Match[str]]]:
+def lines_in_view(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     closer = ""
     for number, found in enumerate(_LINE.finditer(text), 1):
         bare = found[1].strip()

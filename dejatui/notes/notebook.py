@@ -109,15 +109,24 @@ class Notebook:
 
     def get(self, note_id: str) -> Note | None:
         """None too for a note that is hidden, or was shared into a MEMORY.md that is not here."""
+        found = None
         for source in self.sources:
             if (note := source.table.get(note_id)) and (shown := self.shown(source, note)):
-                return shown
-        return None
+                if self._is_here(shown):
+                    return shown
+                found = found or shown
+        return found
 
     def own(self, note_id: str) -> Note | None:
         """The personal record, even of a note that was shared. Not for display."""
         tables = (source.table for source in self.sources if source.kind in (WAITING, PERSONAL))
         return next(filter(None, (table.get(note_id) for table in tables)), None)
+
+    def own_notes(self) -> Iterator[Note]:
+        """Every personal record, the waiting ones first. Not for display."""
+        for source in self.sources:
+            if source.kind in (WAITING, PERSONAL):
+                yield from source.table.of_projects(None)
 
     def find(self, reference: str, *, or_shared_away: bool = False) -> Note:
         """By its id or a prefix, as printed or quoted."""
@@ -144,9 +153,17 @@ class Notebook:
         return notes[0]
 
     def notes(self, selection: Selection) -> list[Note]:
-        """Newest first."""
-        found = self.gathered(selection, lambda table: table.of_projects(selection.projects))
-        return sorted(found, key=lambda note: (-note.created, note.id))
+        return list(self.newest(selection))
+
+    def newest(self, selection: Selection) -> Iterator[Note]:
+        """Read as they are taken."""
+        from heapq import merge
+
+        runs = (
+            self.sifted(source, source.table.newest(selection.projects), selection)
+            for source in filter(selection.covers, self.sources)
+        )
+        return merge(*runs, key=lambda note: (-note.created, note.id))
 
     def gathered(self, selection: Selection, ask: Callable[[NoteTable], Iterable[Note]]) -> Iterator[Note]:
         """What each source answers, as it may be shown."""
@@ -166,7 +183,7 @@ class Notebook:
         own = self.own(note.id)
         if source.kind == PERSONAL:
             return self.veiled(note) if own == note else None
-        if own and not (own.shared and source.kind == TEAM):
+        if own and (source.kind == DEJA or (not own.shared and self._is_here(own))):
             return None
         if source.kind == DEJA and note.id in self._deleted:
             return None
@@ -205,6 +222,9 @@ class Notebook:
         note = masked(note, self.mask)
         text = note.text if len(note.text) <= LONGEST_TEXT else note.text[: LONGEST_TEXT - 1] + "…"
         return note._replace(text=text, topic=note.topic[:LONGEST_REMARK])
+
+    def _is_here(self, note: Note) -> bool:
+        return self.here.projects is None or note.project in self.here.projects
 
     @cached_property
     def _deleted(self) -> dict[str, int]:

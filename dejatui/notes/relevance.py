@@ -6,8 +6,8 @@ from itertools import islice, pairwise
 from dejatui.index.note import Note
 from dejatui.index.term_schema import words_of
 from dejatui.index.terms import stems
+from dejatui.notes.hunting import NoteHunt, close_note_hits, hunts_over
 from dejatui.notes.notebook import Notebook, Selection
-from dejatui.notes.searching import NoteHunt, close_note_hits, hunts_over
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.query import Term
 from dejatui.search.variants import forms_of
@@ -60,10 +60,6 @@ def _frequency(hunt: NoteHunt, word: str) -> int:
 def _ideas(text: str) -> dict[str, str]:
     """Its telling words, by their stems. Chinese, Japanese and Korean count in overlapping pairs."""
     words = words_of(fold(text))
-    pairs = [
-        one + other
-        for one, other in pairwise(words)
-        if is_cjk(one[0]) and is_cjk(other[0])
-    ]
+    pairs = [one + other for one, other in pairwise(words) if is_cjk(one[0]) and is_cjk(other[0])]
     telling = [word for word in words if len(word) > 1 and word not in STOP_WORDS and word not in _ASKING]
     return dict(zip(stems(telling), telling, strict=True)) | {pair: pair for pair in pairs}

@@ -1,0 +1,86 @@
+"""The file of `notes export`: a header, and then a record a line."""
+
+import json
+import os
+import tempfile
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+from dejatui.errors import DejatuiError, UsageError
+from dejatui.index.library import Library
+from dejatui.index.note_store import Merged
+from dejatui.notes.records import Record, checked_records, merge_records, note_records
+from dejatui.sources.files import open_regular
+
+KIND, FORMAT = "dejatui-notes", 1
+LARGEST_FILE = 256_000_000
+
+
+def export_notes(library: Library, path: str, *, force: bool = False) -> int:
+    """Gives the number of notes. The file is read back before it takes the place of an earlier export."""
+    path = os.path.realpath(path)
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise UsageError(f"{path} is not a regular file.")
+    if not os.path.isdir(os.path.dirname(path)):
+        raise DejatuiError(f"There is no folder {os.path.dirname(path)}.")
+    if not (force or _may_be_replaced(path)):
+        raise UsageError(f"{path} is not an export of notes, and was left as it is. --force replaces it.")
+    records = note_records(library)
+    header = {"kind": KIND, "format": FORMAT, "records": len(records), "sha256": _digest(records)}
+    descriptor, staging = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".dejatui-")
+    try:
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.writelines(json.dumps(one, ensure_ascii=False) + "\n" for one in (header, *records))
+            file.flush()
+            os.fsync(descriptor)
+        if (read_back := _read(staging)) != records:
+            raise DejatuiError(f"The export did not read back as it was written. {path} is unchanged.")
+        count = len(checked_records(read_back).notes)
+        os.replace(staging, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(staging)
+    return count
+
+
+def restore_notes(library: Library, path: str) -> Merged:
+    return merge_records(library, checked_records(_read(path)))
+
+
+def _may_be_replaced(path: str) -> bool:
+    if not os.path.exists(path):
+        return True
+    with open(path, "rb") as file:
+        first = file.readline(1000)
+    header = _parsed(first)
+    return not first or (header.get("kind") == KIND and header.get("format") == FORMAT)
+
+
+def _read(path: str) -> list[Record]:
+    with open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > LARGEST_FILE:
+            raise DejatuiError(f"{path} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
+        lines = filter(bytes.strip, file)
+        header = _parsed(next(lines, b""))
+        if header.get("kind") != KIND:
+            raise DejatuiError(f"{path} is not a file that `dejatui notes export` wrote.")
+        if header.get("format") != FORMAT:
+            raise DejatuiError(f"{path} was written by a newer dejatui. Upgrade dejatui to read it.")
+        records = list(map(_parsed, lines))
+    if (header.get("records"), header.get("sha256")) != (len(records), _digest(records)):
+        raise DejatuiError(f"{path} was cut short or changed after it was written. Nothing was restored.")
+    return records
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _digest(records: list[Record]) -> str:
+    """Of the values, so that a change of line ends does no harm."""
+    return sha256(json.dumps(records, sort_keys=True).encode()).hexdigest()
