@@ -91,9 +91,9 @@ def _fill_with_noise(library: Library, choice: Choice, seed: int) -> None:
         done = vectors.reopen(session.number, {turn.origin for turn in turns})
         places = [
             Place(origin, start, blocks.role_of(part))
-            for origin, part, _ in turns
+            for origin, part in turns
             if origin not in done
-            for start, _ in passages_of(blocks.text_of(part), "")
+            for start, _ in passages_of(blocks.text_of(part))
         ]
         made = noise.standard_normal((len(places), choice.dimensions), np.float32)
         with changing(library.folders):

@@ -19,7 +19,7 @@ from dejatui.index.library import Library
 
 FORMAT = 1
 HEADER = struct.Struct("<8sII16s16sQ8x")
-LABEL_BYTES = 32
+LABEL_BYTES = 28
 """What stands before the vector in a row."""
 FINISHED = 0xFFFFFFFF
 """The position in a row that holds no vector, and says that its session was embedded to the end."""

@@ -10,10 +10,8 @@ from typing import NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from dejatui.index import blocks
-from dejatui.index.transcript import Stored, parts
+from dejatui.index.transcript import parts
 from dejatui.model import WITHDRAWN, Session
-
-NOTHING_BEFORE = -1
 
 _SPEAKING = blocks.marks_of("user", "assistant")
 
@@ -21,35 +19,28 @@ _SPEAKING = blocks.marks_of("user", "assistant")
 class Origin(NamedTuple):
     session: int
     position: int
-    before: int
-    """The position of the prompt or reply before it, which gives it its context."""
     digest: int
-    """Of both texts."""
 
 
 class Turn(NamedTuple):
     origin: Origin
     part: bytes
-    part_before: bytes
 
 
 def turns_of(db: sqlite3.Connection, session: int) -> list[Turn]:
     """Its live prompts and replies, in order."""
-    turns, before, earlier = [], NOTHING_BEFORE, b""
-    for position, part in parts(db, session).between(0, WITHDRAWN):
-        if part[0] in _SPEAKING and part[1:].strip():
-            turns.append(Turn(Origin(session, position, before, _digest(earlier, part)), part, earlier))
-            before, earlier = position, part
-    return turns
+    return [
+        Turn(Origin(session, position, xxh3_64_intdigest(part)), part)
+        for position, part in parts(db, session).between(0, WITHDRAWN)
+        if part[0] in _SPEAKING
+    ]
 
 
 def still_stored(db: sqlite3.Connection, origins: list[Origin]) -> Iterator[Origin]:
     """Those that no forget, rewrite or redaction has touched."""
-    readers: dict[int, Stored[bytes]] = {}
+    stored = {session: parts(db, session) for session in {origin.session for origin in origins}}
     for origin in origins:
-        stored = readers.setdefault(origin.session, parts(db, origin.session))
-        earlier = b"" if origin.before == NOTHING_BEFORE else stored.get(origin.before)
-        if _digest(earlier or b"", stored.get(origin.position) or b"") == origin.digest:
+        if xxh3_64_intdigest(stored[origin.session].get(origin.position) or b"") == origin.digest:
             yield origin
 
 
@@ -57,7 +48,3 @@ def stamp_of(session: Session) -> int:
     """It changes when the session does, which spares reading those that did not."""
     facts = session.messages, session.withdrawn, session.characters, session.updated, session.secrets
     return xxh3_64_intdigest(repr(facts).encode())
-
-
-def _digest(earlier: bytes, part: bytes) -> int:
-    return xxh3_64_intdigest(earlier + b"\0" + part)

@@ -71,6 +71,10 @@ class Vectors:
             products[some] = vectors[some].astype(np.float32) @ query
         return np.where(wanted, np.minimum(products * rows["scale"], 1), np.float32(-np.inf))
 
+    def positions(self, rows: list[int]) -> list[int]:
+        positions: list[int] = self._rows["position"][rows].tolist()
+        return positions
+
     def place(self, row: int) -> Place | None:
         """None when its text is no longer stored as it was embedded."""
         [origin], one = _origins(self._rows[row : row + 1]), self._rows[row]
@@ -104,7 +108,7 @@ class Vectors:
             levels = np.rint(vectors * 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9))
             scales = 1 / np.maximum(np.linalg.norm(levels, axis=1), 1)
             for number, (origin, start, role) in enumerate(places):
-                rows[number] = (*origin, start, scales[number], ROLES.index(role), 0, levels[number])
+                rows[number] = (*origin, start, scales[number], ROLES.index(role), levels[number])
         marks = rows[len(places) :]
         marks["session"], marks["position"], marks["digest"] = [*finished], FINISHED, [*finished.values()]
         intact = set(still_stored(self._library.db, [place.origin for place in places]))
@@ -159,8 +163,8 @@ def purge_vectors(db: sqlite3.Connection, folders: Folders) -> None:
 
 
 def _row_type(dimensions: int) -> np.dtype[np.void]:
-    origin = [("session", "<u4"), ("position", "<u4"), ("before", "<i4"), ("digest", "<u8")]
-    passage = [("start", "<u4"), ("scale", "<f4"), ("role", "<u2"), ("spare", "<u2")]
+    origin = [("session", "<u4"), ("position", "<u4"), ("digest", "<u8")]
+    passage = [("start", "<u4"), ("scale", "<f4"), ("role", "<u4")]
     return np.dtype([*origin, *passage, ("vector", "i1", (dimensions,))])
 
 

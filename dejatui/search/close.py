@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dejatui.index import terms
 from dejatui.index.term_schema import words_of
 from dejatui.index.terms import Match
+from dejatui.model import Session
 from dejatui.search.catch import Catch
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.hunt import Found, Hunt
@@ -42,8 +43,9 @@ class Close(NamedTuple):
     """A close hit, with what it takes to rank it again before its snippets are read."""
 
     found: Found
-    session: int
+    session: Session
     score: float
+    positions: list[int]
     has_every_word: bool
 
 
@@ -82,7 +84,7 @@ def close_candidates(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Close]
         )
         number = entry.session.number
         has_every_word = all(number in idea.counts or idea.typed in answered for idea in ideas)
-        yield Close(partial(_hit, hunt, entry, ideas, answered), number, entry.score, has_every_word)
+        yield Close(partial(_hit, hunt, entry, ideas, answered), *entry, has_every_word)
 
 
 def _sought(query_terms: Sequence[Term]) -> list[tuple[str, ...]]:

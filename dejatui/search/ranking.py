@@ -12,7 +12,7 @@ from dejatui.search.periods import Period
 
 _LARGEST_ROUND = 20_000
 _NEIGHBOUR = 0.3
-_IN_PERIOD = 0.3
+IN_PERIOD = 0.3
 """Added to a score of at most 1, for a session from the time that the question names."""
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.75
@@ -93,7 +93,7 @@ def _scored(
     scores = [
         (1 - share) * best[session.number] / top_passage
         + share * own / top_whole
-        + (_IN_PERIOD if period and period.touches(session.started, session.updated) else 0)
+        + (IN_PERIOD if period and period.touches(session.started, session.updated) else 0)
         for session, own in zip(pool, whole, strict=True)
     ]
     # Each round is scaled to stand below the last, so that scores fall all the way down the list.

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dejatui.errors import DejatuiError
 from dejatui.index.vectors import Floats
 from dejatui.semantic.choice import Source
+from dejatui.semantic.local import local_model
+
+if TYPE_CHECKING:
+    from dejatui.semantic.endpoint import Endpoint
 
 PATIENT_SECONDS = 120.0
 SEARCH_SECONDS = 5.0
@@ -16,12 +20,11 @@ SEARCH_SECONDS = 5.0
 _MOST_DIMENSIONS = 16_384
 
 
-class _Model(Protocol):
-    def embed(self, texts: Sequence[str], seconds: float) -> list[Any]: ...
-
-
 def embed(source: Source, texts: Sequence[str], seconds: float, dimensions: int | None = None) -> Floats:
-    answer = _loaded(source).embed(texts, seconds)
+    if source.url:
+        answer = _endpoint(source.url, source.model).embed(texts, seconds)
+    else:
+        answer = local_model(source.folder).embed(texts)
     try:
         vectors = np.array(answer, np.float64)
     except (ValueError, TypeError, OverflowError):
@@ -38,12 +41,7 @@ def embed(source: Source, texts: Sequence[str], seconds: float, dimensions: int 
 
 
 @lru_cache(maxsize=1)
-def _loaded(source: Source) -> _Model:
-    if source.url:
-        from dejatui.semantic.endpoint import Endpoint
+def _endpoint(url: str, model: str) -> "Endpoint":
+    from dejatui.semantic.endpoint import Endpoint
 
-        return Endpoint(source.url, source.model)
-
-    from dejatui.semantic.local import LocalModel
-
-    return LocalModel(source.folder)
+    return Endpoint(url, model)

@@ -124,14 +124,11 @@ def _passages(library: Library, turns: list[Turn]) -> tuple[list[Place], list[st
     visible = {one.number for one in view.catalog.among({turn.origin.session for turn in turns})}
     intact = set(still_stored(library.db, [turn.origin for turn in turns]))
 
-    def masked(part: bytes) -> str:
-        text = blocks.text_of(part)
-        return mask(view.veil.text(text) if view.veil else text)
-
     places, texts = [], []
-    for origin, part, part_before in turns:
+    for origin, part in turns:
         if origin.session in visible and origin in intact:
-            for start, text in passages_of(masked(part), masked(part_before)):
+            stored = blocks.text_of(part)
+            for start, text in passages_of(mask(view.veil.text(stored) if view.veil else stored)):
                 places.append(Place(origin, start, blocks.role_of(part)))
                 texts.append(text)
     return places, texts

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from dejatui.errors import DejatuiError
 from dejatui.text.labels import home_label
 from dejatui.text.sanitise import one_line
 
+WeightedWords: TypeAlias = Sequence[tuple[str, float]]
+
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 """The quantised one is three times as quick, and ranks as well."""
 _MOST_TOKENS = 384
 _MOST_THREADS = 8
+_REMEMBERED_TEXTS = 64
 _NEEDS_EXTRA = (
     "A model of our own needs the `semantic` extra: install dejatui[semantic]. "
     "Or name a server such as Ollama in DEJA_EMBED_URL."
@@ -85,25 +89,51 @@ class LocalModel:
         except Exception as error:  # Each of the runtime's errors derives from `Exception` alone.
             raise self._unusable(error) from None
         self._inputs = [one.name for one in self._session.get_inputs()]
-        outputs = [one.name for one in self._session.get_outputs()]
-        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self._output = self._session.get_outputs()[0].name
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        # Paging and refreshing look at the same few passages again.
+        self._remembered = lru_cache(_REMEMBERED_TEXTS)(self._token_vectors)
 
-    def embed(self, texts: Sequence[str], seconds: float) -> list[Any]:
+    def embed(self, texts: Sequence[str]) -> list[Any]:
         """A text at a time: no work goes on padding, and no vector depends on the others in its batch."""
+        ids = (tuple(self._tokenizer.encode(text).ids) for text in texts)
+        return [tokens.mean(axis=0) for tokens in self._threads.map(self._token_vectors, ids)]
+
+    def fits(self, words: WeightedWords, passages: Sequence[str]) -> list[float]:
+        """For each passage, how near each word comes to some word in it, as a weighted mean.
+
+        One vector blurs a passage that touches on several things, and this does not.
+        """
+        frame = self._tokenizer.encode("").ids
+        ids, weights = frame[:1], [0.0] * len(frame[:1])
+        for word, weight in words:
+            own = self._tokenizer.encode(word, add_special_tokens=False).ids[: _MOST_TOKENS - len(ids) - 1]
+            ids += own
+            weights += [weight / max(len(own), 1)] * len(own)
+        texts = [(*ids, *frame[1:]), *(tuple(self._tokenizer.encode(one).ids) for one in passages)]
+        query, *others = (
+            tokens / np.maximum(np.linalg.norm(tokens, axis=1, keepdims=True), 1e-12)
+            for tokens in self._threads.map(self._remembered, texts)
+        )
+        shares = np.array(weights) / (sum(weights) or 1)
+        return [float(np.einsum("qd,td->qt", query[: len(ids)], one).max(axis=1) @ shares) for one in others]
+
+    def _token_vectors(self, tokens: tuple[int, ...]) -> Any:
+        ids = np.array([tokens], np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         try:
-            return list(self._threads.map(self._vector, texts))
+            [[output]] = self._session.run([self._output], {name: known[name] for name in self._inputs})
+            return output.reshape(len(tokens), output.shape[-1])
         except Exception as error:
             raise self._unusable(error) from None
 
-    def _vector(self, text: str) -> Any:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        [[output]] = self._session.run([self._output], {name: known[name] for name in self._inputs})
-        return output.mean(axis=0) if output.ndim > 1 else output
-
     def _unusable(self, error: Exception) -> DejatuiError:
         return DejatuiError(f"The model in {home_label(self._folder)} does not run ({type(error).__name__}).")
+
+
+@lru_cache(maxsize=1)
+def local_model(folder: str) -> LocalModel:
+    return LocalModel(folder)
 
 
 def _weights_in(folder: str) -> str | None:

@@ -5,17 +5,15 @@ from collections.abc import Iterator
 PASSAGE_CHARACTERS = 700
 MOST_PASSAGES = 12
 """What goes on longer is mostly a pasted log or file."""
-CONTEXT_CHARACTERS = 300
 
 
-def passages_of(text: str, before: str) -> Iterator[tuple[int, str]]:
-    """Each with where it starts. The first follows the end of what came `before`: "yes, do" says little."""
-    start, context = 0, before[-CONTEXT_CHARACTERS:].strip()
+def passages_of(text: str) -> Iterator[tuple[int, str]]:
+    """Each with where it starts."""
+    start = 0
     for _ in range(MOST_PASSAGES):
         end = _end_of_passage(text, start)
         if passage := text[start:end].strip():
-            yield start, f"{context}\n{passage}".lstrip()
-            context = ""
+            yield start, passage
         start = end
 
 
