@@ -218,7 +218,8 @@ def _qwen(parts: _Parts) -> Wiring:
         [folder, _on_path("qwen")],
         [parts.server(settings, _COMMENTED)],
         [parts.skill(), parts.command(f"{folder}/commands", "braces")],
-        [parts.gemini_hooks(settings, *hooks)],
+        # Later releases count a timeout under 1000 in seconds, and ours in milliseconds as earlier ones do.
+        [parts.gemini_hooks(settings, *hooks)._replace(per_second=1)],
     )
 
 
@@ -229,7 +230,7 @@ def _pi(parts: _Parts) -> Wiring:
         [parts.server(f"{folder}/mcp.json")],
         [parts.skill(), parts.command(f"{folder}/prompts")],
         [parts.plugin(f"{folder}/extensions/{NAME}.ts", "pi")],
-        note="pi reads mcp.json only with the pi-mcp-adapter package. Its skill works without.",
+        note="If your pi has no `pi mcp` command, it needs the pi-mcp-adapter package to read mcp.json.",
     )
 
 

@@ -57,7 +57,7 @@ def install(names: list[str], *, hooks: bool, guidance: bool, dry_run: bool) -> 
                 *(wiring.guidance if guidance else ()),
             ]
             changes += run.changes(name, edits)
-            notes += [wiring.note, wiring.hooks_note * hooks]
+            notes += [wiring.note, wiring.hooks_note * has_hooks]
             if hooks and names and not wiring.hooks:
                 notes.append(f"No hook of {name} is known to reach the model, so none was added.")
         run.finish()

@@ -104,7 +104,7 @@ class Hooks(NamedTuple):
     def add(self, text: str, memo: Memo) -> str:
         if self.versioned and "version" not in self.syntax.load(text):
             text = self.syntax.put(text, ("version",), 1, memo)
-            memo["version"] = None
+            memo["version"] = str(self._others(text))
         text = self._keeping(text, {hook.event for hook in self.hooks}, memo)
         for hook in self.hooks:
             line = shlex.join(hook.command)
@@ -120,8 +120,9 @@ class Hooks(NamedTuple):
 
     def remove(self, text: str, memo: Memo) -> str:
         text = self._keeping(text, set(), memo)
-        data = self.syntax.load(text)
-        if "version" in memo and "version" in data and not data.get(self.key):
+        # A version that we added stays if hooks were added since, which may rely on it.
+        is_unneeded = (before := memo.get("version")) and self._others(text) <= int(before)
+        if is_unneeded and "version" in self.syntax.load(text):
             return self.syntax.drop(text, ("version",), memo)
         return text
 
@@ -166,6 +167,9 @@ class Hooks(NamedTuple):
                 alone = self.layout == "grouped" and len(lookup(self.syntax.load(text), one.keys[:-1])) == 1
                 text = self.syntax.drop(text, one.keys[:-2] if alone else one.keys, memo)
         return text
+
+    def _others(self, text: str) -> int:
+        return sum(not _is_own_hook(one.handler) for one in self._handlers(self.syntax.load(text)))
 
     def _own(self, text: str) -> "list[_Handler]":
         return [one for one in self._handlers(self.syntax.load(text)) if _is_own_hook(one.handler)]

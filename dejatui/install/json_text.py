@@ -190,5 +190,7 @@ def _without(text: str, container: _Container, member: _Member) -> str:
         shares_line = rest.partition("\n")[0].strip()
         start += len(gap) if shares_line else line_break.start()
     place = container.members.index(member)
+    if not place and len(container.members) > 1 and rest.partition("\n")[0].strip():
+        return text[: member.start] + rest.lstrip(" \t")
     comma = container.members[place - 1].comma if place and member.comma is None else None
     return (text[:start] if comma is None else text[:comma] + text[comma + 1 : start]) + rest

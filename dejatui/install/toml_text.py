@@ -1,4 +1,4 @@
-"""Editing TOML. Whole tables are spliced as text, since tomlkit disturbs the lines around them."""
+"""Editing TOML. Tables are spliced in as text, since tomlkit moves commas and blank lines near them."""
 
 import re
 import tomllib
@@ -34,6 +34,8 @@ class Toml:
         _assign(wanted, keys, value)
         if is_new_table and _means(longer := _with_table(text, keys, value), wanted, keys):
             return longer
+        if is_new_table and (inline := _with_inline_table(text, keys, value, memo)):
+            return inline
 
         import tomlkit
 
@@ -47,8 +49,9 @@ class Toml:
     def drop(self, text: str, keys: Keys, memo: Memo) -> str:
         wanted = self.load(text)
         del lookup(wanted, keys[:-1])[keys[-1]]
-        if _means(shorter := _without_tables(text, keys), wanted, keys):
-            return shorter
+        for shorter in (_without_tables(text, keys), *(text.replace(added, "", 1) for added in memo)):
+            if _means(shorter, wanted, keys):
+                return shorter
 
         import tomlkit
 
@@ -107,6 +110,23 @@ def _with_table(text: str, keys: Keys, table: dict[str, Any]) -> str:
     block = newline.join([header, *(f"{key} = {_inline(value).as_string()}" for key, value in table.items())])
     body = re.sub(r"\r?\n\Z", "", text)
     return body + newline * 2 + block + text[len(body) :] if text else block + newline
+
+
+def _with_inline_table(text: str, keys: Keys, table: dict[str, Any], memo: Memo) -> str | None:
+    """First in a top-level `[…]` or `{…}`, where it disturbs no comma or comment. The memo gets the text."""
+    wanted, is_listed = tomllib.loads(text), isinstance(keys[-1], int)
+    opening = re.compile(rf"[\"']?{keys[0]}[\"']?\s*=\s*[\[{{](\s*)")
+    found = next(filter(None, (opening.match(text, start) for start, _ in _statements(text))), None)
+    if not found or keys[0] not in wanted:
+        return None
+    held = wanted[keys[0]]
+    added = found[1] + f"{keys[-1]} = " * (not is_listed) + _inline(table).as_string() + "," * bool(held)
+    wanted[keys[0]] = [table, *held] if is_listed else {keys[-1]: table, **held}
+    longer = text[: found.start(1)] + added + text[found.start(1) :]
+    if not _means(longer, wanted, keys):
+        return None
+    memo[added] = None
+    return longer
 
 
 def _without_tables(text: str, keys: Keys) -> str:

@@ -8,7 +8,8 @@ function hook(words, payload) {
   return new Promise((resolve) => {
     const [program, ...rest] = [...PROGRAM, "hook", ...words, "--format", "text"];
     const child = execFile(program, rest, { timeout: 5000 }, (error, output) => resolve(error ? "" : output.trim()));
-    child.stdin.on("error", () => resolve(""));
+    // A hook that has stopped reading may still answer.
+    child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(payload));
   }).catch(() => "");
 }
