@@ -36,7 +36,9 @@ def measure(home: Home, programs: Path, seed: int) -> None:
             times.append(exporting + there.run([dejatui, "sync", "import", folder]))
         report_time("One new message in a 40 MB session, export and import", statistics.median(times), 1)
         there.enter()
-        report("The last of them is found on the other machine", str(_is_found(text)), "True", _is_found(text))
+        report(
+            "The last of them is found on the other machine", str(_is_found(text)), "True", _is_found(text)
+        )
     finally:
         shutil.rmtree(work, ignore_errors=True)
 

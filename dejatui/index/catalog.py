@@ -243,10 +243,9 @@ class Catalog:
             )
             under = one_line(folder).rstrip("/") + "/"
             root = one_line(project_path(folder)) + "/"
-            return "(instr(project_path || '/', ?) = 1 OR instr(coalesce(cwd, '') || '/', ?) = 1)", [
-                root,
-                under,
-            ]
+            # An import whose folder is another repository here has a path that no folder has.
+            by_cwd = f"instr(coalesce(cwd, '') || '/', ?) = 1 AND instr(project_path, '{IMPORTED}') != 1"
+            return f"(instr(project_path || '/', ?) = 1 OR {by_cwd})", [root, under]
         name = name.strip("/")
         whole = "substr(lower('/' || project_path), -length(?) - 1) = lower('/' || ?)"
         if self._select("1", whole, [name, name]).fetchone():

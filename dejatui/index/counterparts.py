@@ -79,16 +79,24 @@ class Counterparts:
         # A match outlives its checkout, as the sessions that were recorded in that checkout do.
         kept: str = earlier[0] if earlier and not self._mapping_changed else theirs
         if remote:
-            home = _A_HOME.match(theirs)
-            rehomed = [home_path(theirs[home.end() :])] if home else []
-            alike = sorted(self._checkouts, key=lambda one: project_label(one) != project_label(theirs))
-            candidates = (kept, theirs, *rehomed, *alike)
-            return next((one for one in candidates if remote in self._remotes(one)), kept)
+            if match := self._checkout_of(remote, theirs, kept):
+                return match
+            # Containers keep quite different repositories at one path.
+            return IMPORTED + theirs if kept == theirs and self._remotes(theirs) else kept
         if theirs and not is_path(theirs):
             # deja knows a project by the last segments of its path.
             named = [one for one in self._checkouts if one.endswith("/" + theirs)]
             return named[0] if len(named) == 1 else kept
         return kept
+
+    def _checkout_of(self, remote: str, theirs: str, kept: str) -> str | None:
+        def unlikeness(path: str) -> tuple[bool, ...]:
+            return path != kept, path != theirs, project_label(path) != project_label(theirs)
+
+        home = _A_HOME.match(theirs)
+        rehomed = [home_path(theirs[home.end() :])] if home else []
+        candidates = (*sorted(self._checkouts, key=unlikeness), *rehomed, kept, theirs)
+        return next((path for path in candidates if remote in self._remotes(path)), None)
 
     @cached_property
     def _checkouts(self) -> list[str]:

@@ -51,6 +51,8 @@ _UNVERSIONED: dict[str, Any] = dict.fromkeys(
 class Outbox:
     def __init__(self, library: Library, machine: str) -> None:
         self._library, self._db, self._machine = library, library.db, machine
+        # Each block is read once or twice, and mapped pages would only count as our memory.
+        self._db.execute("PRAGMA mmap_size = 0")
         policy = library.policy
         needs_masking = policy.store_is_behind or not policy.masking.enabled
         self._cleaner = Cleaner(policy.masking._replace(enabled=True)) if needs_masking else None

@@ -76,9 +76,9 @@ def _introduce(library: Library, channel: Channel) -> tuple[str, str]:
     ours = ledger.machine_id(library)
     channel.send_json({"origin": ours, "machine": own_name()})
     theirs = channel.receive_json()
-    if theirs.get("origin") == ours:
-        raise DejatuiError("Both ends have the same archive, or copies of one, so there is nothing to sync.")
-    return str(theirs.get("origin")), usable_name(str(theirs.get("machine")))
+    # A machine that was cloned from this one has our id, which then says nothing of who holds what.
+    peer = str(theirs.get("origin"))
+    return "" if peer == ours else peer, usable_name(str(theirs.get("machine")))
 
 
 @contextmanager

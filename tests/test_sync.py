@@ -1,0 +1,361 @@
+"""Sync through a folder: what arrives, what does not, and what becomes of it."""
+
+import os
+import shutil
+
+import pytest
+
+from benchmarks.indexing import secrets_kept
+from dejatui.blame.timeline import diffs_of, file_at
+from dejatui.forget import selectors
+from dejatui.forget.undo import forgotten_sessions, plan_unforget
+from dejatui.index import marks
+from dejatui.index.remotes import remotes_of
+from dejatui.leaks.listing import leaks
+from dejatui.resume import plan_resume
+from dejatui.search.completion import complete
+from dejatui.sync.machine import usable_name
+from tests import history
+from tests.history import agent, append, call, claude, codex, found, indexed, lines, ran, result, texts
+from tests.machines import SECRET, batches_in, checkout, everything, machines, records_in
+
+__all__ = ["machines"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "carried"
+
+
+def edit(path):
+    return [call("e", "Edit", file_path=path, old_string="old", new_string="new"), result("e", "done")]
+
+
+def rich_history():
+    usage = {"usage": {"input_tokens": 7, "output_tokens": 3}, "model": "opus", "id": "m1"}
+    reply = agent("the queue is slow")
+    reply["message"] |= usage
+    claude("boss", f"use {SECRET}", reply, ran("make", "boom", failed=True), edit("/work/api/a.py"))
+    claude("agent-1", history.user("look around") | {"isSidechain": True}, folder="project/boss/subagents")
+    rewound = codex("rewound", "kept", "dropped")
+    append(rewound, history.codex_event("thread_rolled_back", num_turns=1) + history.codex_prompts("instead"))
+
+
+def test_an_import_keeps_everything_through_a_relay_and_a_rebuild(machines, folder, tmp_path):
+    laptop, server, desktop = machines
+    rich_history()
+    original = everything(laptop.library)
+    laptop.export(folder)
+    server.take(folder)
+    server.export(tmp_path / "onward")
+    desktop.take(tmp_path / "onward")
+    library = indexed(rebuild=True)
+    assert everything(library) == original
+    boss = library.catalog.find("boss")
+    assert (boss.machine, boss.project, boss.cwd) == ("laptop", "imported:api", "/work/api")
+    assert library.catalog.tokens(boss)["opus"].input == 7
+    assert len(library.catalog.subagents(boss)) == 1
+    assert (found("dropped", "exact"), found("dropped is:withdrawn")) == ([], ["rewound"])
+    assert [(leak.context.before, len(leak.places)) for leak in leaks(library)] == [("use ", 1)]
+    assert plan_resume(library, boss).launch is None
+    ours = (folder, *folder.iterdir(), *(desktop.ours / "data").iterdir(), *(laptop.ours / "data").iterdir())
+    assert {oct(path.stat().st_mode)[-3:] for path in ours} == {"700", "600"}
+
+
+def test_what_the_agents_themselves_wrote_arrives_unchanged(machines, folder, samples):
+    laptop, server, _ = machines
+    for store in (".codex", ".gemini"):
+        shutil.copytree(samples / "home" / store, laptop.home / store)
+    laptop.export(folder)
+    assert not server.take(folder).refused
+    assert everything(server.library) == everything(laptop.library)
+
+
+def test_only_what_is_new_is_written_and_nothing_returns_to_its_origin(machines, folder):
+    laptop, server, _ = machines
+    path = claude("one", "first", agent("second"))
+    assert laptop.export(folder) == (1, 2)
+    indexed(rebuild=True)
+    assert laptop.export(folder) == (0, 0)
+    append(path, lines("third", day=-30))
+    assert laptop.export(folder) == (1, 1)
+    assert [one["text"] for one in records_in(batches_in(folder)[-1]) if "text" in one] == ["third"]
+    assert (server.take(folder).messages, server.take(folder).messages) == (3, 0)
+    assert server.export(folder) == (0, 0)
+    server.export(folder, full=True)
+    assert laptop.take(folder).sessions == 0
+    assert laptop.held() == {"one": (None, ["first", "second", "third"])}
+
+
+def test_a_deleted_batch_is_waited_for_and_then_written_again(machines, folder):
+    laptop, server, _ = machines
+    path = claude("one", "first")
+    laptop.export(folder)
+    append(path, lines("second"))
+    laptop.export(folder)
+    batches_in(folder)[0].unlink()
+    assert (server.take(folder).waiting, server.held()) == (1, {})
+    laptop.export(folder)
+    assert (server.take(folder).waiting, server.held()) == (0, {"one": ("laptop", ["first", "second"])})
+
+
+def test_from_and_project_filters_tell_imports_from_our_own(machines, folder):
+    laptop, server, _ = machines
+    claude("theirs", "needle")
+    laptop.export(folder)
+    server.take(folder)
+    claude("ours", "needle")
+    expected = {
+        "from:LAPTOP": ["theirs"],
+        "from:local": ["ours"],
+        "!from:laptop": ["ours"],
+        "from:local from:laptop": ["ours", "theirs"],
+        "project:api": ["ours", "theirs"],
+        "project:imported:api": ["theirs"],
+        "project:port": [],
+    }
+    assert {query: sorted(found(f"needle {query}")) for query in expected} == expected
+    assert complete(indexed(), "from:la") == "from:laptop"
+    assert [one.session.session_id for one in selectors.by_project(indexed(), "imported:api").entries] == [
+        "theirs"
+    ]
+
+
+@pytest.mark.parametrize(
+    "given, name", [("Al's \x1b[1mMac", "Al-s-1mMac"), ("LOCAL", "LOCAL-host"), ("..", "unnamed")]
+)
+def test_a_machines_name_is_plain_and_never_local(given, name):
+    assert usable_name(given) == name
+
+
+@pytest.mark.parametrize("config", ["redact = false\n", "[redaction.patterns]\nbadge = 'acme-[0-9]+'\n"])
+def test_batches_are_masked_whatever_the_store_holds(machines, folder, config):
+    laptop, *_ = machines
+    (laptop.ours / "config.toml").write_text(config * config.startswith("redact "))
+    claude("one", f"{SECRET} acme-123", {"type": "ai-title", "aiTitle": f"{SECRET} acme-123"})
+    indexed()
+    (laptop.ours / "config.toml").write_text(config)
+    laptop.export(folder)
+    written = batches_in(folder)[0].read_text()
+    assert SECRET not in written
+    assert ("acme-123" in written) == ("badge" not in config)
+
+
+def test_forgotten_and_excluded_sessions_are_neither_sent_nor_taken_in(machines, folder):
+    laptop, server, _ = machines
+    for name in ("alpha", "beta", "gamma", "delta"):
+        claude(name, f"{name}word", cwd=f"/work/{name}")
+    laptop.forget("alpha")
+    (laptop.ours / "exclude").write_text("beta\n")
+    assert laptop.export(folder).sessions == 2
+    (server.ours / "exclude").write_text("gamma\nport\n")
+    assert (server.take(folder).withheld, list(server.held())) == (1, ["delta"])
+    (server.ours / "exclude").write_text("imported:del*\n")
+    server.take(folder)
+    assert list(server.held()) == ["gamma"]
+
+
+def test_a_forget_stays_on_its_machine_and_says_where_copies_remain(machines, folder):
+    laptop, server, _ = machines
+    claude("one", "zqhidden", cwd="/work/zqproject")
+    laptop.export(folder)
+    server.take(folder)
+    assert f"A forget does not travel. Copies remain at: {folder}" in laptop.forget("one").notes
+    laptop.export(folder, full=True)
+    server.take(folder)
+    assert list(server.held()) == ["one"]
+
+    [entry] = server.forget("one").entries
+    assert (entry.only_copy, entry.copies) == (False, (str(folder), "its origin laptop"))
+    assert (server.take(folder).withheld, server.held()) == (1, {})
+    assert not secrets_kept(server.ours, ["zqhidden", "zqproject"])
+    assert plan_unforget(indexed(), forgotten_sessions(indexed()))[0].awaits_import
+    server.unforget("one")
+    server.take(folder)
+    assert server.held() == {"one": ("laptop", ["zqhidden"])}
+
+
+@pytest.mark.parametrize("transcripts", ["still there", "already indexed", "come back"])
+def test_a_full_export_restores_pins_titles_and_tombstones(machines, folder, transcripts):
+    laptop, restored, _ = machines
+    rich_history()
+    claude("gone", "regret")
+    laptop.export(folder)
+    library = laptop.library
+    marks.pin(library, library.catalog.find("boss"), True)
+    marks.rename(library, library.catalog.find("boss"), "My name")
+    laptop.forget("gone")
+    laptop.export(folder, full=True)
+    original = {key: kept[:4] for key, kept in everything(laptop.library).items()}
+
+    if transcripts != "come back":
+        shutil.copytree(laptop.home, restored.home, dirs_exist_ok=True)
+    if transcripts == "already indexed":
+        next(restored.home.rglob("gone.jsonl")).unlink()
+        restored.held()
+    assert restored.take(folder).tombstones == 1
+    assert {key: kept[:4] for key, kept in everything(restored.library).items()} == original
+    shutil.copytree(laptop.home, restored.home, dirs_exist_ok=True)
+    assert {key: kept[:4] for key, kept in everything(restored.library).items()} == original
+    assert {(one.machine, one.project) for one in indexed().catalog.stored()} == {
+        (None, "api"),
+        (None, "web"),
+    }
+    assert found("name", "exact") == ["boss"]
+
+    restored.unforget("gone")
+    restored.take(folder)
+    assert restored.held()["gone"] == (None, ["regret"])
+
+
+def test_an_unforget_on_the_origin_lifts_its_restored_tombstone(machines, folder):
+    laptop, server, _ = machines
+    claude("one", "back again")
+    laptop.forget("one")
+    laptop.export(folder, full=True)
+    assert server.take(folder).tombstones == 1
+    laptop.unforget("one")
+    laptop.export(folder)
+    server.take(folder)
+    assert server.held() == {"one": ("laptop", ["back again"])}
+
+
+def test_the_later_pin_or_name_wins_but_never_on_the_origin(machines, folder):
+    laptop, server, desktop = machines
+    claude("one", "hello")
+    laptop.export(folder)
+    server.take(folder)
+    marks.rename(library := server.library, library.catalog.find("one"), "Theirs")
+    assert server.export(folder) == (1, 0)
+    marks.pin(library := laptop.library, library.catalog.find("one"), True)
+    laptop.export(folder)
+    for machine, title in ((laptop, "hello"), (server, "Theirs"), (desktop, "Theirs")):
+        machine.take(folder)
+        session = machine.library.catalog.find("one")
+        assert (session.title, session.pinned) == (title, True)
+
+
+def test_a_transcript_on_two_machines_is_held_once_in_its_longer_form(machines, folder):
+    laptop, server, desktop = machines
+    claude("one", "same", "more")
+    laptop.export(folder)
+    server()
+    path = claude("one", "same")
+    server.export(folder)
+    assert server.take(folder).local == 1
+    desktop.take(folder)
+    assert desktop.held() == {"one": ("laptop", ["same", "more"])}
+    append(path, lines("more", "most"))
+    server.export(folder)
+    assert (desktop.take(folder).sessions, desktop.take(folder).sessions) == (1, 0)
+    assert desktop.held() == {"one": ("server", ["same", "more", "most"])}
+
+
+def test_different_sessions_that_share_an_id_stay_apart(machines, folder):
+    laptop, server, _ = machines
+    claude("20260310_1", "on the laptop")
+    claude("20260310_1", "its namesake", folder="other", day=2)
+    laptop.export(folder)
+    server.take(folder)
+    claude("20260310_1", "on the server", day=1)
+    server.take(folder)
+    library = server.library
+    assert sorted((one.machine or "", *texts(library, one.id)) for one in library.catalog.stored()) == [
+        ("", "on the server"),
+        ("laptop", "its namesake"),
+        ("laptop", "on the laptop"),
+    ]
+
+
+def assert_found_from(ours, theirs):
+    library = indexed()
+    session = library.catalog.find("theirs")
+    assert (session.project_path, session.cwd) == (ours, theirs)
+    assert "theirs" in found(f"project:{ours}")
+    assert diffs_of(library, file_at(library, f"{ours}/src/a.py").events) == ["-old\n+new"]
+
+
+@pytest.mark.parametrize("cloned", ["before", "after"])
+def test_projects_are_matched_by_their_git_remote(machines, folder, cloned):
+    laptop, server, _ = machines
+    theirs = checkout(laptop.home / "shop", f"https://me:{SECRET}@example.com/Acme/shop.git")
+    claude("theirs", "fix it", edit(f"{theirs}/src/a.py"), cwd=f"{theirs}/src")
+    laptop.export(folder)
+    assert "example.com" not in batches_in(folder)[0].read_text()
+    if cloned == "after":
+        server.take(folder)
+    server()
+    ours = checkout(server.home / "code/store", "git@example.com:acme/shop")
+    claude("ours", "hello", cwd=ours)
+    claude("namesake", "hello", cwd=checkout(server.home / "shop", "git@example.com:other/shop"))
+    if cloned == "before":
+        server.take(folder)
+    assert_found_from(ours, f"{theirs}/src")
+
+
+def test_another_repository_at_the_same_path_is_another_project(machines, folder, tmp_path):
+    laptop, server, _ = machines
+    workspace = checkout(tmp_path / "workspace", "example.com:acme/shop")
+    claude("theirs", "fix it", edit(f"{workspace}/a.py"), cwd=workspace)
+    laptop.export(folder)
+    shutil.rmtree(workspace)
+    checkout(tmp_path / "workspace", "example.com:acme/blog")
+    server.take(folder)
+    assert (found(f"project:{workspace}"), file_at(indexed(), f"{workspace}/a.py").events) == ([], [])
+    assert found("project:imported:workspace") == ["theirs"]
+
+
+def test_projects_follow_the_table_in_the_settings_whenever_it_changes(machines, folder, tmp_path):
+    laptop, server, desktop = machines
+    claude("theirs", "fix it", edit("C:\\code\\shop\\src\\a.py"), cwd="C:\\code\\shop")
+    laptop.export(folder)
+    server.take(folder)
+    for ours in ("first", "second"):
+        (server.ours / "config.toml").write_text(f"[sync.projects]\n'C:\\code' = '~/{ours}'\n")
+        assert_found_from(str(server.home / ours / "shop"), "C:\\code\\shop")
+    server.export(tmp_path / "onward")
+    desktop.take(tmp_path / "onward")
+    assert everything(desktop.library) == everything(laptop.library)
+
+
+def test_one_remote_has_one_hash_however_it_is_spelt(tmp_path):
+    same = (
+        "ssh://git@host.io:22/a/b.git",
+        "host.io:a/b/",
+        "https://u:p@HOST.io/a/b",
+        '"git@host.io:/a/b.git"',
+    )
+    hashes = [
+        remotes_of(checkout(tmp_path / str(at), one)) for at, one in enumerate((*same, "host.io:a/c", "../b"))
+    ]
+    assert hashes[:4] == [hashes[0]] * 4
+    assert (len(hashes[0]), hashes[4] == hashes[0], hashes[5]) == (1, False, [])
+
+
+def test_a_large_import_is_prepared_by_workers_to_the_same_result(machines, folder, monkeypatch):
+    laptop, server, _ = machines
+    rich_history()
+    laptop.export(folder)
+    monkeypatch.setattr("dejatui.index.writer.BULK_BYTES", 0)
+    monkeypatch.setattr("dejatui.index.writer.spare_workers", lambda: 1)
+    monkeypatch.setattr("dejatui.index.read_ahead._OWN_START_BYTES", 0)
+    server.take(folder)
+    assert everything(server.library) == everything(laptop.library)
+
+
+def test_the_commands_print_json_and_the_machine(machines, folder):
+    laptop, server, _ = machines
+    claude("one", "hello")
+    exported = history.dejatui_json("sync", "export", str(folder))
+    assert exported == {"sessions": 1, "messages": 1, "batches": os.listdir(folder)}
+    (folder / "dejatui-late.jsonl").touch()
+    (folder / "dejatui-odd.jsonl").write_text("{}\n")
+    server()
+    done = history.dejatui("sync", "import", str(folder))
+    assert (done.returncode, done.stdout) == (1, "Imported 1 session, 1 message.\n")
+    assert (
+        "dejatui-late.jsonl is incomplete" in done.stderr and "dejatui-odd.jsonl was refused" in done.stderr
+    )
+    (folder / "dejatui-odd.jsonl").unlink()
+    assert history.dejatui_json("sync", "import", str(folder))["cut_short"] == ["dejatui-late.jsonl"]
+    assert history.dejatui_json("show", "one")["session"]["machine"] == laptop.name
