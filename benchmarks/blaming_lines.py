@@ -53,7 +53,8 @@ def measure(work: Path, programs: Path, seed: int) -> None:
     lines = counts["by agents"] + counts["by people"]
     what = f"Line blame of {_HISTORIES:,} random histories"
     report(f"{what}: wrong", f"{counts['wrong']:,} of {lines:,} lines", "0", not counts["wrong"])
-    report(f"{what}: given to the author of an equal line beside it", f"{counts['twin']:,}")
+    twins = counts["twin"]
+    report(f"{what}: given to the author of an equal line beside it", f"{twins:,}", "0", not twins)
     report(f"{what}: agents' lines left unattributed", f"{counts['missed'] / counts['by agents']:.1%}")
 
 

@@ -38,6 +38,7 @@ def measure(home: Home, programs: Path, seed: int) -> None:
         ("how", "a middling project", [[words, "--project", middling] for words in purposes]),
         ("how", "the busiest project", [[words, "--project", busiest] for words in purposes]),
         ("how", "all projects", [[words, "--all-projects"] for words in purposes]),
+        ("how", "all projects, the commonest word", [[_PURPOSES[0], "--all-projects"]] * _RUNS),
     ):
         commands = [[name, "--json", *own] for own in arguments]
         time_against_floor(home, programs, f"`{name}` as a process: {what}", commands, 1.75)

@@ -6,7 +6,7 @@ import pytest
 
 from dejatui.blame.commits import blame_commit
 from dejatui.errors import DejatuiError, UsageError
-from tests.history import START, call, claude, indexed, ran, result, write
+from tests.history import START, call, claude, dejatui, dejatui_json, indexed, ran, result, write
 
 CODE = "def load():\n    return read()\n\n\ndef save():\n    write()\n"
 
@@ -116,3 +116,39 @@ def test_outside_a_repository_or_without_git_it_says_so(repository, monkeypatch)
     monkeypatch.setenv("PATH", "")
     with pytest.raises(DejatuiError, match="needs git"):
         origin(repository)
+
+
+def test_the_command_names_its_evidence_from_anywhere_in_the_repository(repository, monkeypatch):
+    claude("committer", "go", ran("git commit", commit(repository, CODE)))
+    commit(repository, CODE + "    flush()\n", "Flush")
+    wrote("first", repository, CODE)
+    wrote("editor", repository, CODE + "    flush()\n", day=1)
+    monkeypatch.chdir(write("api/docs/notes.md", "").parent)
+    answer = dejatui_json("blame", "--commit", "HEAD~")
+    assert (answer["evidence"], answer["sessions"][0]["session_id"]) == ("output", "committer")
+    assert "edits wrote 1 of its 1 added line." in dejatui("blame", "--commit", "HEAD").stdout
+
+
+@pytest.mark.parametrize(
+    ("folder", "arguments", "code", "complaint"),
+    [
+        (".", ["HEAD"], 1, "inside a git repository"),
+        ("api", ["abcdef1", "--json"], 1, "abcdef1 does not name exactly one commit"),
+        ("api", [""], 2, "takes a commit's hash"),
+        ("api", ["HEAD", "store.py"], 2, "takes no PATH"),
+    ],
+)
+def test_the_command_refuses_in_one_line(repository, monkeypatch, folder, arguments, code, complaint):
+    commit(repository, CODE)
+    monkeypatch.chdir(repository.parent / folder)
+    done = dejatui("blame", "--commit", *arguments)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (code, "", 1)
+    assert complaint in done.stderr
+
+
+def test_lines_that_look_like_a_patch_are_counted_rightly(repository):
+    write("api/copy.txt", "index 12..34\n")
+    content = "index ab..cd\n@@ -1 +1,90 @@ name\nlast words\n"
+    commit(repository, content)
+    wrote("s", repository, content)
+    assert "wrote 3 of its 4 added" in blame_commit(indexed(), "HEAD", str(repository)).reason

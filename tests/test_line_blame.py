@@ -25,9 +25,9 @@ def written(text, *reads):
 
 def test_no_line_of_a_random_history_goes_to_the_wrong_edit(home):
     counts = verdicts(home, range(80))
-    assert counts["wrong"] == 0
+    assert (counts["wrong"], counts["twin"]) == (0, 0)
     assert counts["by people"] > 1000
-    assert counts["missed"] / counts["by agents"] < 0.15
+    assert counts["missed"] / counts["by agents"] < 0.17
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,21 @@ def test_no_line_of_a_random_history_goes_to_the_wrong_edit(home):
         pytest.param("mine\n}", ["-)\n+}"], "..", id="common line alone"),
         pytest.param("mine\n}", [written(FUNCTION)], "..", id="common line without its neighbours"),
         pytest.param(FUNCTION + "\nfunc mine() {\n}", [written(FUNCTION)], "000...", id="closed block"),
+        pytest.param(
+            "func load() {\n\treturn read()\n}\nmine\n}",
+            [written(FUNCTION)],
+            "00...",
+            id="either closing line",
+        ),
+        pytest.param("a\n}\nb\n}\nc", [written("a\n}\nc"), " a\n }\n+b\n+}\n c"], "0.1.0", id="either added"),
+        pytest.param("a\n}\nb", [written("a\n}\n}\nb"), " a\n }\n-}\n b"], "0.0", id="either removed"),
+        pytest.param(
+            "a\n}\nb\n}\nc",
+            [written("a\n}\nc"), "@@ -1,3 +1,5 @@\n a\n }\n+b\n+}\n c"],
+            "00110",
+            id="told apart by the applied patch",
+        ),
+        pytest.param("new\n}\nb", [written("gone\n}\nb"), "+new\n+}"], "1.0", id="end met by an equal line"),
         pytest.param(FUNCTION, [whole_file("+", FUNCTION.replace("\t", "  "))], "000", id="tabs as spaces"),
         pytest.param("get(wait=30)", ["-wait=5\n+wait=30"], "0", id="part of an unknown line"),
         pytest.param("get(wait=300)", ["-wait=5\n+wait=30"], ".", id="part of a word"),

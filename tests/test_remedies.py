@@ -212,6 +212,14 @@ def test_how_lists_what_succeeded_most_used_first():
     assert how("ls tests") == [("ls tests | wc -l", 4)]
 
 
+def test_how_passes_over_reading_but_not_what_is_joined_to_it():
+    joined = [f"cat notes{joint}make lint" for joint in (" && ", "; ", "\n", " | ")]
+    claude("one", "go", *(ran(line, "ok") for line in [*joined, "cat lint.txt", "cat a > lint.cfg"]))
+    found = find_recipes(indexed(), "lint", None, None).found
+    assert [(one.command.split()[-1], one.runs) for one in found] == [("lint", 4), ("lint.cfg", 1)]
+    assert [one.command for one in find_recipes(indexed(), "cat txt", None, None).found] == ["cat lint.txt"]
+
+
 def test_how_finds_a_purpose_in_what_was_said_before():
     claude(
         "asked", "deploy to staging", ran("ls", "…"), ran("./ship.sh", "ok"), "tidy", ran("make tidy", "ok")

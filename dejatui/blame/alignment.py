@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from dejatui.text.versions import MARKER_PATTERN
@@ -15,6 +15,7 @@ _BOILERPLATE = re.compile(
     "|begin|break|catch|continue|default|div|do|done|e|else|end|endif|err|error|esac|except|exception|false"
     "|fi|finally|if|nil|none|null|ok|pass|raise|return|self|then|this|true|try|undefined|0|1"
 )
+_BRACKET = re.compile(r"[][(){}]")
 _CLOSING = re.compile(r"( *)[}\])]")
 _TELLING_LENGTH = 30
 _SAYS_MUCH = 4
@@ -30,6 +31,12 @@ class Alignment(NamedTuple):
     """From the passage's lines to the text's, both rising."""
     doubtful: set[int]
     """Lines of the text that could be taken for one another."""
+    loose: set[int]
+    """Lines of the text that match up to an end of the passage, with an anchor on one side only."""
+    breaks: list[int]
+    """Where the two differ: at this line of the text, or just before it."""
+    closed: list[range]
+    """Blocks of the text that are doubtful only because whole blocks were put in after them."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -52,7 +59,7 @@ def align(
     are no anchors, since the copy that is left may be another.
     """
     anchors = _anchors(passage, text, counts, whole, recurring)
-    found = Alignment(dict(anchors), set())
+    found = Alignment(dict(anchors), set(), set(), [], [])
     if whole:
         anchors = [(-1, -1), *anchors, (len(passage), len(text))]
     elif anchors:
@@ -60,23 +67,13 @@ def align(
         _extend(found, passage, text, anchors[-1], 1)
     for (own, other), (own_end, other_end) in pairwise(anchors):
         if own_end > own + 1:
-            _fill(found, passage[own + 1 : own_end], text[other + 1 : other_end], (own + 1, other + 1))
+            _fill(found, passage, text, (own + 1, other + 1), (own_end, other_end))
     return found
 
 
-def closed_blocks(found: Alignment, passage: Sequence[str]) -> Iterator[range]:
-    """The places of blocks that stand unchanged from an opening bracket to a doubtful closing one."""
-    places, doubtful = found
-    for own, other in places.items() if doubtful else ():
-        if other in doubtful and (closing := _CLOSING.match(passage[own])):
-            indent, opening = closing[1], own - 1
-            while places.get(opening) == other - (own - opening):
-                line = passage[opening]
-                if line and not line.startswith(indent + " "):
-                    if line.startswith(indent) and line.endswith(("{", "[", "(")) and is_distinctive(line):
-                        yield range(places[opening], other + 1)
-                    break
-                opening -= 1
+def says_little(line: str) -> bool:
+    """Short enough for someone to have written its like by chance."""
+    return len(line.strip()) < _TELLING_LENGTH
 
 
 def _anchors(
@@ -98,7 +95,7 @@ def _anchors(
         pairs = sorted(set(_longest_rising(pairs)) & {(-own, -other) for own, other in mirrored})
     if whole:
         return pairs
-    if sum(map(is_distinctive, passage)) >= _SAYS_MUCH:
+    if len(pairs) > 1 or sum(map(is_distinctive, passage)) >= _SAYS_MUCH:
         shifts = Counter(other - own for own, other in pairs)
         pairs = [
             (own, other)
@@ -110,7 +107,7 @@ def _anchors(
 
 def _may_be_namesake(passage: Sequence[str], text: list[str], own: int, other: int) -> bool:
     """A short line that has lost both its neighbours."""
-    if len(passage[own].strip()) >= _TELLING_LENGTH:
+    if not says_little(passage[own]):
         return False
     return not any(
         0 <= own + step < len(passage)
@@ -148,14 +145,17 @@ def _extend(found: Alignment, passage: Sequence[str], text: list[str], anchor: P
     while 0 <= (own := own + step) < len(passage):
         if not (0 <= (other := other + step) < len(text) and text[other] == passage[own]):
             found.doubtful.update(reached)
+            found.breaks.append(other + (step < 0))
             return
         found.places[own] = other
         reached.append(other)
+    found.loose.update(reached)
 
 
-def _fill(found: Alignment, old: Sequence[str], new: list[str], start: Pair) -> None:
+def _fill(found: Alignment, passage: Sequence[str], text: list[str], start: Pair, end: Pair) -> None:
     """Match the lines between two anchors, from both ends."""
     own, other = start
+    old, new = passage[own : end[0]], text[other : end[1]]
     shortest = min(len(old), len(new))
     head = tail = 0
     while head < shortest and old[head] == new[head]:
@@ -163,6 +163,7 @@ def _fill(found: Alignment, old: Sequence[str], new: list[str], start: Pair) -> 
         head += 1
     if head == len(old) == len(new):
         return
+    found.breaks.append(other + head)
     while head + tail < shortest and old[~tail] == new[~tail]:
         tail += 1
         found.places[own + len(old) - tail] = other + len(new) - tail
@@ -171,3 +172,27 @@ def _fill(found: Alignment, old: Sequence[str], new: list[str], start: Pair) -> 
     # The lines that border on the change may have come with it.
     unsure.update(old[max(head - 1, 0) : len(old) - tail + 1])
     found.doubtful.update(place for place, line in enumerate(new, other) if line in unsure)
+    if head and head + tail == len(old) and _is_balanced(new[head : len(new) - tail]):
+        closing = max((at for at in range(head) if old[at]), default=0)
+        block = _block_ending(passage, text, own + closing, other + closing)
+        if block and _is_balanced(text[block.start + 1 : block.stop - 1]):
+            found.closed.append(block)
+
+
+def _is_balanced(lines: Sequence[str]) -> bool:
+    depths = [0, *accumulate(1 if mark in "{[(" else -1 for mark in _BRACKET.findall("".join(lines)))]
+    return min(depths) == depths[-1] == 0
+
+
+def _block_ending(passage: Sequence[str], text: list[str], own: int, other: int) -> range:
+    """Its places in the text, if it stands unchanged from its opening bracket to a closing one here."""
+    if closing := _CLOSING.match(passage[own]):
+        for back in range(1, min(own, other) + 1):
+            if (line := passage[own - back]) != text[other - back]:
+                break
+            if line and not line.startswith(closing[1] + " "):
+                opens = (
+                    line.startswith(closing[1]) and line.endswith(("{", "[", "(")) and is_distinctive(line)
+                )
+                return range(other - back, other + 1) if opens else range(0)
+    return range(0)

@@ -8,7 +8,7 @@ recorded stay in the copy, and are never taken.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from dejatui.blame.alignment import Alignment, align, closed_blocks, is_distinctive
+from dejatui.blame.alignment import Alignment, align, is_distinctive, says_little
 from dejatui.blame.hunks import (
     ADDED,
     KEPT,
@@ -17,12 +17,14 @@ from dejatui.blame.hunks import (
     Step,
     comparable,
     hunks_of,
+    interchangeable,
     widened,
     without_rewrites,
 )
 
 _SHORTEST_FRAGMENT = 4
 _FEWEST_LINES_BY_NUMBER = 3
+_FARTHEST_BREAK = 200
 
 
 def authors(lines: Sequence[str], steps: Sequence[Step]) -> list[int | None]:
@@ -59,6 +61,8 @@ class _Past:
         self._recurring = recurring | {line for line, count in self._counts.items() if count > 1}
         self._today: list[int | None] = list(range(len(lines)))
         """For each line of the copy, the line of today's text that it is, while that can still be taken."""
+        self._loose: set[int | None] = set()
+        """Lines of today's text that an edit's hunk ended with, so that one side of them went unchecked."""
         self._contested: dict[str, int] = {}
         """Lines that are there though an edit removed them, or not where one added them, with that edit."""
 
@@ -70,10 +74,18 @@ class _Past:
     def _undo(self, hunk: Hunk, author: int) -> None:
         if hunk.ragged:
             hunk = self._in_whole_lines(hunk)
-        places, doubtful = self._find(hunk)
-        for twin in doubtful:
+        places, doubtful, loose, breaks, _ = self._find(hunk)
+        for twin in doubtful.union(places[own] for own in interchangeable(hunk) if own in places):
             self._today[twin] = None
+        for broken in breaks if self._loose else ():
+            self._disown_loose(broken)
+        self._loose.update(self._today[place] for place in loose)
         start, end = (min(places.values()), max(places.values()) + 1) if places else (0, 0)
+        if REMOVED in hunk.signs and not hunk.whole:
+            # What is put back at a broken end would pass for the old neighbour of whatever stands there now.
+            for beyond in [start - 1] * (start in breaks) + [end] * (end in breaks):
+                if 0 <= beyond < len(self._text) and says_little(self._text[beyond]):
+                    self._today[beyond] = None
         text: list[str] = []
         today: list[int | None] = []
         own, done = 0, start
@@ -109,6 +121,16 @@ class _Past:
             self._counts.update(text)
             self._text[start:end], self._today[start:end] = text, today
 
+    def _disown_loose(self, place: int) -> None:
+        """Something unrecorded happened here, and may have brought an equal line up to a later edit's end."""
+        before = self._today[max(place - _FARTHEST_BREAK, 0) : place][::-1]
+        after = self._today[place : place + _FARTHEST_BREAK]
+        low = next((number for number in before if number is not None), -1)
+        high = next((number for number in after if number is not None), len(self.authors))
+        for number in range(low + 1, high):
+            if number in self._loose:
+                self.authors[number] = None
+
     def _contest(self, line: str, author: int) -> None:
         if self._counts.get(line) and line not in self._recurring and is_distinctive(line):
             self._contested.setdefault(line, author)
@@ -123,9 +145,9 @@ class _Past:
             and self._text[start : start + len(after)] == after
             and any(map(is_distinctive, after))
         ):
-            return Alignment(dict(enumerate(range(start, start + len(after)))), set())
-        for block in list(closed_blocks(found, after)):
-            # Whatever follows a block, its closing line is its own, unless undoing put the block together.
+            return Alignment(dict(enumerate(range(start, start + len(after)))), set(), set(), [], [])
+        for block in found.closed:
+            # Its closing line is its own, unless undoing put the block together.
             first = self._today[block.start]
             if first is not None and self._today[block.start : block.stop] == [
                 *range(first, first + len(block))

@@ -12,6 +12,8 @@ from dejatui.text.labels import counted
 from dejatui.text.sanitise import one_line
 
 _LOOKS = ("read", "mention")
+_FAR_APART = 120
+"""In messages."""
 
 
 class Entry(NamedTuple):
@@ -76,10 +78,14 @@ class Story(NamedTuple):
 
 
 def stories_of(library: Library, events: list[Event]) -> list[Story]:
-    records, stories = Records(library), []
+    records = Records(library)
+    stories: list[Story] = []
     holders = {one.number: one for one in library.catalog.among({event.session for event in events})}
     for event in events:
         if holder := holders.get(event.session):
+            if stories and not _are_close(stories[-1].event, event):
+                # Using the memory of the blocks behind us again is quicker than asking for more.
+                records.release()
             text = "" if event.action in CHANGES else records.message(event)
             shown = event
             if records.is_veiled:
@@ -87,6 +93,10 @@ def stories_of(library: Library, events: list[Event]) -> list[Story]:
                 shown = event._replace(path=shown_path(library, event.path), moved_to=moved_to)
             stories.append(Story(shown, holder, records.diff(event), text, *records.reasons(event)))
     return stories
+
+
+def _are_close(one: Event, other: Event) -> bool:
+    return one.session == other.session and abs(one.message - other.message) < _FAR_APART
 
 
 def timeline_of(library: Library, file: File, *, with_reads: bool = False) -> Timeline:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from dejatui.blame.alignment import align, is_distinctive
@@ -13,6 +14,7 @@ KEPT, ADDED, REMOVED, UNCLEAR = " ", "+", "-", "?"
 
 _NUMBERS = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _CHANGE = re.compile(r"-+\++")
+_CONTEXT = re.compile(" +")
 _LINE_NUMBER = re.compile(r"^ *[0-9]+(?:→|  |\| ?|: ?| \| ?)", re.MULTILINE)
 _READS_CONSULTED = 4
 _MOST_OCCURRENCES = 50
@@ -73,6 +75,27 @@ def widened(hunk: Hunk, head: str, tail: str) -> Hunk:
     return next(_parse(replacement(old, new)))
 
 
+def interchangeable(hunk: Hunk) -> set[int]:
+    """Places in its `after` where the context beside a change is also in the change.
+
+    Old and new text do not say which of such equal lines is the one that stayed.
+    """
+    signs, lines = hunk.signs, hunk.lines
+    if hunk.start is not None or hunk.whole or KEPT not in signs:
+        return set()
+    changed = {line for sign, line in zip(signs, lines, strict=True) if sign != KEPT}
+    beside: set[int] = set()
+    for context in _CONTEXT.finditer(signs):
+        start, end = context.span()
+        for reach in [range(start, end)] * (start > 0) + [range(start, end)[::-1]] * (end < len(signs)):
+            beside.update(takewhile(lambda at: lines[at] in changed, reach))
+    equal = {lines[at] for at in beside}
+    staying = (at for at, sign in enumerate(signs) if sign != REMOVED and equal)
+    return {
+        own for own, at in enumerate(staying) if at in beside or (signs[at] != KEPT and lines[at] in equal)
+    }
+
+
 def without_rewrites(hunk: Hunk) -> Hunk:
     """Lines that it removes only to put them back become context."""
     signs: list[str] = []
@@ -98,7 +121,7 @@ def _compared(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
         yield from ((REMOVED, old[0]), (ADDED, new[0]))
         return
     counts = Counter(old)
-    places, doubtful = align(new, old, counts, whole=True)
+    places, doubtful, *_ = align(new, old, counts, whole=True)
     sure = {own: other for own, other in places.items() if other not in doubtful}
     left_over = counts - Counter(old[other] for other in sure.values())
     done = 0

@@ -33,12 +33,17 @@ class Records:
         self._sessions: dict[int, Stored[blocks.Sketch]] = {}
         self._turns: dict[int, list[Turn]] = {}
 
+    def release(self) -> None:
+        """Lets go of the blocks that were read."""
+        self._sessions.clear()
+
     def diff(self, event: Event) -> str:
         """As applied, with `@@` line numbers, where the agent recorded that, and otherwise as requested."""
         if event.action not in ("edit", "write", "delete"):
             return ""
         result = self._messages(event).get(event.result) if event.result else None
-        applied = _section(blocks.patch_of(result), event) if result else ""
+        patch = result and blocks.patch_of(result)
+        applied = patch and _section(patch, event)
         return self._veiled(applied) if applied else self.requested_diff(event)
 
     def requested_diff(self, event: Event) -> str:
@@ -50,8 +55,10 @@ class Records:
     def reasons(self, event: Event) -> tuple[str, str]:
         """The prompt that led to it, and what the agent concluded after it. Either may be empty."""
         turns = self._turns.setdefault(event.session, [])
-        turn = next((turn for turn in turns if event.message in turn.span), None)
-        if turn is None:
+        for turn in reversed(turns):
+            if event.message in turn.span:
+                break
+        else:
             turns.append(turn := self._turn_around(event))
         return turn.prompt, turn.conclusion if turn.concluded_at >= event.message else ""
 

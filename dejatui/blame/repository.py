@@ -8,10 +8,13 @@ from typing import NamedTuple
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.text.sanitise import one_line
 
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_HEADER = re.compile(rb"\nindex (\w+)\.\.(\w+)|\n@@ -\S+ \+(\d+)(?:,(\d+))? @@")
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0")
 _TREE_DIFF = ("diff-tree", "-r", "-M", "--root", "--no-commit-id")
 _FILE_MODES = (b"100644", b"100755")
+
+Blobs = tuple[str | None, str]
+"""Before and after. A new file has no first."""
 
 
 class Commit(NamedTuple):
@@ -35,11 +38,11 @@ def find_commit(revision: str, folder: str | None = None) -> Commit:
     """By its hash, whole or abbreviated, or by any other name that git has for it."""
     if not revision or revision.startswith(("-", "^")) or not revision.isprintable():
         raise UsageError("--commit takes a commit's hash, or a name such as HEAD.")
-    top = _git(folder or ".", "rev-parse", "--show-toplevel")
-    if top is None:
+    question = ("rev-parse", "--show-toplevel", "--verify", "--quiet", f"{revision}^{{commit}}")
+    top, _, name = (_git(folder or ".", *question) or b"").removesuffix(b"\n").rpartition(b"\n")
+    if not top and _git(folder or ".", *question[:2]) is None:
         raise DejatuiError("--commit works inside a git repository, and git finds none that it can use here.")
-    root = os.fsdecode(top.removesuffix(b"\n"))
-    sha = (_git(root, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}") or b"").decode().strip()
+    root, sha = os.fsdecode(top), name.decode()
     facts = sha and _git(root, "rev-list", "-1", "--encoding=UTF-8", "--format=%ct %s", sha, "--")
     if not facts:
         raise DejatuiError(f"{one_line(revision)} does not name exactly one commit in this repository.")
@@ -64,19 +67,16 @@ def content_of(commit: Commit, version: Version) -> bytes:
     return _needed(commit.root, "cat-file", "blob", version.new_blob)
 
 
-def added_lines(commit: Commit, version: Version) -> set[int] | None:
-    """Their numbers, or None for all, in a new file."""
-    if version.old_blob is None:
-        return None
-    diff = _needed(commit.root, "diff", *_PLAIN_DIFF, version.old_blob, version.new_blob, "--")
-    spans = ((int(first), int(count or 1)) for first, count in _HUNK.findall(diff))
-    return {number for first, count in spans for number in range(first, first + count)}
-
-
-def count_added(commit: Commit) -> int:
-    """Lines, in all of its text files."""
-    listing = _needed(commit.root, *_TREE_DIFF, "--numstat", commit.sha, "--")
-    return sum(map(int, re.findall(rb"^(\d+)\t", listing, re.MULTILINE)))
+def additions_in(commit: Commit) -> list[tuple[Blobs, list[range]]]:
+    """The numbers of the lines that it adds to each text file."""
+    patch = _needed(commit.root, *_TREE_DIFF, *_PLAIN_DIFF, "--full-index", commit.sha, "--")
+    additions: list[tuple[Blobs, list[range]]] = []
+    for old, new, first, count in _HEADER.findall(patch):
+        if new:
+            additions.append(((old.decode() if old.strip(b"0") else None, new.decode()), []))
+        else:
+            additions[-1][1].append(range(int(first), int(first) + int(count or 1)))
+    return additions
 
 
 def _needed(folder: str, *arguments: str) -> bytes:

@@ -109,6 +109,11 @@ def file_at(library: Library, path: str) -> File:
     return _Finder(library).file_at(path)
 
 
+def files_at(library: Library, paths: Iterable[str]) -> Iterable[File]:
+    """Quicker than `file_at` for each."""
+    return map(_Finder(library).file_at, paths)
+
+
 def shown_path(library: Library, path: str) -> str:
     veil = library.veil
     return veil.label(path) if veil else path

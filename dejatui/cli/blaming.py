@@ -7,7 +7,7 @@ from dejatui.cli.arguments import Options, Parser
 from dejatui.cli.indexing import up_to_date
 from dejatui.cli.output import Ink, iso_time, print_json, session_json, tell
 from dejatui.errors import UsageError
-from dejatui.text.labels import counted, day_label, home_label, marks_of, minute_label
+from dejatui.text.labels import counted, day_label, first_line, home_label, marks_of, minute_label
 from dejatui.text.sanitise import one_line
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ SESSIONS = 10
 _EVENTS_PRINTED = 3
 _DIFF_LINES = 12
 _SPEECH = 200
+_TITLE = 80
 
 
 class _Answer(NamedTuple):
@@ -135,7 +136,7 @@ def _print_credit(credit: "Credit", stories: "list[Story]", path: str, ink: Ink,
         ink.dim(session.id),
         session.harness,
         day_label(credit.events[0].time),
-        ink.bold(session.title),
+        ink.bold(first_line(session.title, _TITLE)),
     )
     print(
         "\n"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.reading_commands import MORE_THAN_READING
 from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.scope import Condition, Scope
 from dejatui.model import WITHDRAWN, Session
@@ -38,6 +39,10 @@ class Runs:
         return self._catalog.numbers(
             _EVERYONE.narrowed(Condition("project", project)) if project else _EVERYONE
         )
+
+    def others(self, sessions: Collection[int]) -> list[int]:
+        """Hidden ones too."""
+        return list({number for [number] in self._db.execute("SELECT number FROM sessions")} - set(sessions))
 
     def newest_first(self, sessions: Collection[int]) -> list[int]:
         rows = self._db.execute(
@@ -100,20 +105,28 @@ class Runs:
         call = message.answers if message else None
         return None if call is None else next(self.between(session, call, call + 1), None)
 
-    def successes(self, sessions: Collection[int], parts: Sequence[str]) -> Iterator[tuple[Run, int]]:
+    def successes(
+        self, sessions: Collection[int], parts: Sequence[str], *, with_readers: bool = True
+    ) -> Iterator[tuple[Run, int]]:
         """The last run of each command line that holds all the parts, and how often it succeeded.
 
         Replayed runs come one by one. Parts are letters and digits, and those outside ASCII are not tested.
+        Without `with_readers`, lines that only run one of `READERS` are left out.
         """
         likes = [f"%{part}%" for part in parts if part.isascii()]
+        wanted = f"{self._catalog.visible} AND number IN ({_listed(sessions)})"
+        # For most of the sessions, one pass over the table is quicker than a seek for each.
+        no = "NOT" * (len(sessions) * 2 > self._db.execute("SELECT count(*) FROM sessions").fetchone()[0])
         rows = self._db.execute(
-            f"SELECT {_COLUMNS}, count(*), max(coalesce(time, updated)) "
-            f"FROM {self._commands} AND number IN ({_listed(sessions)}) AND ok"
-            f"{' AND text LIKE ?' * len(likes)} "
-            "GROUP BY text, CASE WHEN commands.replayed THEN session || ' ' || message END",
+            "SELECT session, message, text, "
+            "max(coalesce(time, (SELECT updated FROM sessions WHERE number = session))), "
+            f"replayed, result, 1, count(*) FROM commands WHERE {'text LIKE ? AND ' * len(likes)} ok "
+            f"AND {'1' if with_readers else MORE_THAN_READING} "
+            f"AND session {no} IN (SELECT number FROM sessions WHERE {no} ({wanted})) "
+            "GROUP BY text, iif(replayed, session << 32 | message, 0)",
             likes,
         )
-        return ((self._run(row[:-2]), row[-2]) for row in rows)
+        return ((self._run(row[:-1]), row[-1]) for row in rows)
 
     def edits(self, session: int, start: int, stop: int) -> list[tuple[int, str]]:
         """Positions and paths, leaving out the edits that failed."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dejatui.errors import Cancelled, UsageError
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
+from dejatui.index.reading_commands import READERS
 from dejatui.index.runs import Run, Runs
 from dejatui.index.term_schema import TITLE, words_of
 from dejatui.model import Session
@@ -160,7 +161,9 @@ class _Purpose:
 
     def _named(self, sessions: Collection[int]) -> Iterator[_Use]:
         roots = [os.path.commonprefix(list(forms)) for forms in self._words]  # noqa: RUF071
-        return (_Use(*one) for one in self._runs.successes(sessions, roots) if self._is_named(one[0].text))
+        names_reader = any(_lacking(self._words, (one.split()[0],)) != self._words for one in READERS)
+        successes = self._runs.successes(sessions, roots, with_readers=names_reader)
+        return (_Use(*one) for one in successes if self._is_named(one[0].text))
 
     def _is_named(self, command: str) -> bool:
         """One that only looks must be asked for by its own name."""
@@ -173,11 +176,15 @@ class _Purpose:
         )
 
     def _led_to(self, sessions: Collection[int], most: int | None) -> Iterator[_Use]:
-        within = [terms.in_roles(["user", "assistant"]), terms.in_sessions(sessions)]
+        within, without = [terms.in_roles(["user", "assistant"])], [terms.withdrawn()]
+        if len(others := self._runs.others(sessions)) < len(sessions):
+            without.append(terms.in_sessions(others))
+        else:
+            within.append(terms.in_sessions(sessions))
         leads: dict[tuple[int, int], None] = {}
         for join in (terms.all_of, terms.any_of)[: len(self._words)]:
             if most is None or len(leads) < most:
-                match = terms.restricted(join(self._matches), within, [terms.withdrawn()])
+                match = terms.restricted(join(self._matches), within, without)
                 best = self._terms.best(match, most or sum(self._terms.counts(match).values()))
                 leads |= dict.fromkeys((one.session, one.position) for one in best if one.position < TITLE)
         for session, position in list(leads)[:most]:
