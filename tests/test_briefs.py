@@ -137,7 +137,7 @@ def test_a_long_session_is_read_in_a_few_places(monkeypatch):
     library, reads, read = indexed(), [], blocks.parts_of
     monkeypatch.setattr(blocks, "parts_of", lambda block: reads.append(1) or read(block))
     digest = session_brief(library, library.catalog.find("s1"), 4000)
-    for kept in ("step 0 of", "[601] Agent: It turns out", "Step 2499 is in", "earlier turns"):
+    for kept in ("step 0 of", "[601] Agent: It turns out", "Step 2499 is in", "earlier work"):
         assert kept in digest
     assert "[3001] User: Please do step 1500" in query_brief(library, parse('"step 1500 is"'), 1000)
     assert len(reads) < 50
@@ -179,7 +179,10 @@ def test_open_steps_of_a_plan_are_listed_until_it_is_abandoned():
     claude("s1", *start)
     claude("s2", *start, "Now the logo", agent("Drawn."), "Now the docs", agent("Written."))
     created = [
-        [call(name, "TaskCreate", subject=name), result(name, f"Task #{name[-1]} created")]
+        [
+            call(name, "TaskCreate", subject=name),
+            result(name, f"Task #{name[-1]} created successfully: {name}"),
+        ]
         for name in ("A1", "B2")
     ]
     claude("s3", "Go", *created, call("u", "TaskUpdate", taskId="1", status="completed"), agent("Half."))

@@ -11,7 +11,7 @@ from dejatui.model import Session
 if TYPE_CHECKING:
     from dejatui.search.query import Query
 
-_BYTES_PER_SESSION = 1200
+_BYTES_PER_SESSION = 1500
 _LEAST_SESSIONS, _MOST_SESSIONS = 3, 40
 
 

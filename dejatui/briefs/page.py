@@ -40,8 +40,8 @@ class Entry:
                 cost += other.take(worths.index(max(worths)), steps)
         while place is not None and place not in self.taken:
             fragment = self.fragments[place]
-            gaps = sum(
-                0 <= at < len(self.fragments) and at not in self.taken for at in (place - 1, place + 1)
+            gaps = (place > 0 and place - 1 not in self.taken) + (
+                place + 1 < len(self.fragments) and place + 1 not in self.taken
             )
             cost += size(fragment.text) + max(len(fragment.joint), 1) + (gaps - 1) * _GAP_BYTES
             cost += 2 * len(NEW_LINE) * fragment.is_block
@@ -73,6 +73,10 @@ class Section(NamedTuple):
     heading: str
     """Shown only if an entry is."""
     entries: Sequence[Entry]
+
+
+def line(lead: str, text: str, worth: float) -> Entry:
+    return Entry(lead, [Fragment(text, worth)])
 
 
 def size(text: str) -> int:

@@ -2,29 +2,29 @@
 
 from itertools import takewhile
 
-from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, size
+from dejatui.briefs.files import by_file
+from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, line, size
 from dejatui.briefs.prose import code, fenced
 from dejatui.briefs.reader import Reader, Speech, cited
-from dejatui.briefs.work import by_file, line
 from dejatui.index import session_work, terms
 from dejatui.index.term_schema import TITLE, words_of
-from dejatui.model import WITHDRAWN, Session
+from dejatui.model import Role, Session
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.matchers import Matcher
 from dejatui.search.query import Query
 from dejatui.search.results import Hit, Page
 from dejatui.search.snippets import densest_span
-from dejatui.text.labels import outcome_label
 
 _SPOKEN = ("user", "assistant", "thinking", "system")
+_TOOL_LABELS: dict[Role | None, str] = {"command": "Ran", "tool": "Tool call"}
 _FILES_NAMED = 5
 _REACTION = 6
 """Messages within which a reply is taken to be about a tool's output."""
 _LINE_LEAD = 50
 """Characters kept before a match in a long line."""
 _MOST_WORDS = 16
-_BYTES_PER_PASSAGE, _MOST_PASSAGES = 800, 60
-_LEAST_STANDING = 0.42
+_BYTES_PER_PASSAGE, _MOST_PASSAGES = 1200, 60
+_LEAST_STANDING, _STRONG = 0.42, 0.6
 
 
 def passages(page: Page, readers: list[Reader], query: Query, budget: int) -> tuple[str, list[Session]]:
@@ -35,7 +35,10 @@ def passages(page: Page, readers: list[Reader], query: Query, budget: int) -> tu
         standing = _standing(hit, best)
         if standing >= _LEAST_STANDING:
             weight = standing / (1 + rank / 4)
-            most = max(2, min(round(budget / _BYTES_PER_PASSAGE * weight / (1 + rank)), _MOST_PASSAGES))
+            most = max(
+                3 if not rank else 2 if weight >= _STRONG else 1,
+                min(round(budget / _BYTES_PER_PASSAGE * weight / (1 + rank)), _MOST_PASSAGES),
+            )
             entries = _Findings(reader, hit, seen).entries(query, weight, most)
             sections[hit.session] = Section(_heading(reader, hit), entries)
 
@@ -95,7 +98,7 @@ class _Findings:
         if not fresh and end:
             first = next(iter(reader.prompts_in(range(end), 1)), 0)
             self._add_prompt(range(first, end), weight, fresh)
-        if end and (last := reader.turn_around(end - 1)) not in turns:
+        if end and (weight >= _STRONG or not fresh) and (last := reader.turn_around(end - 1)) not in turns:
             # How it ended may overturn what the passages say.
             self._add_outcome(last, last.start, weight * (0.3 if fresh else 1), fresh)
         return [entry for _, entry in sorted(self._entries.items())]
@@ -176,6 +179,8 @@ class _Findings:
         """Sentences count by how much of the query they hold, and their neighbours gain from them."""
         matcher = self._hit.matcher
         speech = self._reader.speech_at(position, lambda text: densest_span(text, matcher)[0])
+        if not _held(matcher, speech.text):
+            return speech
         held = [_held(matcher, sentence.text) for sentence in speech.sentences]
         if not (top := max(held, default=0)):
             return speech
@@ -188,20 +193,19 @@ class _Findings:
 
     def _tool_entry(self, position: int, weight: float, prompt: Entry | None) -> Entry:
         reader = self._reader
-        message = reader.library.transcript(reader.session.number).get(position)
-        text, label = reader.text_at(position), "Output"
-        if message is None:
-            return Entry("", [])
-        if message.role == "edit":
-            label = f"Edit of {code(reader.path(message.files[0].path))}" if message.files else "Edit"
-        elif message.role != "output":
-            label = "Ran" if message.role == "command" else "Tool call"
-        elif message.answers is not None and message.answers < WITHDRAWN:
-            call = reader.text_at(message.answers).removeprefix("*** ")
-            label = f"Output of {code(call, 100)}" + f" ({outcome_label(message)})" * (message.ok is False)
+        role, text = reader.role_at(position), reader.text_at(position)
+        call = session_work.call_answered_at(reader.library, reader.session.number, position)
+        label = _TOOL_LABELS.get(role, "Output")
+        if role == "edit":
+            named = text[: densest_span(text, self._hit.matcher)[0]].rpartition("\n*** ")
+            path = text[len(named[0] + named[1]) :].partition("\n")[0].removeprefix("*** ")
+            label = f"Edit of {code(reader.path(path))}"
+        elif call:
+            asked = reader.text_at(call.position).removeprefix("*** ")
+            label = f"Output of {code(asked, 100)}" + " (failed)" * call.failed
         best, around = _matching_lines(text, self._hit.matcher)
         # What a file merely held says less than what was run, written or went wrong.
-        weight *= 0.6 if message.role in ("output", "tool") and message.ok is not False else 1
+        weight *= 0.6 if role in ("output", "tool") and not (call and call.failed) else 1
         fragments = [Fragment(code(best, 240), weight)]
         if around:
             is_one = len(around) == 1

@@ -1,8 +1,7 @@
 """The steps that an agent's own to-do list still had open."""
 
-from dejatui.briefs.page import Entry, clipped
+from dejatui.briefs.page import Entry, clipped, line
 from dejatui.briefs.reader import WINDOW, Reader, cited
-from dejatui.briefs.work import line
 from dejatui.index import terms
 
 _LISTS = ("todowrite", "todo_write", "write_todos", "update_plan", "todolist", "manage_todo_list")
@@ -15,7 +14,7 @@ _OPEN = {
     "in_progress": "in progress",
     "in-progress": "in progress",
 }
-_MOST_CALLS = 60
+_MOST_CALLS, _ANSWERED_WITHIN = 60, 30
 _STEP_BYTES = 200
 
 
@@ -36,10 +35,11 @@ def open_steps(reader: Reader, since: int) -> list[Entry]:
         if tool in _LISTS and not (tasks or states):
             return _entries(reader, [(position, *step) for step in _steps(fields, arguments)])
         named = dict(fields)
+        subject = named.get("subject", "")
         if tool == _UPDATE and "status" in named:
             states.setdefault(named.get("taskid", ""), named["status"])
-        elif tool == _CREATE and (task := _number_given(reader, position)) and task not in tasks:
-            tasks[task] = position, named.get("subject", ""), states.get(task, "pending")
+        elif tool == _CREATE and (task := _number_given(reader, position, subject)) and task not in tasks:
+            tasks[task] = position, subject, states.get(task, "pending")
     return _entries(reader, sorted(tasks.values()))
 
 
@@ -58,11 +58,11 @@ def _steps(fields: list[tuple[str, str]], arguments: str) -> list[tuple[str, str
     return [(step, state) for state, _, step in marked]
 
 
-def _number_given(reader: Reader, call: int) -> str:
-    """The answer reads `Task #3 created`. Calls made together are answered after the last of them."""
-    transcript = reader.library.transcript(reader.session.number)
-    answer = next((one for _, one in transcript.between(call + 1, call + 30) if one.answers == call), None)
-    return answer.text.partition("#")[2].partition(" ")[0] if answer else ""
+def _number_given(reader: Reader, call: int, subject: str) -> str:
+    """The answer reads `Task #3 created successfully: <subject>`, and may follow other calls."""
+    answers = map(reader.text_at, range(call + 1, call + _ANSWERED_WITHIN))
+    answer = next((text for text in answers if text.startswith("Task #") and text.endswith(subject)), "")
+    return answer.partition("#")[2].partition(" ")[0]
 
 
 def _entries(reader: Reader, steps: list[tuple[int, str, str]]) -> list[Entry]:

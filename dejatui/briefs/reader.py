@@ -63,7 +63,7 @@ class Speech(NamedTuple):
 class Reader:
     def __init__(self, library: Library, session: Session, audience: Audience, budget: int) -> None:
         self.library, self.session, self.audience = library, session, audience
-        self._depth = max(3000, min(budget // 2, 60_000))
+        self._depth = max(3000, min(budget // 3, 60_000))
         """How many characters of one message are weighed."""
         self._parts = library.parts(session.number)
         self._prompts: dict[range, list[int]] = {}

@@ -38,4 +38,5 @@ def _home_shortener(session: Session) -> Callable[[str], str]:
         )
     )
     pattern = re.compile(rf"(?:file:/*?)?(?<![\w.~])(?:{spellings})")
-    return lambda text: pattern.sub("~", text)
+    names = [re.split(r"\W", home)[-1] for home in homes]
+    return lambda text: pattern.sub("~", text) if any(map(text.__contains__, names)) else text

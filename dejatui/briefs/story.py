@@ -4,11 +4,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dejatui.briefs import cues
-from dejatui.briefs.page import Entry, Section, clipped, filled, size
+from dejatui.briefs.commands import command_entries
+from dejatui.briefs.files import file_entries
+from dejatui.briefs.page import Entry, Section, clipped, filled, line, size
 from dejatui.briefs.plans import open_steps
 from dejatui.briefs.prose import code, unfinished
 from dejatui.briefs.reader import WINDOW, Reader, Speech, cited
-from dejatui.briefs.work import command_entries, file_entries, line
 from dejatui.index import terms
 from dejatui.index.term_schema import words_of
 from dejatui.model import CALL_ROLES
@@ -45,7 +46,7 @@ class _Exchange(NamedTuple):
 
 
 def story(reader: Reader, budget: int) -> str:
-    session, most = reader.session, max(6, min(budget // 250, 400))
+    session, most = reader.session, max(10, min(budget // 380, 400))
     turns, turn_count = _chosen_turns(reader, most)
     files, file_count, files_are_all, last_edit = file_entries(reader, 2 * most)
     talk, still_open = _talk(reader, turns, most, last_edit)
@@ -62,10 +63,9 @@ def story(reader: Reader, budget: int) -> str:
     def footer(turns_shown: int, files_shown: int, is_cut: bool) -> str:
         left_out = [
             counted(turn_count - turns_shown, "turn") * (turn_count > turns_shown),
-            "earlier turns" * (session.messages > WINDOW),
             counted(file_count - files_shown, "changed file") * (file_count > files_shown),
-            "earlier edits" * (not files_are_all),
-            "earlier commands" * bool(commands.since),
+            "much of the earlier work"
+            * (session.messages > WINDOW or not files_are_all or commands.since > 0),
             "text where … stands" * is_cut,
             "most tool output",
         ]
@@ -154,7 +154,7 @@ def _talk(
             talk[reply.position] = reader.entry(
                 reply, weight * (0.9 if exchange.is_concluded and not exchange.is_idle else 0.2), 500, asked
             )
-    for position in _decisive(reader, most // 2):
+    for position in _decisive(reader, most // 3):
         if position not in talk and reader.role_at(position) in ("user", "assistant"):
             talk[position] = reader.entry(_decisions_at(reader, position), 0.7, 200)
     return talk, still_open

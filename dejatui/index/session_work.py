@@ -48,6 +48,22 @@ def changes(library: Library, sessions: Collection[int], span: range, most: int)
     return found
 
 
+class Call(NamedTuple):
+    position: int
+    failed: bool
+
+
+def call_answered_at(library: Library, session: int, result: int) -> Call | None:
+    """A command or a call on a file, found without the JSON parser that reading a whole message loads."""
+    near = "WHERE session = ?1 AND message BETWEEN ?2 - 100 AND ?2 AND result = ?2"
+    row = library.db.execute(
+        f"SELECT message, ok IS 0 FROM commands {near} "
+        f"UNION ALL SELECT message, ok IS 0 FROM file_events {near}",
+        (session, result),
+    ).fetchone()
+    return Call(row[0], bool(row[1])) if row else None
+
+
 def start_of_last_commands(library: Library, session: int, most: int) -> int:
     """The position from which on there are no more commands than that."""
     row = library.db.execute(

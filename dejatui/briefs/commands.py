@@ -1,21 +1,19 @@
-"""What a session did: the files it changed, the commands that worked and the errors it met."""
+"""What a session ran: the commands that worked, its commits and the errors it met."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dejatui.briefs.page import Entry, Fragment
+from dejatui.briefs.page import Entry, line
 from dejatui.briefs.prose import code
 from dejatui.briefs.reader import Reader, cited
 from dejatui.index import session_work
 from dejatui.index.runs import Run, Runs
-from dejatui.index.session_work import Change
-from dejatui.model import WITHDRAWN
 from dejatui.remedies import shell
 from dejatui.remedies.signature import reports_failure, signature_of
 
-MOST_CHANGES, MOST_COMMANDS = 1000, 400
-_MOST_SUBAGENTS = 30
-_OUTPUT_END = 1500
+_COMMANDS_PER_ENTRY = 30
+"""So many of the latest are weighed for each that could be listed."""
+_OUTPUT_END = 1000
 """Characters at each end of an output that are read for its error."""
 _LONGEST_PARSED = 1000
 _CHORES = (
@@ -40,26 +38,6 @@ _PROBES = ("grep", "rg ", "ls", "find ", "test ", "[", "diff ", "which ", "git "
 _CHECKS = ("test", "build", "lint", "check", "make", "tsc", "vet", "clippy", "mypy", "deploy", "migrat")
 
 
-class FileChanges(NamedTuple):
-    path: str
-    changes: list[Change]
-
-    @property
-    def label(self) -> str:
-        if self.changes[-1].action == "delete":
-            return "deleted"
-        added, removed = (sum(one.added for one in self.changes), sum(one.removed for one in self.changes))
-        counts = " ".join(f"{sign}{count}" for sign, count in (("+", added), ("-", removed)) if count)
-        return counts or ("moved" if self.changes[-1].moved_to else "changed")
-
-
-class Files(NamedTuple):
-    entries: list[Entry]
-    total: int
-    are_all: bool
-    last_edit: int
-
-
 class Commands(NamedTuple):
     worked: list[Entry]
     commits: list[Entry]
@@ -70,49 +48,9 @@ class Commands(NamedTuple):
     """The position from which commands were looked at."""
 
 
-def by_file(changes: Iterable[Change]) -> list[FileChanges]:
-    """Under their latest names, the most worked on first."""
-    files: dict[str, list[Change]] = {}
-    for change in changes:
-        earlier = files.pop(change.path, [])
-        earlier.append(change)
-        files[change.moved_to or change.path] = earlier
-    return sorted(map(FileChanges._make, reversed(files.items())), key=lambda file: -len(file.changes))
-
-
-def file_entries(reader: Reader, most: int) -> Files:
-    """A subagent's edits count."""
-    library, session = reader.library, reader.session
-    everything = range(WITHDRAWN)
-    subagents = library.catalog.subagents(session)
-    ids = {one.number: one.id for one in subagents[-_MOST_SUBAGENTS:]}
-    own = session_work.changes(library, [session.number], everything, MOST_CHANGES)
-    delegated = session_work.changes(library, ids, everything, MOST_CHANGES // 10)
-    files = by_file(sorted(own + delegated, key=lambda change: change.time) if delegated else own)
-    entries = []
-    for rank, file in enumerate(files[:most]):
-        last = file.changes[-1]
-        place = (
-            f"[{last.message} of subagent {ids[last.session]}]"
-            if last.session in ids
-            else cited(last.message)
-        )
-        path = reader.path(file.path)
-        is_outside = bool(session.cwd) and path.startswith(("/", "~"))
-        entries.append(
-            line(place, f"{code(path)} {file.label}", (0.8 if is_outside else 1.5) / (1 + rank / 8))
-        )
-    are_all = len(own) < MOST_CHANGES and len(subagents) == len(ids)
-    return Files(entries, len(files), are_all, own[-1].message if own else -1)
-
-
-def line(lead: str, text: str, worth: float) -> Entry:
-    return Entry(lead, [Fragment(text, worth)])
-
-
 def command_entries(reader: Reader, most: int) -> Commands:
     number = reader.session.number
-    since = session_work.start_of_last_commands(reader.library, number, MOST_COMMANDS)
+    since = session_work.start_of_last_commands(reader.library, number, _COMMANDS_PER_ENTRY * most)
     jobs: dict[tuple[str, ...], list[Run]] = {}
     commits = []
     for run in Runs(reader.library).between(number, since):
