@@ -46,7 +46,8 @@ class Close(NamedTuple):
     session: Session
     score: float
     positions: list[int]
-    has_every_word: bool
+    coverage: float
+    """The share of the query's words that its session holds."""
 
 
 def close_hits(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Found]:
@@ -83,8 +84,8 @@ def close_candidates(hunt: Hunt, query_terms: Sequence[Term]) -> Iterator[Close]
             else frozenset()
         )
         number = entry.session.number
-        has_every_word = all(number in idea.counts or idea.typed in answered for idea in ideas)
-        yield Close(partial(_hit, hunt, entry, ideas, answered), *entry, has_every_word)
+        held = sum(number in idea.counts or idea.typed in answered for idea in ideas)
+        yield Close(partial(_hit, hunt, entry, ideas, answered), *entry, held / len(ideas))
 
 
 def _sought(query_terms: Sequence[Term]) -> list[tuple[str, ...]]:

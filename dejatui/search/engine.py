@@ -6,7 +6,7 @@ from itertools import islice, takewhile
 from dejatui.index import terms
 from dejatui.index.library import Library
 from dejatui.index.scope import Condition, Scope
-from dejatui.index.term_schema import TITLE
+from dejatui.index.term_schema import TITLE, words_of
 from dejatui.model import Session
 from dejatui.search.hunt import Found, Hunt
 from dejatui.search.matchers import SHORT
@@ -80,11 +80,14 @@ def _page_of_hits(hunt: Hunt, stream: Iterator[Found], limit: int | None, offset
 
 
 def _has_meaning(library: Library, query: Query) -> bool:
-    """A letter or two mean nothing, and only live prompts and replies are embedded."""
-    scope, typed = query.scope, "".join(term.text for term in query.terms)
+    """A hash, a number or a letter or two means nothing, and only live prompts and replies are embedded."""
+    scope = query.scope
+    if not library.semantic_is_on:
+        return False
     if scope.asks_for("withdrawn") or (scope.roles is not None and not scope.roles & {"user", "assistant"}):
         return False
-    return library.semantic_is_on and len("".join(filter(str.isalpha, typed)).encode()) >= SHORT
+    words = (word for term in query.terms for word in words_of(term.text))
+    return any(len(word.encode()) >= SHORT and not any(map(str.isdigit, word)) for word in words)
 
 
 def _tiers_with_meaning(library: Library, hunt: Hunt, query: Query, typed: str) -> Iterator[Found]:

@@ -20,16 +20,17 @@ class Entrant(NamedTuple):
     words: float
     cosine: float | None
     """None for a session that is not embedded yet."""
+    unseen: bool = False
+    """It matched well in text that is never embedded, so a low cosine says nothing against it."""
 
 
 def fused(
     entrants: list[Entrant], period: Period | None, look_closer: Callable[[list[int]], dict[int, float]]
 ) -> list[tuple[Entrant, float]]:
-    """The best first, with scores in the range that they had. `look_closer` judges the best few again."""
-    top, bottom = entrants[0].words, entrants[-1].words
+    """The best first, with scores from 1 down to 0. `look_closer` judges the best few again."""
     order = _ordered(entrants, [one.cosine for one in entrants], period)
     low, width = order[-1][1], order[0][1] - order[-1][1] or 1
-    scores = [bottom + (top - bottom) * (total - low) / width for _, total in order]
+    scores = [(total - low) / width for _, total in order]
     finalists = [one for one, _ in order[:_FINALISTS]]
     if len(finalists) > 1 and (fits := look_closer([one.session.number for one in finalists])):
         meanings = [
@@ -50,7 +51,8 @@ def _ordered(
         for meaning, in_period in zip(_relative(meanings), timely, strict=True)
     ]
     by_words = _relative([one.words for one in entrants])
-    totals = map(sum, zip(_standardised(by_words), _standardised(by_meaning), strict=True))
+    opinions = zip(entrants, _standardised(by_words), _standardised(by_meaning), strict=True)
+    totals = [words + (max(meaning, 0) if one.unseen else meaning) for one, words, meaning in opinions]
     return sorted(zip(entrants, totals, strict=True), key=lambda pair: -pair[1])
 
 

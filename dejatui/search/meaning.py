@@ -23,6 +23,7 @@ from dejatui.semantic.passages import PASSAGE_CHARACTERS
 _RERANKED = 100
 _CONTENDERS = 20
 """When words have failed, this many semantic hits vie with the close ones."""
+_MOST_WORDS = 0.5
 
 
 def hits_with_meaning(library: Library, hunt: Hunt, terms: Sequence[Term], typed: str) -> Iterator[Found]:
@@ -40,7 +41,9 @@ def hits_with_meaning(library: Library, hunt: Hunt, terms: Sequence[Term], typed
     hunt.candidates.update(near)
 
     def close_entrant(one: Close) -> Entrant:
-        return Entrant(one.found, one.session, one.score, likeness.by_session.get(one.session.number))
+        number = one.session.number
+        unseen = one.coverage > _MOST_WORDS and not likeness.has_vector(number, one.positions[0])
+        return Entrant(one.found, one.session, one.score, likeness.by_session.get(number), unseen)
 
     def semantic_entrants(sessions: list[int], score: float) -> Iterator[Entrant]:
         for number in sessions:
@@ -54,11 +57,13 @@ def hits_with_meaning(library: Library, hunt: Hunt, terms: Sequence[Term], typed
 
     if leaders:
         entrants = list(map(close_entrant, leaders))
-        if not hunt.taken and not any(one.has_every_word for one in leaders):
-            entrants += semantic_entrants(near[:_CONTENDERS], leaders[-1].score)
+        top, bottom = leaders[0].score, leaders[-1].score
+        # The more of the query the words leave unexplained, the higher a hit without them starts.
+        if not hunt.taken and (unexplained := 1 - max(one.coverage for one in leaders)):
+            entrants += semantic_entrants(near[:_CONTENDERS], top * unexplained)
         worded = {one.session.number: one.positions for one in leaders}
-        for entrant, score in fused(entrants, gist.period, partial(likeness.fits, gist.words, worded)):
-            yield partial(_scored, entrant, score)
+        for entrant, share in fused(entrants, gist.period, partial(likeness.fits, gist.words, worded)):
+            yield partial(_scored, entrant, bottom + (top - bottom) * share)
     for one in close:
         if one.session.number not in given:
             given.add(one.session.number)

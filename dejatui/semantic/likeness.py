@@ -43,6 +43,9 @@ class Likeness:
         near = [(cosine, session) for session, cosine in self.by_session.items() if cosine >= floor]
         return [session for _, session in sorted(near, reverse=True)]
 
+    def has_vector(self, session: int, position: int) -> bool:
+        return position in self._vectors.positions(self._rows_of(session))
+
     def nearest_passage(self, session: int) -> tuple[Place, float] | None:
         """If one is near enough to be a hit, leaving out any whose text has changed since it was embedded."""
         for row in self._rows_of(session):
@@ -82,7 +85,8 @@ class Likeness:
 
     def _rows_of(self, session: int) -> list[int]:
         """The nearest first."""
-        rows = np.flatnonzero((self._vectors.sessions == session) & np.isfinite(self._cosines))
+        rows = np.flatnonzero(self._vectors.sessions == session)
+        rows = rows[np.isfinite(self._cosines[rows])]
         ordered: list[int] = rows[np.argsort(-self._cosines[rows], kind="stable")].tolist()
         return ordered
 

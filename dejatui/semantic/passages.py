@@ -5,6 +5,8 @@ from collections.abc import Iterator
 PASSAGE_CHARACTERS = 700
 MOST_PASSAGES = 12
 """What goes on longer is mostly a pasted log or file."""
+_FEWEST_BYTES = 5
+"""An "ok" or an emoji says nothing, and lies near any nonsense."""
 
 
 def passages_of(text: str) -> Iterator[tuple[int, str]]:
@@ -12,7 +14,7 @@ def passages_of(text: str) -> Iterator[tuple[int, str]]:
     start = 0
     for _ in range(MOST_PASSAGES):
         end = _end_of_passage(text, start)
-        if passage := text[start:end].strip():
+        if len((passage := text[start:end].strip()).encode()) >= _FEWEST_BYTES:
             yield start, passage
         start = end
 
