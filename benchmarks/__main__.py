@@ -7,9 +7,12 @@ from benchmarks import (
     bench,
     blaming,
     blaming_lines,
+    context,
+    counting,
     indexing,
     locomo,
     peers,
+    recalling,
     remedies,
     searching,
     shapes,
@@ -18,6 +21,7 @@ from benchmarks import (
 
 PARTS = (
     *("index", "truth", "commands", "blame", "lines", "fix", "typing", "terminal", "forget", "peers"),
+    *("recall", "context", "stats"),
     *("large", "database", "many"),
 )
 
@@ -39,7 +43,7 @@ def main() -> None:
     # Before any measurement replaces this process's environment, which pip may need.
     programs = bench.installed(work) if parts else work
     print("| What | Measured | Target | |\n|---|---|---|---|")
-    if set(parts) - {"lines", "large", "database", "many"}:
+    if set(parts) - {"lines", "context", "large", "database", "many"}:
         home, label = bench.generated_home(work, options.mb, seed), f"{options.mb / 1000:g} GB"
         if "index" in parts:
             indexing.first_index(home, programs, label)
@@ -52,6 +56,10 @@ def main() -> None:
             blaming.measure(home, programs, seed)
         if "fix" in parts:
             remedies.measure(home, programs, seed)
+        if "recall" in parts:
+            recalling.measure(home, programs, seed)
+        if "stats" in parts:
+            counting.measure(home, programs, seed)
         if "typing" in parts:
             searching.as_typed(home, label, seed, slowest_target=0.04)
         if "terminal" in parts:
@@ -63,6 +71,8 @@ def main() -> None:
             peers.measure(home, seed)
     if "lines" in parts:
         blaming_lines.measure(work, programs, seed)
+    if "context" in parts:
+        context.measure(work, seed)
     if "large" in parts:
         home, label = bench.generated_home(work, options.large_mb, seed), f"{options.large_mb / 1000:g} GB"
         indexing.first_index(home, programs, label)

@@ -61,12 +61,10 @@ class Home:
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(parents=True)
 
-    def run(self, command: Sequence[str | Path]) -> float:
+    def run(self, command: Sequence[str | Path], given: bytes = b"") -> float:
         """Its wall time in seconds."""
         start = time.perf_counter()
-        subprocess.run(
-            command, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, check=True
-        )
+        subprocess.run(command, env=self.environment, input=given, capture_output=True, check=True)
         return time.perf_counter() - start
 
 

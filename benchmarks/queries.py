@@ -1,7 +1,9 @@
 """Queries of each kind, drawn from a generated history so that none is tuned to."""
 
+import json
 import random
 import re
+from pathlib import Path
 
 from benchmarks import make_history
 from benchmarks.bench import Home
@@ -42,3 +44,10 @@ def by_kind(home: Home, each: int, seed: int) -> dict[str, list[str]]:
         "question": [question() for _ in range(each)],
         "question without its mark": [question().rstrip("?") for _ in range(each)],
     }
+
+
+def append_prompt(transcript: Path, text: str) -> None:
+    claude = {"type": "user", "message": {"role": "user", "content": text}}
+    codex = {"type": "event_msg", "payload": {"type": "user_message", "message": text}}
+    with transcript.open("a") as file:
+        print(json.dumps(codex if "rollout" in transcript.name else claude), file=file)

@@ -1,6 +1,5 @@
 """Search: as a whole process, after an append, and in process key by key."""
 
-import json
 import os
 import statistics
 import sys
@@ -14,8 +13,8 @@ from dejatui.index.library import Library
 from dejatui.search.engine import search
 from dejatui.search.query import parse
 
-_START = "import argparse, sqlite3, orjson, tantivy, zstandard"
-_RUNS = 31
+FLOOR = "import argparse, sqlite3, orjson, tantivy, zstandard"
+RUNS = 31
 
 
 def time_against_floor(
@@ -30,7 +29,7 @@ def time_against_floor(
     floors, times = [], []
     for command in commands:
         before(command)
-        floors.append(home.run([programs / "python", "-c", _START]))
+        floors.append(home.run([programs / "python", "-c", FLOOR]))
         times.append(home.run([programs / "dejatui", *command]))
     report_ratio(what, statistics.median(times), statistics.median(floors), "S", target)
     return statistics.median(floors)
@@ -38,24 +37,19 @@ def time_against_floor(
 
 def as_processes(home: Home, programs: Path, seed: int) -> None:
     dejatui, against_floor = programs / "dejatui", partial(time_against_floor, home, programs)
-    start = against_floor("`last` as a process", [["last"]] * _RUNS, 1.75)
+    start = against_floor("`last` as a process", [["last"]] * RUNS, 1.75)
     report("S, Python's start and five imports", milliseconds(start))
-    for kind, texts in queries.by_kind(home, _RUNS, seed).items():
+    for kind, texts in queries.by_kind(home, RUNS, seed).items():
         against_floor(f"`search` as a process: {kind}", [["search", "--json", text] for text in texts], 1.75)
 
     large = home.history / home.truth["large_session"]["path"]
     size = large.stat().st_size
 
     def append(command: list[str]) -> None:
-        # One line that either agent's reader takes for a prompt.
-        text = f"and now try {command[1]}"
-        claude = {"type": "user", "message": {"role": "user", "content": text}}
-        codex = {"type": "event_msg", "payload": {"type": "user_message", "message": text}}
-        with large.open("a") as file:
-            print(json.dumps(codex if "rollout" in large.name else claude), file=file)
+        queries.append_prompt(large, f"and now try {command[1]}")
 
     try:
-        commands = [["search", f"appended{number}word"] for number in range(_RUNS)]
+        commands = [["search", f"appended{number}word"] for number in range(RUNS)]
         against_floor("`search` after a line was added to a 40 MB session", commands, 3, append)
     finally:
         os.truncate(large, size)

@@ -12,6 +12,9 @@ def main() -> NoReturn:
     # Imports and parsing make many objects and few cycles, so the default collects far too often.
     gc.set_threshold(50_000)
     code = output.guarded(lambda: _run(sys.argv[1:]))
+    if sys.argv[1:2] == ["hook"]:
+        # Most agents take a failure for a veto on the user's prompt.
+        code = 0
     # Everything is committed and flushed, and tearing the interpreter down would add a fifth to a search.
     os._exit(code)
 

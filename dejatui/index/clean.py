@@ -9,12 +9,14 @@ from dejatui.index.rules import masking_of
 from dejatui.model import FileEvent, Message
 from dejatui.settings import load_settings
 from dejatui.sources.base import Facts
+from dejatui.text.framing import TAG, unframed
 from dejatui.text.masking import Masking
 from dejatui.text.redact import Secret, redact
 from dejatui.text.sanitise import one_line, sanitise
 
 MESSAGE_CAP = 4_000_000
 TITLE_CAP = 200
+RECALLED = "[recalled by dejatui, and not stored again]"
 _LABELS_KEPT = 10_000
 
 Found = tuple[int, int | None, Secret]
@@ -89,6 +91,8 @@ class Cleaner:
         cleaned: list[Message] = []
         found: list[Found] = []
         for place, message in enumerate(messages):
+            if TAG in message.text or "dejatui" in message.tool:
+                message = _without_recall(message)
             text, secrets = self._redact(sanitise(message.text))
             if secrets:
                 found += [(place, _start_after_cap(secret.start, len(text)), secret) for secret in secrets]
@@ -116,6 +120,16 @@ class Cleaner:
 def clean_id(text: str) -> str:
     """By the built-in rules alone: a user's pattern must not change which session a tombstone names."""
     return one_line(redact(sanitise(text))[0])
+
+
+def _without_recall(message: Message) -> Message:
+    """A copy of recalled text would outlive a forget, and a call of ours would find its own query."""
+    if message.role == "tool" and "dejatui" in message.tool:
+        return message._replace(text=message.tool)
+    text = unframed(message.text, may_be_cut=message.role in ("output", "system"))
+    if text or not message.text:
+        return message._replace(text=text)
+    return message._replace(role="system" if message.role == "user" else message.role, text=RECALLED)
 
 
 def _unmasked(text: str) -> tuple[str, list[Secret]]:

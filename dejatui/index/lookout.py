@@ -26,7 +26,8 @@ class Lookout:
         self._report, child_end = os.pipe()
         if os.fork() == 0:
             try:
-                os.close(self._report)
+                # Whoever reads our output must not have to wait for this process as well.
+                os.closerange(0, child_end)
                 ours = folders()
                 changed, gone, retitled, problems = survey(
                     archive.open_for_reading(ours), load_settings(ours), Gate(ours)
@@ -50,9 +51,12 @@ class Lookout:
             self._read = True
         return self._survey
 
+    def is_done(self, within: float = 0) -> bool:
+        return self._read or bool(select.select([self._report], [], [], within)[0])
+
     def has_seen_work(self) -> bool:
         """Does not wait."""
-        if not (self._read or select.select([self._report], [], [], 0)[0]):
+        if not self.is_done():
             return False
         work = self.survey()
         return work is None or work.has_work

@@ -1,0 +1,58 @@
+"""Answering one hook. Whatever happens, the agent is not kept waiting."""
+
+import os
+import sys
+import threading
+
+from dejatui.agents.payloads import Payload, read_payload, reply
+from dejatui.recall.modes import mode_in_force
+
+DEADLINE = 1.5
+_SURVEY_PATIENCE = 0.03
+
+
+def answer_hook(event: str, form: str, *, with_digest: bool) -> None:
+    payload = read_payload(sys.stdin.fileno())
+    is_silent = event != "compact" and (mode_in_force() is None or payload.is_later_call)
+    if answer := reply(form, event, payload, "" if is_silent else _recalled(event, payload, with_digest)):
+        sys.stdout.buffer.write(answer.encode() + b"\n")
+
+
+def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
+    from dejatui.index.lookout import Lookout
+
+    # Notes are all that a command is offered, and they do not wait on the agents' stores.
+    lookout = None if event == "tool" else Lookout()
+    # A writer that is cut off loses nothing, and the next one carries on.
+    watchdog = threading.Timer(DEADLINE, os._exit, [0])
+    watchdog.daemon = True
+    watchdog.start()
+
+    from dejatui.index.library import Library
+    from dejatui.recall.automatic import Occasion, Recall
+
+    library = Library()
+    occasion = Occasion(payload.folder, payload.session_id, payload.transcript, payload.is_fresh)
+
+    def compose() -> Recall:
+        recall = Recall(library, occasion)
+        if event == "start" or with_digest:
+            recall.add_digest()
+        if event == "prompt":
+            recall.add_matches(payload.prompt)
+        if event == "tool":
+            recall.add_triggered(payload.command)
+        return recall
+
+    recall = compose()
+    if lookout:
+        from dejatui.notes.recall import notes_are_behind
+        from dejatui.recall.freshness import Keeper
+
+        keeper, snapshot = Keeper(library, payload.folder), library.terms
+        work = lookout.survey() if lookout.is_done(_SURVEY_PATIENCE) else None
+        keeper.catch_up(work, "" if event == "compact" else payload.transcript)
+        if event == "start" and notes_are_behind(library, payload.folder):
+            keeper.update_later()
+        recall = recall if library.terms is snapshot else compose()
+    return recall.deliver()

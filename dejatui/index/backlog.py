@@ -1,0 +1,26 @@
+"""Whether an update is small enough to be made while an agent waits."""
+
+from dejatui.index.freshen import is_settled
+from dejatui.index.library import Library
+from dejatui.index.locators import locator_of
+from dejatui.index.survey import Survey
+
+QUICK_BYTES, QUICK_FILES = 2_000_000, 20
+_CHECK_SHARE = 0.02
+"""What was read before is hashed before an append, at about this share of the cost of reading it."""
+
+
+def owes_long_work(library: Library) -> bool:
+    """Such as a purge, or a term index to make again."""
+    return not is_settled(library) and bool(library.db.execute("SELECT 1 FROM sessions").fetchone())
+
+
+def is_quick(library: Library, work: Survey) -> bool:
+    if len(work.changed) > QUICK_FILES:
+        return False
+    offset = "SELECT json_extract(CAST(cursor AS TEXT), '$[0]') FROM cursors WHERE locator = ?"
+    cost = 0.0
+    for source in work.changed:
+        [read] = library.db.execute(offset, (locator_of(source),)).fetchone() or [0]
+        cost += source.size - (read * (1 - _CHECK_SHARE) if read < source.size else 0)
+    return cost <= QUICK_BYTES

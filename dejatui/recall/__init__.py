@@ -1,0 +1,1 @@
+"""What an agent is told of earlier sessions, whether it asks or not."""

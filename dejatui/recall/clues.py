@@ -1,0 +1,162 @@
+"""The telling words of a prompt, and how much of them one passage holds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from dejatui.index import terms
+from dejatui.index.term_schema import words_of
+from dejatui.index.terms import Match, Terms
+from dejatui.recall.everyday import EVERYDAY_CHARACTERS, EVERYDAY_WORDS, TRADE_WORDS, is_among
+from dejatui.search.english import STOP_WORDS
+from dejatui.search.matchers import places
+from dejatui.search.ranking import rarity
+from dejatui.search.variants import forms_of
+from dejatui.text.fold import Span, fold, is_cjk, unfold
+
+_END_READ = 3000
+"""Of a long paste, the start and the end are read: that is where the question and the error stand."""
+_MOST_WEIGHED, _MOST_CLUES, _MOST_FORMS = 120, 12, 3
+_UNSEEN_MESSAGES = 2000
+"""Rarity is judged as if the index had these too, or in a new one no word could be rare."""
+_WINDOW, _NEIGHBOURS = 300, 16
+"""In characters: the stretch that is weighed, and the most between two words that stand together."""
+_TRADE, _HAN_PAIR = 0.35, 0.6
+"""How much of a word a word of the trade is, and a pair of Chinese characters, as those overlap."""
+_ABSENT = 0.6
+"""A word that the index lacks is the rarest of all, but may only be another way to put it."""
+_FEW_SESSIONS = 5
+"""A name that more sessions hold is simply part of the project."""
+_PLACES_WEIGHED = 6
+_LONGEST_TEXT = 60_000
+
+
+class Clue(NamedTuple):
+    forms: tuple[str, ...]
+    """As the index holds it."""
+    match: Match
+    weight: float
+    is_name: bool
+    """Written as only code is, and in few sessions, so that it may be enough alone."""
+    words: float
+    """How many words it counts for."""
+
+
+class Clues(NamedTuple):
+    present: list[Clue]
+    """The rarest of those that the index holds."""
+    weight: float
+    """Of every telling word, absent ones included."""
+    pairs: set[frozenset[int]]
+    """The places in `present` of clues that follow each other in the prompt."""
+
+
+class Overlap(NamedTuple):
+    held: list[Clue]
+    pairs: float
+    """What it adds, in words, that some of them stand together as they do in the prompt."""
+    span: Span
+
+
+def clues_in(index: Terms, prompt: str) -> Clues:
+    if len(prompt) > 2 * _END_READ:
+        prompt = f"{prompt[:_END_READ]}\n{prompt[-_END_READ:]}"
+    # Hosts and leading folders are the same for everything in a project.
+    prompt = " ".join(_end_of(piece) if "/" in piece else piece for piece in prompt.split())
+    words = words_of(fold(prompt))
+    names = {fold(name) for name in re.findall(r"[A-Za-z][a-z0-9]+[A-Z][a-z]\w*|[A-Z]+\d{3,}", prompt)}
+    in_order = list(_telling(words))
+    telling = list(dict.fromkeys(in_order))
+    telling[_MOST_WEIGHED // 2 : -_MOST_WEIGHED // 2] = []
+    everything = index.messages + _UNSEEN_MESSAGES
+    typed = {word: min(map(index.frequency, word if is_cjk(word[0]) else [word])) for word in telling}
+    # An absent word may still have another form, but in a paste most of them are ids.
+    chosen = sorted(telling, key=lambda word: typed[word] or everything)[:_MOST_CLUES]
+    weight = sum(rarity(typed[word], everything) * _ABSENT for word in telling if word not in chosen)
+    present: list[Clue] = []
+    place_of: dict[str, int] = {}
+    for word in chosen:
+        clue = _clue(index, word, word in names, everything)
+        known = [one.forms for one in present]
+        if clue.forms not in known:
+            weight += clue.weight * (1 if clue.forms else _ABSENT)
+            present += [clue] * bool(clue.forms)
+        if clue.forms:
+            place_of[word] = [*known, clue.forms].index(clue.forms)
+    pairs = {
+        frozenset(map(place_of.__getitem__, two)) for two in pairwise(in_order) if set(two) <= place_of.keys()
+    }
+    return Clues(present, weight, {pair for pair in pairs if len(pair) == 2})
+
+
+def overlap_of(clues: Clues, text: str, title: str) -> Overlap:
+    """In the text's best stretch. The session's title may supply words that the stretch takes as read."""
+    text = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT]
+    folded = fold(text)
+    marks = sorted(_marks(clues.present, folded))
+    best: list[tuple[int, int, int]] = []
+    best_weight = 0.0
+    for first, (start, _, _) in enumerate(marks):
+        inside = [mark for mark in marks[first:] if mark[1] <= start + _WINDOW]
+        weight = sum(clues.present[clue].weight for clue in {clue for _, _, clue in inside})
+        if weight > best_weight:
+            best, best_weight = inside, weight
+    if not best:
+        return Overlap([], 0, (0, 0))
+    together = {
+        frozenset((clue, other))
+        for (_, end, clue), (start, _, other) in pairwise(best)
+        if 0 <= start - end <= _NEIGHBOURS
+    }
+    pairs = sum(min(clues.present[clue].words for clue in pair) for pair in together & clues.pairs)
+    firsts = {clue: end for _, end, clue in reversed(best)}
+    held = {*firsts, *(clue for _, _, clue in _marks(clues.present, fold(title)) if len(firsts) > 1)}
+    [span] = unfold(text, [(best[0][0], max(firsts.values()))])
+    return Overlap([clues.present[clue] for clue in sorted(held)], pairs, span)
+
+
+def _end_of(address: str) -> str:
+    """Of a path or a URL. Chinese puts no space between one and the words around it."""
+    if not address.isascii():
+        return address
+    return "/".join(address.rstrip("/").split("/")[3 * ("://" in address) :][-2:])
+
+
+def _telling(words: Sequence[str]) -> Iterator[str]:
+    for cjk, group in groupby(words, lambda word: is_cjk(word[0])):
+        if cjk:
+            yield from ("".join(pair) for pair in pairwise(group) if EVERYDAY_CHARACTERS.isdisjoint(pair))
+        else:
+            long_enough = (word for word in group if len(word) > (2 if word.isdigit() else 1))
+            yield from (
+                word for word in long_enough if word not in STOP_WORDS and not is_among(word, EVERYDAY_WORDS)
+            )
+
+
+def _clue(index: Terms, word: str, is_name: bool, everything: int) -> Clue:
+    if is_cjk(word[0]):
+        match = terms.phrase(list(word))
+        messages = sum(index.counts(match).values())
+        return Clue(
+            (word,) * bool(messages), match, rarity(messages, everything) * _HAN_PAIR, False, _HAN_PAIR
+        )
+    forms = {word, *forms_of(index, word)[:_MOST_FORMS]}
+    frequencies = {form: count for form in sorted(forms) if (count := index.frequency(form))}
+    share = _TRADE if is_among(word, TRADE_WORDS) else 1
+    weight = rarity(sum(frequencies.values()), everything) * share
+    # A rare form of a common word is no more telling than the word.
+    alike = [terms.word(form, weight / rarity(count, everything)) for form, count in frequencies.items()]
+    match = terms.any_of(alike)
+    return Clue(
+        tuple(frequencies), match, weight, is_name and len(index.counts(match)) <= _FEW_SESSIONS, share
+    )
+
+
+def _marks(clues: Sequence[Clue], folded: str) -> Iterator[tuple[int, int, int]]:
+    """Where each clue stands, with its place in the list."""
+    for number, clue in enumerate(clues):
+        for form in clue.forms:
+            if form in folded:
+                for start, end in places(folded, form, _PLACES_WEIGHED, starting=True, ending=True):
+                    yield start, end, number

@@ -1,0 +1,85 @@
+"""Freshness for callers that may not wait: a little is taken in at once, and the rest by a detached process.
+
+Run as a module, with a project's folder, this is that process.
+"""
+
+import os
+import sys
+import time
+from contextlib import closing, suppress
+
+from dejatui.index.backlog import is_quick, owes_long_work
+from dejatui.index.freshen import freshen
+from dejatui.index.library import Library
+from dejatui.index.lock import WriterLock
+from dejatui.index.survey import Survey, survey
+
+_LONGEST_LOOK = 0.025
+"""Seconds of processor time. A longer look for changes is left to the other process too."""
+
+
+class Keeper:
+    def __init__(self, library: Library, folder: str) -> None:
+        self._library, self.folder = library, folder
+        self._slow_looks = 0
+        self._process = 0
+
+    def keep_up(self, own_transcript: str = "") -> bool:
+        """`catch_up` for a process that stays, which must also see what other writers have committed."""
+        library, work = self._library, None
+        library.refresh()
+        # The first look is slow anywhere, since it loads the readers.
+        if self._slow_looks < 2:
+            start = time.process_time()
+            work = survey(library.db, library.settings, library.gate)
+            self._slow_looks = self._slow_looks + 1 if time.process_time() - start > _LONGEST_LOOK else 0
+        return self.catch_up(work, own_transcript) or (work is None and library.terms_are_current())
+
+    def catch_up(self, work: Survey | None, own_transcript: str = "") -> bool:
+        """Whether the index now holds everything, leaving the caller's `own_transcript` aside.
+
+        `work` is None when there was no time to look for any.
+        """
+        library = self._library
+        if work is not None and not owes_long_work(library):
+            if not work._replace(
+                changed=[one for one in work.changed if one.path != own_transcript]
+            ).has_work:
+                if work.has_work:
+                    self.update_later()
+                return True
+            if is_quick(library, work):
+                return not freshen(library, surveyed=lambda: work).stale
+        self.update_later()
+        return False
+
+    def update_later(self) -> None:
+        """Starts a process that shares no stream with us, unless a writer is at work or none could be."""
+        if self._process and not os.waitpid(self._process, os.WNOHANG)[0]:
+            return
+        self._process = 0
+        with suppress(OSError):
+            with closing(WriterLock(self._library.folders)) as lock:
+                if not lock.try_acquire():
+                    return
+            quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
+            # -P keeps a module in the user's folder from standing in for ours.
+            command = [sys.executable, "-P", "-m", "dejatui.recall.freshness", self.folder]
+            self._process = os.posix_spawn(
+                sys.executable, command, os.environ, file_actions=quiet, setsid=True
+            )
+
+
+if __name__ == "__main__":
+    # A host may hand its children more than the three streams, and wait for those to close too.
+    os.closerange(3, 1024)
+    os.nice(10)
+
+    import gc
+
+    from dejatui.notes.refreshing import current_notebook
+
+    gc.set_threshold(50_000)
+    freshen(ours := Library())
+    current_notebook(ours, sys.argv[1])
+    os._exit(0)

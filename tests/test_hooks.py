@@ -1,0 +1,202 @@
+import json
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dejatui.agents.payloads import payload_of, read_payload, reply
+from dejatui.config import folders
+from dejatui.index import backlog
+from dejatui.index.library import Library
+from dejatui.index.lock import WriterLock
+from dejatui.recall.freshness import Keeper
+from dejatui.text.framing import framed
+from tests.history import START, agent, append, claude, dejatui, found, indexed, lines
+
+TODAY = (datetime.now(UTC) - START).days
+HOOK = [sys.executable, "-m", "dejatui", "hook"]
+
+
+def solved(name="old"):
+    return claude(
+        name,
+        "login fails after token rotation",
+        agent("Fixed by reloading the JWKS cache after rotateKey."),
+        day=TODAY,
+    )
+
+
+def hook(*arguments, raw=None, python=(), **fields):
+    payload = json.dumps({"session_id": "now", "cwd": "/work/api", **fields}).encode()
+    done = subprocess.run(
+        [HOOK[0], *python, *HOOK[1:], *arguments], input=payload if raw is None else raw, capture_output=True
+    )
+    assert done.returncode == 0
+    return done
+
+
+def context_of(done):
+    return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_session_opens_with_what_was_concluded_even_before_any_index():
+    solved()
+    answer = json.loads(hook("start", hook_event_name="SessionStart").stdout)
+    assert answer.keys() == {"hookSpecificOutput"}
+    assert answer["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    assert "reloading the JWKS cache" in answer["hookSpecificOutput"]["additionalContext"]
+
+
+def test_the_last_words_of_the_previous_session_are_taken_in_first():
+    path = solved()
+    indexed()
+    append(path, lines("and the skew?", agent("Allowed thirty seconds of clock skew."), day=TODAY))
+    assert "thirty seconds" in context_of(hook("start"))
+
+
+def test_a_prompt_hook_answers_without_the_heavy_imports():
+    solved()
+    indexed()
+    done = hook("prompt", prompt="token rotation broke login again", python=["-X", "importtime"])
+    assert "JWKS" in context_of(done)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert not loaded & {
+        "textual",
+        "rich",
+        "re2",
+        "orjson",
+        "dataclasses",
+        "numpy",
+        "rapidfuzz",
+        "subprocess",
+    }
+
+
+def test_a_note_is_offered_before_the_command_that_it_names_and_no_decision_is_made(home, monkeypatch):
+    (home / "api/.git").mkdir(parents=True)
+    monkeypatch.chdir(home / "api")
+    assert dejatui("remember", "Take a snapshot first.", "--trigger", "alembic upgrade").returncode == 0
+    call = {"cwd": str(home / "api"), "hook_event_name": "PreToolUse", "tool_name": "Bash"}
+    assert hook("tool", **call, tool_input={"command": "alembic history"}).stdout == b""
+    answer = json.loads(hook("tool", **call, tool_input={"command": "uv run alembic upgrade head"}).stdout)
+    assert answer["hookSpecificOutput"].keys() == {"hookEventName", "additionalContext"}
+    assert "Take a snapshot first." in answer["hookSpecificOutput"]["additionalContext"]
+
+
+def test_compaction_takes_the_transcript_in_and_prints_nothing():
+    path = solved("now")
+    assert hook("compact", transcript_path=str(path)).stdout == b""
+    assert found("rotateKey", library=Library()) == ["now"]
+
+
+def test_off_is_silent_and_writes_nothing(monkeypatch):
+    solved()
+    monkeypatch.setenv("DEJA_RECALL", "off")
+    assert hook("start").stdout == b""
+    assert not os.path.exists(folders().data)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "raw"),
+    [
+        (["prompt"], b'{"prompt": "half a pay'),
+        (["prompt"], b"\xff\xfe\x00[[[" * 1000),
+        (["prompt"], b'{"cwd": "/a\\u0000b", "prompt": "\\ud800 rotation", "session_id": "../../x"}'),
+        (["nonsense", "--what"], b""),
+    ],
+    ids=["cut short", "not text", "odd strings", "bad arguments"],
+)
+def test_bad_input_exits_0_in_silence(arguments, raw):
+    assert hook(*arguments, raw=raw).stdout == b""
+
+
+def test_a_broken_config_exits_0_in_silence():
+    solved()
+    os.makedirs(folders().settings)
+    with open(os.path.join(folders().settings, "config.toml"), "w") as file:
+        file.write("redact = = =")
+    assert hook("start").stdout == b""
+
+
+def test_a_stream_that_is_left_open_is_not_waited_for():
+    source, sink = os.pipe()
+    os.write(sink, b'{"prompt": "hello", "cwd": "/work"}')
+    assert read_payload(source).prompt == "hello"
+    os.close(sink)
+    os.close(source)
+
+
+def test_a_busy_writer_is_not_waited_for_and_what_is_stored_answers():
+    solved()
+    indexed()
+    claude("new", "unindexed so far", day=TODAY)
+    lock = WriterLock(folders())
+    assert lock.try_acquire()
+    context = context_of(hook("start"))
+    assert "JWKS" in context and "unindexed" not in context
+
+
+def test_large_work_is_left_to_one_detached_process(monkeypatch):
+    solved()
+    monkeypatch.setattr(backlog, "QUICK_BYTES", 10)
+    keeper = Keeper(Library(), "/work/api")
+    assert not keeper.keep_up()
+    first = keeper._process
+    keeper.update_later()
+    assert keeper._process == first
+    assert os.getsid(first) != os.getsid(0)
+    os.waitid(os.P_PID, first, os.WEXITED | os.WNOWAIT)
+    assert keeper.keep_up()
+    assert found("rotateKey", library=Library()) == ["old"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"session_id": "s", "cwd": "/w", "tool_input": {"command": "ls -l"}},
+        {"sessionId": "s", "workspaceRoot": "/w", "toolInput": {"command": ["ls", "-l"]}},
+        {"sessionId": "s", "cwd": "/w", "toolArgs": '{"command": "ls -l"}'},
+        {"conversation_id": "s", "workspace_roots": ["/w"], "tool_input": {"command": "ls -l"}},
+        {"conversationId": "s", "workspacePaths": ["/w"], "toolCall": {"args": {"CommandLine": "ls -l"}}},
+    ],
+)
+def test_each_hosts_spelling_is_read(fields):
+    payload = payload_of(fields)
+    assert (payload.session_id, payload.folder, payload.command) == ("s", "/w", "ls -l")
+
+
+def test_each_host_gets_its_own_shape():
+    text, nobody = framed("x"), payload_of({})
+    cursor = json.loads(
+        reply("claude", "prompt", payload_of({"hook_event_name": "beforeSubmitPrompt"}), text)
+    )
+    assert (cursor["continue"], cursor["additional_context"]) == (True, text)
+    assert json.loads(reply("copilot", "start", nobody, text)) == {"additionalContext": text}
+    assert json.loads(reply("antigravity", "start", nobody, text)) == {
+        "injectSteps": [{"ephemeralMessage": text}]
+    }
+    assert [reply(form, "start", nobody, "") for form in ("claude", "text", "antigravity")] == ["", "", "{}"]
+
+
+ANY_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["command", "args", "text"]), inner)
+    ),
+    max_leaves=5,
+)
+FIELDS = ("cwd", "prompt", "session_id", "tool_input", "toolArgs", "toolCall", "source", "hook_event_name")
+
+
+@settings(max_examples=60)
+@given(st.dictionaries(st.sampled_from(FIELDS), ANY_JSON))
+def test_any_json_gives_a_payload_of_text(fields):
+    payload = payload_of(fields)
+    assert all(isinstance(value, str) and "\0" not in value for value in payload[:6])
+    assert (
+        json.loads(reply("claude", "prompt", payload, "x"))["hookSpecificOutput"]["additionalContext"] == "x"
+    )
