@@ -134,6 +134,17 @@ def test_what_forks_replay_counts_once(stored, expected):
     assert sorted(counts(blame("a.py")).values()) == expected
 
 
+@pytest.mark.parametrize("with_parent", [True, False])
+def test_the_lists_of_files_count_a_replay_only_without_its_parent(with_parent):
+    if with_parent:
+        claude("parent", edit("a.py"))
+    claude("fork", [one | {"forkedFrom": {"sessionId": "parent"}} for one in edit("a.py")], edit("b.py"))
+    library = indexed()
+    changed = changed_by(library, library.catalog.find("fork"))
+    assert [file.label for file in changed] == ["a.py", "b.py"][with_parent:]
+    assert [file.detail[:6] for file in every_file(library)] == ["1 edit"] * 2
+
+
 def test_a_subagents_edit_counts_under_its_parent():
     claude("boss", "delegate", edit("a.py"))
     work = [one | {"sessionId": "boss", "isSidechain": True} for one in (*edit("a.py", "x"), *edit("b.py"))]

@@ -114,6 +114,13 @@ def test_a_private_key_and_control_characters_leave_the_numbering_alone():
     assert lines[6:] == [("last = '[redacted:github-token]'", "s"), ("end here", "s")]
 
 
+@pytest.mark.parametrize("saved", ["\ufeff" + FUNCTION, FUNCTION.replace("\n", "\r\n"), FUNCTION[:-1]])
+def test_the_way_a_file_was_saved_changes_nothing(saved):
+    path = write("api/a.go", saved)
+    wrote("s", path, FUNCTION)
+    assert lines_of(path) == [(line, "s") for line in FUNCTION.splitlines()]
+
+
 def test_a_file_that_a_person_made_again_after_its_deletion_is_theirs():
     path = write("api/a.go", FUNCTION)
     wrote("s", path, FUNCTION)

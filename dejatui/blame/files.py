@@ -45,13 +45,13 @@ def every_file(library: Library) -> list[Listed]:
 
 
 def changed_by(library: Library, session: Session) -> list[Listed]:
-    """With the work of its subagents, and without what it replays, in the order first changed."""
-    family = [session]
+    """With the work of its subagents, in the order first changed. What it replays is a stored parent's."""
+    family, is_orphan = [session], library.catalog.parent(session) is None
     for member in family:
         family += [one for one in library.catalog.subagents(member) if one not in family]
     changes: dict[str, list[Event]] = {}
     for event in file_history.changes_in(library, [member.number for member in family]):
-        if not event.replayed:
+        if not event.replayed or (is_orphan and event.session == session.number):
             earlier = changes.pop(event.path, []) if event.moved_to else []
             changes.setdefault(event.moved_to or event.path, []).extend([*earlier, event])
     return [Listed(path, label_of(library, path, session.cwd), _total(own)) for path, own in changes.items()]

@@ -87,10 +87,11 @@ def moving_commands(library: Library) -> list[MovingCommand]:
 
 
 def touched_files(library: Library) -> list[Touched]:
-    """Each recorded path. What forks replay is not among its edits."""
+    """Each recorded path. What forks replay is among its edits only if there are no others."""
     rows = library.db.execute(
         "SELECT (SELECT path FROM files WHERE number = coalesce(moved_to, file)), "
-        "sum(action != 'read' AND NOT file_events.replayed), "
+        "coalesce(nullif(sum(action != 'read' AND NOT file_events.replayed), 0), "
+        "count(DISTINCT iif(file_events.replayed AND action != 'read', message, NULL))), "
         "coalesce(max(iif(action = 'read', NULL, coalesce(time, started))), max(coalesce(time, started))) "
         "FROM file_events JOIN sessions ON sessions.number = session "
         f"WHERE {library.catalog.visible} AND {_HAPPENED} GROUP BY coalesce(moved_to, file)"

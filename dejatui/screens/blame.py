@@ -4,10 +4,12 @@ from asyncio import to_thread
 from collections.abc import Collection, Sequence
 from functools import partial
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from dejatui.blame.checkouts import base_name
 from dejatui.blame.credits import Entry, Story, Timeline, change_label, stories_of, timeline_of
 from dejatui.blame.files import changed_by, named_by, project_label_of
 from dejatui.blame.timeline import Event, file_at
@@ -103,9 +105,13 @@ class BlameScreen(ListScreen[Entry]):
         return end_of(self._label, self.app.size.width - len(summary) - len(self.place()) - 2) + summary
 
     def place(self) -> str:
-        times = [entry.event.time for entry in self.rows.items]
-        is_roomy = self.app.size.width >= _ROOM_FOR_SPARKLINE
-        return (f" {sparkline(times)} " if len(times) > 1 and is_roomy else "") + super().place()
+        """With a sparkline, if that leaves room for the file's name."""
+        times, place = [entry.event.time for entry in self.rows.items], super().place()
+        if len(times) < 2 or self._timeline is None or self.app.size.width < _ROOM_FOR_SPARKLINE:
+            return place
+        whole = f" {sparkline(times)} {place}"
+        needed = cell_len(f" …{base_name(self._label)} · {self._timeline.summary}{whole} ")
+        return whole if needed <= self.app.size.width else place
 
     def why_empty(self) -> Sequence[str]:
         if self._timeline and self._timeline.file.events:

@@ -23,11 +23,12 @@ class StoryView(Canvas):
         self._path = ""
         self._lines_of_diff: list[str] = []
         self._top = self._shown = 0
+        self._is_new = False
 
     def show(self, story: Story | None, path: str = "") -> None:
         """`path` is the file's name today."""
         if not (story and self.story and story.event == self.story.event):
-            self._top = 0
+            self._top, self._is_new = 0, True
         self.story, self._path = story, path
         self._lines_of_diff = (story.diff or story.text).split("\n") if story else []
         self.redraw()
@@ -42,14 +43,21 @@ class StoryView(Canvas):
             return [rule("", "", width)]
         asked, concluded = speech_lines(story, width, max(height // 6, 1))
         room = max(height - 1 - len(asked) - len(concluded), 1)
-        body = self._body(story, width, room)
         total = len(self._lines_of_diff)
-        place = f"{self._top + 1:,}-{self._top + self._shown:,} of {total:,} · {self._scroll_key}"
+        if self._is_new and story.diff and total > room:
+            # In a small pane the context would push the change itself out of sight.
+            changes = (at for at, line in enumerate(self._lines_of_diff) if line.startswith(("+", "-")))
+            first = next(changes, 0)
+            self._top = first - 1 if first > room // 2 else 0
+        self._is_new = False
+        body = self._body(story, width, room)
+        place = f"{self._top + 1:,}-{self._top + self._shown:,}/{total:,} · {self._scroll_key} more"
         facts = (minute_label(story.event.time), story.label, story.names(self._path))
         return [
             rule(" · ".join(filter(None, facts)), place * (self._shown < total), width),
             *asked,
             *body,
+            *[Text()] * (self._shown == total and len(body) < room),
             *concluded,
         ]
 
