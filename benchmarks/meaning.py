@@ -61,7 +61,7 @@ def measure(home: Home, programs: Path, seed: int) -> None:
     freshen(library, wait=True)
     try:
         choice = choose(library, model)
-        _measure_embedding(library, choice)
+        _measure_embedding(library)
         _fill_with_noise(library, choice, seed)
         size = sidecar_size(library.folders) / 1e6
         report("Sidecar", f"{count_vectors(library):,} vectors, {size:.0f} MB")
@@ -70,13 +70,10 @@ def measure(home: Home, programs: Path, seed: int) -> None:
         turn_off(library.folders)
 
 
-def _measure_embedding(library: Library, choice: Choice) -> None:
+def _measure_embedding(library: Library) -> None:
     start = time.perf_counter()
-    top_up(library, EMBEDDING_SECONDS)
+    messages = top_up(library, EMBEDDING_SECONDS)
     seconds = time.perf_counter() - start
-    vectors = Vectors(library, choice.space, choice.dimensions)
-    places = filter(None, map(vectors.place, range(len(vectors.sessions))))
-    messages = len({place.origin for place in places})
     report(
         "Embedded a second",
         f"{messages / seconds:.0f} messages, {count_vectors(library) / seconds:.0f} vectors",

@@ -150,10 +150,12 @@ def test_a_redirect_is_not_followed(server, status):
 def test_a_silent_endpoint_is_waited_for_once(server):
     released = threading.Event()
     server.reply = lambda texts: released.wait() and openai_reply(texts)
-    for seconds in (0.01, 1000):
+    for text in ("first", "second"):
         with pytest.raises(DejatuiError, match="did not answer within"):
-            vectors_from(server, "car", seconds=seconds)
+            vectors_from(server, text, seconds=0.01)
     released.set()
+    vectors_from(server, "patient")
+    assert "second" not in server.texts
 
 
 def test_only_the_key_meant_for_it_is_sent_and_none_is_stored(server, monkeypatch):
@@ -253,6 +255,14 @@ def test_the_model_comes_from_arguments_then_variables_then_the_earlier_choice(m
     monkeypatch.setenv("DEJA_EMBED_MODEL", "named")
     assert wanted_source(None, None, served) == served._replace(model="named")
     assert wanted_source(None, "given", served) == served._replace(model="given")
+    monkeypatch.setenv("DEJA_EMBED_URL", REMOTE)
+    assert wanted_source(None, None, None) == served._replace(model="named")
+    assert wanted_source(None, ".", served) == Source(os.getcwd())
+
+
+def test_a_servers_model_without_a_server_is_not_looked_for_on_the_hub(sent, run_embed):
+    with pytest.raises(DejatuiError, match="give the server's address"):
+        run_embed("--model", "nomic-embed-text")
 
 
 @pytest.fixture

@@ -62,8 +62,8 @@ def _embed(options: Options, library: "Library") -> None:
 
     plan = plan_for(library.folders, options.url, options.model)
     if options.dry_run or plan.needs_consent:
-        status = status_of(library, plan.earlier if plan.resumes else None)
-        tell([f"Would embed {counted(status.waiting, 'session')} with {plan.source.label}."])
+        waiting = status_of(library, plan.earlier if plan.resumes else None).waiting
+        _announce(options, f"Would embed {counted(waiting, 'session')} with {plan.source.label}.")
         if plan.source.is_remote:
             warning = (
                 "That is not this machine. It gets their prompts and replies, and from then on your queries"
@@ -71,7 +71,8 @@ def _embed(options: Options, library: "Library") -> None:
             tell([f"{warning}{', unencrypted' * plan.source.url.startswith('http:')}."])
             tell(["Secrets are masked first, but patterns can miss some."])
         if options.dry_run:
-            _report(options, status)
+            if options.json:
+                _report(options, status_of(library, plan.earlier)._replace(waiting=waiting))
             return
         confirm(options, "Send them?")
     choice = turn_on(library, plan, lambda line: tell([line]))
@@ -90,16 +91,22 @@ def _embed(options: Options, library: "Library") -> None:
 
 def _turn_off(options: Options, library: "Library") -> None:
     from dejatui.index.vector_file import sidecar_size
+    from dejatui.semantic.choice import load_choice
     from dejatui.semantic.switching import status_of, turn_off
 
-    size = size_label(sidecar_size(library.folders))
+    size, choice = size_label(sidecar_size(library.folders)), None
     if options.dry_run:
-        tell([f"Would turn search by meaning off, and delete {size} of vectors."])
+        choice = load_choice(library.folders)
+        _announce(options, f"Would turn search by meaning off, and delete {size} of vectors.")
     else:
         turn_off(library.folders)
-        tell([f"Deleted {size} of vectors."])
-    if options.json or not options.dry_run:
-        _report(options, status_of(library, None))
+        _announce(options, f"Search by meaning is off, and {size} of vectors are deleted.")
+    if options.json:
+        _report(options, status_of(library, choice))
+
+
+def _announce(options: Options, line: str) -> None:
+    print(line, file=sys.stderr if options.json else sys.stdout, flush=True)
 
 
 def _report(options: Options, status: "Status", embedded: int | None = None) -> None:

@@ -113,8 +113,10 @@ def _find(
     if meaning and meaning_could_change(library, scoped, page, limit):
         from dejatui.semantic.filling import top_up
 
-        top_up(library, _TOP_UP_SECONDS)
         page = search(library, scoped, limit, offset, meaning=meaning)
+        # Now that the model is loaded and known to answer, new messages cost little.
+        if not page.notice and top_up(library, _TOP_UP_SECONDS):
+            page = search(library, scoped, limit, offset, meaning=meaning)
     tell(filter(None, (page.notice, *page.notes)))
     return page, update.stale
 

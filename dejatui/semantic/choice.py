@@ -81,16 +81,15 @@ def save_choice(folders: Folders, choice: Choice) -> None:
 
 def wanted_source(url: str | None, model: str | None, earlier: Source | None) -> Source:
     """What `embed` should use: by its arguments, then the variables, then the earlier choice."""
-    url, model = url or _variable("URL"), model or _variable("MODEL")
-    if model.startswith(("/", "./", "../", "~")) and not url:
+    runs_here = model and (model == LOCAL_MODEL or os.path.isdir(os.path.expanduser(model)))
+    url, model = url or ("" if runs_here else _variable("URL")), model or _variable("MODEL")
+    if not url and (model.startswith(("/", "./", "../", "~")) or os.path.isdir(model)):
         model = os.path.abspath(os.path.expanduser(model))
     elif url:
         url = completed(url)
         model = model or (earlier.model if earlier and earlier.url else ENDPOINT_MODEL)
     elif earlier and earlier.url and model != LOCAL_MODEL:
         url, model = earlier.url, model or earlier.model
-    elif os.path.isdir(model):
-        model = os.path.abspath(model)
     else:
         model = model or (earlier.model if earlier else LOCAL_MODEL)
     same = earlier and (earlier.model, bool(earlier.url)) == (model, bool(url))

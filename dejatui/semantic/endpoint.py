@@ -34,7 +34,7 @@ class Endpoint:
     def __init__(self, url: str, model: str) -> None:
         self._url, self._model = url, model
         self._name = f"The embedding endpoint {server_of(url)}"
-        self._resting_until = 0.0
+        self._resting_until = self._waited = 0.0
         # Built by hand to leave out redirects, which would take the text somewhere that nobody chose.
         self._opener = request.OpenerDirector()
         self._opener.add_handler(request.HTTPHandler())
@@ -68,7 +68,7 @@ class Endpoint:
     def _post(self, body: bytes, seconds: float) -> bytes:
         """A server's own words are never passed on, since they may quote the text or the key."""
         silent = DejatuiError(f"{self._name} did not answer within {seconds:g} seconds.")
-        if time.monotonic() < self._resting_until:
+        if time.monotonic() < self._resting_until and seconds <= self._waited:
             raise silent
         try:
             call = request.Request(self._url, body, self._headers())
@@ -77,7 +77,7 @@ class Endpoint:
         except (OSError, HTTPException, UnicodeError) as error:
             cause = error.reason if isinstance(error, URLError) else error
             if isinstance(cause, TimeoutError):
-                self._resting_until = time.monotonic() + _REST_SECONDS
+                self._resting_until, self._waited = time.monotonic() + _REST_SECONDS, seconds
                 raise silent from None
             reason = getattr(cause, "strerror", None) or type(cause).__name__
             raise DejatuiError(f"{self._name} is unreachable ({reason}).") from None

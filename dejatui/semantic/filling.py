@@ -2,8 +2,8 @@
 
 import fcntl
 import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +17,12 @@ from dejatui.index.vector_origins import Turn, stamp_of, still_stored, turns_of
 from dejatui.index.vectors import Place, Vectors
 from dejatui.model import Session
 from dejatui.semantic.choice import Choice, choice_in_force, load_choice
-from dejatui.semantic.embedder import PATIENT_SECONDS, SEARCH_SECONDS, embed
+from dejatui.semantic.embedder import PATIENT_SECONDS, embed
 from dejatui.semantic.passages import MOST_PASSAGES, PASSAGE_CHARACTERS, passages_of
 
 _BATCH_PASSAGES = 32
 _HURRIED_PASSAGES = 8
+_LEAST_PATIENCE = 2.0
 
 
 class Filled(NamedTuple):
@@ -57,28 +58,27 @@ def fill(
     return filled.messages
 
 
-def top_up(library: Library, seconds: float) -> None:
+def top_up(library: Library, seconds: float) -> int:
     """Embeds new messages for about this long, if the model is on this machine and no other run is at it.
 
-    A failure is left for the next search or `embed` to meet and report.
+    Returns how many. A failure is left for the next search or `embed` to meet and report.
     """
+    filled, deadline = Filled(), time.monotonic() + seconds
     with suppress(DejatuiError, OSError):
         choice = choice_in_force(library.folders) if library.semantic_is_on else None
         if choice is None or choice.source.is_remote:
-            return
+            return 0
         with lock_file(library.folders, "embedding.lock") as lock:
             if not _try_lock(lock.fileno()):
-                return
-            deadline = None
-            with closing(_steps(library, choice, _HURRIED_PASSAGES, SEARCH_SECONDS)) as steps:
-                for _ in steps:
-                    # The first step also loads the model, which the search needs anyway.
-                    deadline = deadline or time.monotonic() + seconds
-                    if time.monotonic() >= deadline:
-                        break
+                return 0
+            for step in _steps(library, choice, _HURRIED_PASSAGES, max(seconds, _LEAST_PATIENCE)):
+                filled = step
+                if time.monotonic() >= deadline:
+                    break
+    return filled.messages
 
 
-def _steps(library: Library, choice: Choice, size: int, patience: float) -> Generator[Filled, None, None]:
+def _steps(library: Library, choice: Choice, size: int, patience: float) -> Iterator[Filled]:
     vectors, messages = Vectors(library, choice.space, choice.dimensions), 0
     vectors.tidy()
     for batch in _batches(library, vectors, size):

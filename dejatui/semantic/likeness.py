@@ -81,7 +81,7 @@ class Likeness:
         for origin, start, _ in filter(None, map(self._vectors.place, chosen)):
             text = mask(blocks.text_of(parts.get(origin.position) or b""))
             passages.append(text[start : start + PASSAGE_CHARACTERS])
-        return passages
+        return list(filter(str.strip, passages))
 
     def _rows_of(self, session: int) -> list[int]:
         """The nearest first."""

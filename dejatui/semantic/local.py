@@ -22,7 +22,7 @@ _MOST_TOKENS = 384
 _MOST_THREADS = 8
 _REMEMBERED_TEXTS = 64
 _NEEDS_EXTRA = (
-    "A model of our own needs the `semantic` extra: install dejatui[semantic]. "
+    "To run a model itself, dejatui needs its extra: install it again as dejatui[semantic]. "
     "Or name a server such as Ollama in DEJA_EMBED_URL."
 )
 
@@ -39,6 +39,11 @@ def fetch(model: str, tell: Callable[[str], None]) -> str:
         if not holds_model(model):
             raise DejatuiError(f"{home_label(model)} is not a folder with {_TOKENIZER} and model.onnx.")
         return model
+    if model.count("/") != 1:
+        raise DejatuiError(
+            f"{one_line(model)} is neither a folder nor OWNER/NAME on Hugging Face. "
+            "If a server has it, give the server's address in --url or DEJA_EMBED_URL."
+        )
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache

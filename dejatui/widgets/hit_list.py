@@ -81,8 +81,9 @@ class HitList(Rows[Hit]):
             gap,
             highlighted(hit.session.title, hit.matcher, "selected-match" if selected else "match"),
         )
+        tally = f"{hit.cosine:.2f}" if hit.tier == "semantic" else hit.matches_label
         right = Text.assemble(
-            inked(hit.matches_label if hit.matches else "", "muted"),
+            inked(tally if hit.matches else "", "muted"),
             fitted(inked(marks, "warning"), columns.marks, pad=True),
         )
         row = spread(left, right, width)

@@ -35,7 +35,7 @@ async def meanwhile(user, keys, is_shown):
 
 def test_a_semantic_hit_has_its_mark_and_cosine_and_opens(server):
     async def scenario(user):
-        assert user.cursor_line.startswith("▌? claude")
+        assert user.cursor_line.startswith("▌? claude") and user.cursor_line.endswith("0.91")
         assert "semantic: cosine 0.91" in user.screen
         await user.press("ctrl+g", "enter")
         assert user.app.screen.CONTEXT == "transcript" and "repair the sedan" in user.screen
