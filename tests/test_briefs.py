@@ -118,6 +118,24 @@ def test_a_tight_budget_keeps_the_decision_and_the_open_end(filler, decision, op
     assert section(digest, "Left open") == [f"- [1] Agent: {open_end}"]
 
 
+def test_a_cause_found_earlier_outlasts_the_talk_around_it():
+    looked = "我查看了订单服务的日志和配置。" + "服务一共有三个实例，每个都使用默认配置。" * 8
+    done = "已完成，调用网关前会先释放连接。\n\n### 后续工作\n- 退款接口有同样的问题"
+    claude(
+        "s1", "订单服务经常超时", agent(looked + "根本原因是支付期间一直占用连接。"), "那就改吧", agent(done)
+    )
+    digest = brief(budget=560)
+    assert "根本原因是支付期间一直占用连接。" in digest
+    assert section(digest, "Left open")[1:] == ["  - 退款接口有同样的问题"]
+
+
+def test_a_last_turn_longer_than_the_window_still_gives_its_conclusion(monkeypatch):
+    monkeypatch.setattr("dejatui.briefs.story.WINDOW", 10)
+    turns = [[f"Task number {number}", agent("Done with it.")] for number in range(6)]
+    claude("s1", *turns, *[agent("Working.")] * 20, agent("All of it has been migrated."))
+    assert "All of it has been migrated." in brief()
+
+
 def test_chinese_is_found_and_cut_at_sentences():
     filler = "处理器读取配置并把它交给下一层进行检查。" * 60
     claude("s1", "订单服务经常超时", agent(filler + "超时是连接池耗尽造成的，已调大上限。" + filler))
@@ -155,6 +173,7 @@ def test_it_needs_no_term_index():
     [
         (["Now the docs"], ["- [2] The last request got no answer."]),
         (["/exit"], []),
+        (["Test it", ran("make test", "The user doesn't want to proceed. Mine.", True), agent("Fine.")], []),
         (["thanks", agent("Any time.")], []),
         (
             ["Ship it", ran("git push", "done")],
@@ -202,6 +221,14 @@ def test_a_passage_comes_with_its_turn():
     assert "logo" not in digest
     assert found("zzzqqq") == found("KeyError project:elsewhere") == ""
     assert "[1] Agent: Drawn." in found("agent:claude")
+
+
+def test_a_passage_that_a_rewind_dropped_is_marked():
+    claude("s1", "Try sharding", agent("Sharded by tenant."))
+    indexed()
+    claude("s1", "Try caching", agent("Cached."))
+    assert "[1, withdrawn] Agent: Sharded by tenant." in found("tenant is:withdrawn")
+    assert "tenant" not in brief()
 
 
 def test_a_copy_of_a_turn_is_not_told_twice():

@@ -35,6 +35,14 @@ _CHORES = (
     "echo ",
 )
 _PROBES = ("grep", "rg ", "ls", "find ", "test ", "[", "diff ", "which ", "git ", "sed ", "cat ", "nl ")
+_DECLINED = (
+    "the user doesn't want",
+    "user rejected",
+    "rejected by user",
+    "aborted by user",
+    "interrupted by user",
+)
+"""What agents record as a failure, though the user only stopped the command."""
 _CHECKS = ("test", "build", "lint", "check", "make", "tsc", "vet", "clippy", "mypy", "deploy", "migrat")
 
 
@@ -70,11 +78,12 @@ def command_entries(reader: Reader, most: int) -> Commands:
             worth = (1.5 if is_check else 0.8) / (1 + len(worked) / 3)
             worked.append(line(cited(last.message), _command(reader, last), worth))
         failure = last if outcome is False else next((run for run in runs[::-1] if run.ok == 0), None)
-        if failure is None:
+        output = reader.text_at(failure.result) if failure else ""
+        if failure is None or any(map(output[:300].lower().__contains__, _DECLINED)):
             continue
         later = (run for others in jobs.values() for run in others if run.message > failure.message)
         passed = _passing_repeat(reader, failure, later)
-        error = error_in(reader.text_at(failure.result))
+        error = error_in(output)
         text = f"{_command(reader, failure, 100)} failed" + (f": {code(error, 200)}" if error else "")
         if passed is None and is_check and failure.message in _ending(reader):
             failing.append(

@@ -72,6 +72,13 @@ UNFINISHED_OPENINGS = (
     "the remaining",
     "todo",
     "still ",
+    "follow-up:",
+    "follow-ups",
+    "future work",
+    "known issue",
+    "后续",
+    "待处理",
+    "今後",
     "outstanding",
     "not done",
     "open ",
@@ -80,7 +87,8 @@ FINISHED = ("no remaining", "nothing remaining", "no todo", "nothing left", "没
 NARRATING = (
     *("let me ", "now let", "let's ", "now i", "i'll ", "i will ", "i'm going", "i am going", "next, i'll"),
     *("good", "great", "perfect", "excellent", "you're right", "you're absolutely", "sure", "thanks"),
-    *("让我", "我来", "我先", "现在我", "好的"),
+    *("i looked", "i read ", "i checked"),
+    *("我查看", "我看了", "让我", "我来", "我先", "现在我", "好的"),
 )
 """How a sentence begins that announces work, or is only polite."""
 
@@ -131,3 +139,4 @@ DECISIVE_PHRASES = (
     *("workaround", "ruled out", "from now on", "决定", "根因", "根本原因", "结论", "改用", "決定", "結論"),
 )
 """Rare enough to look up in the index, for what was settled where no turn ends."""
+SETTLING = (*DECISIVE_PHRASES, "i recommend", "recommendation", "the fix is", "the fix was", "建议", "原因是")

@@ -69,7 +69,7 @@ def _heading(reader: Reader, hit: Hit) -> str:
     )
     if hit.tier not in ("exact", None):
         # The query's own words are not repeated, as they have been folded past what masking knows.
-        facts.append("matches only some of the words" if hit.missing else f"{hit.tier} match")
+        facts.append("partial match" if hit.missing else f"{hit.tier} match")
     return f"## {reader.title}\n{' · '.join(facts)}"
 
 
@@ -107,7 +107,8 @@ class _Findings:
         """The best first."""
         hit, reader = self._hit, self._reader
         positions = [snippet.message for snippet in hit.snippets]
-        if hit.match is not None:
+        has_more = hit.tier != "exact" or hit.matches > len(positions)
+        if hit.match is not None and has_more and most > len(positions):
             match = hit.match if hit.tier == "exact" else terms.all_of([hit.match, _any_word(query, hit)])
             own = terms.restricted(match, [terms.in_sessions([hit.session.number])])
             best = reader.library.terms.best(own, most + 2)
@@ -189,7 +190,10 @@ class _Findings:
             0.5 * merit + 1.5 * held[at] / top + (0.4 * padded[at] + 0.15 * padded[at + 2]) / top
             for at, merit in enumerate(speech.merits)
         ]
-        return speech._replace(merits=merits)
+        blocks = (sentence.is_block for sentence in speech.sentences)
+        return speech._replace(
+            merits=[merit * (0.6 if block else 1) for merit, block in zip(merits, blocks, strict=True)]
+        )
 
     def _tool_entry(self, position: int, weight: float, prompt: Entry | None) -> Entry:
         reader = self._reader

@@ -14,6 +14,8 @@ _OPEN = {
     "in_progress": "in progress",
     "in-progress": "in progress",
 }
+_LAST_WORDS = ("summarize", "summarise", "总结")
+"""A step that the closing reply itself performs, and so is never ticked."""
 _MOST_CALLS, _ANSWERED_WITHIN = 60, 30
 _STEP_BYTES = 200
 
@@ -67,7 +69,9 @@ def _number_given(reader: Reader, call: int, subject: str) -> str:
 
 def _entries(reader: Reader, steps: list[tuple[int, str, str]]) -> list[Entry]:
     still_open = [
-        (position, step, _OPEN[state]) for position, step, state in steps if step and state in _OPEN
+        (position, step, _OPEN[state])
+        for position, step, state in steps
+        if step and state in _OPEN and not step.lower().startswith(_LAST_WORDS)
     ]
     return [
         line(

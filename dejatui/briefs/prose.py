@@ -75,6 +75,7 @@ def merits_of(sentences: Sequence[Sentence], *, by_user: bool) -> list[float]:
     lowered = [sentence.text.lower().replace("\u2019", "'") for sentence in sentences]
     whole = "\n".join(lowered)
     telling = [cue for cue in cues.DECIDING + cues.INSTRUCTING * by_user if cue in whole]
+    settling = [cue for cue in cues.SETTLING if cue in whole]
     verifying = [cue for cue in cues.VERIFYING if cue in whole]
     merits, opening, announced = [], 1.5, set()
     for place, (sentence, lower) in enumerate(zip(sentences, lowered, strict=True)):
@@ -86,6 +87,8 @@ def merits_of(sentences: Sequence[Sentence], *, by_user: bool) -> list[float]:
             # It is taken along with whatever stands under it.
             merit = _BARELY
             announced |= {place} if tells else set()
+        elif any(map(lower.__contains__, settling)):
+            merit *= 1.9
         elif tells or (sentence.under in announced and sentence.depth < 2):
             merit, opening = merit * max(1.3, opening + 0.1), 1
         elif not by_user and lower.startswith(cues.NARRATING):

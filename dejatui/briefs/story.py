@@ -11,7 +11,6 @@ from dejatui.briefs.plans import open_steps
 from dejatui.briefs.prose import code, unfinished
 from dejatui.briefs.reader import WINDOW, Reader, Speech, cited
 from dejatui.index import terms
-from dejatui.index.term_schema import words_of
 from dejatui.model import CALL_ROLES
 from dejatui.text.labels import counted, minute_label
 
@@ -60,12 +59,13 @@ def story(reader: Reader, budget: int) -> str:
         Section("## Errors met", commands.errors),
     ]
 
-    def footer(turns_shown: int, files_shown: int, is_cut: bool) -> str:
+    def footer(turns_shown: int, files_shown: int, is_cut: bool, lacks_runs: bool) -> str:
         left_out = [
             counted(turn_count - turns_shown, "turn") * (turn_count > turns_shown),
             counted(file_count - files_shown, "changed file") * (file_count > files_shown),
             "much of the earlier work"
             * (session.messages > WINDOW or not files_are_all or commands.since > 0),
+            "some commands" * lacks_runs,
             "text where … stands" * is_cut,
             "most tool output",
         ]
@@ -73,10 +73,11 @@ def story(reader: Reader, budget: int) -> str:
         return f"\n{listed}Read on from [N]: `dejatui show {session.id} --offset N --limit 20`\n"
 
     heading = _heading(reader, budget)
-    body = filled(sections, budget - size(heading) - size(footer(0, 0, True)))
+    body = filled(sections, budget - size(heading) - size(footer(0, 0, True, True)))
     shown = sum(turn.start not in talk or bool(talk[turn.start].taken) for turn in turns)
+    lacks_runs = not all(entry.taken for entry in (*commands.commits, *commands.worked, *commands.errors))
     is_cut = any(entry.taken and not entry.is_whole for section in sections for entry in section.entries)
-    text = heading + body + footer(shown, sum(bool(entry.taken) for entry in files), is_cut)
+    text = heading + body + footer(shown, sum(bool(entry.taken) for entry in files), is_cut, lacks_runs)
     return text if size(text) <= budget else clipped(f"Session {session.id}: {reader.title}", budget)
 
 
@@ -104,7 +105,8 @@ def _chosen_turns(reader: Reader, most: int) -> tuple[list[range], int]:
     bounds = [*early, *prompts, end]
     turns = [range(*pair) for pair in pairwise(bounds)]
     if len(early) > _FIRST_TURNS:
-        del turns[_FIRST_TURNS]
+        # That one would reach over the turns that were not looked for.
+        turns[_FIRST_TURNS : _FIRST_TURNS + 1] = [] if prompts else [range(start, end)]
     count = len(turns)
     if count > most:
         latest = most // 2
@@ -210,11 +212,14 @@ def _only(speech: Speech, places: list[int]) -> Speech:
 def _stressing_proposal(reply: Speech) -> Speech:
     """A bare go-ahead agrees to whatever the reply before it offered."""
     offered = unfinished(reply.sentences)[-3:]
-    return reply._replace(merits=[1.4 if at in offered else merit for at, merit in enumerate(reply.merits)])
+    merits = [max(merit, 1.4) if at in offered else merit for at, merit in enumerate(reply.merits)]
+    return reply._replace(merits=merits)
 
 
 def _decisive(reader: Reader, most: int) -> list[int]:
-    phrases = terms.any_of([terms.phrase(words_of(phrase)) for phrase in cues.DECISIVE_PHRASES])
+    # Split by hand, since `words_of` would first compile a pattern of every CJK character.
+    split = (phrase.split() if phrase.isascii() else list(phrase) for phrase in cues.DECISIVE_PHRASES)
+    phrases = terms.any_of(list(map(terms.phrase, split)))
     within = [terms.in_sessions([reader.session.number]), terms.in_roles(["user", "assistant"])]
     found = reader.library.terms.best(terms.restricted(phrases, within), most)
     return [passage.position for passage in found if passage.position < reader.session.messages]

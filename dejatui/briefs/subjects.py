@@ -21,6 +21,8 @@ def brief_on(
     filters: Sequence[tuple[str, str]] = (),
     within: str | None = None,
     is_cancelled: Callable[[], bool] = lambda: False,
+    *,
+    by_meaning: bool = False,
 ) -> Brief:
     """`filters` are names and values, as a query has them. `within` names a session."""
     chosen = None if within is None else library.catalog.find(within)
@@ -35,7 +37,10 @@ def brief_on(
         if (narrowed := query.filtered(name, value)) is None:
             raise UsageError(f"{value!r} means nothing as a filter by {name}. See `dejatui ctx --help`.")
         query = narrowed
-    brief = findings_brief(library, query.in_session(chosen) if chosen else query, budget, is_cancelled)
+    query = query.in_session(chosen) if chosen else query
+    # An id that names nothing would still be close in meaning to something.
+    meaning = text if by_meaning and not (is_word and _looks_like_id(text)) else ""
+    brief = findings_brief(library, query, budget, meaning, is_cancelled)
     if is_word and not brief.text and not text.lower().strip(_HEX) and len(text) >= _LEAST_PREFIX:
         try:
             session = library.catalog.find(text)

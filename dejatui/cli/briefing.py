@@ -30,6 +30,7 @@ def declare_ctx(parser: Parser) -> None:
     for flag, (_, metavar, about) in _FILTERS.items():
         parser.add_argument(f"--{flag}", metavar=metavar, help=about)
     parser.add_argument("--session", metavar="ID", help="one session, in which QUERY is looked for if given")
+    parser.add_argument("--no-embed", action="store_true", help="match by words alone")
 
 
 def declare_share(parser: Parser) -> None:
@@ -65,7 +66,9 @@ def run_ctx(options: Options) -> None:
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "Brief":
         from dejatui.briefs.subjects import brief_on
 
-        return brief_on(library, text, room, filters, options.session, is_cancelled)
+        return brief_on(
+            library, text, room, filters, options.session, is_cancelled, by_meaning=not options.no_embed
+        )
 
     brief, update = up_to_date(ask)
     tell(brief.notes)
