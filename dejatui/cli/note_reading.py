@@ -67,12 +67,12 @@ def run_list(options: Options) -> None:
 
 
 def run_load(options: Options) -> None:
-    from dejatui.notes.recall import note_line, opening_of, tasks_in_progress
+    from dejatui.notes.recall import note_line, opening_of
     from dejatui.text.framing import framed
 
     notebook = opened_notebook(options)
     notes = opening_of(notebook, sides_of(options, notebook.here), options.limit, options.context)
-    tasks = [] if options.personal else tasks_in_progress(options.folder)
+    tasks = [] if options.personal else notebook.tasks
     if options.json:
         print_json({"notes": list(map(note_json, notes)), "tasks": tasks})
         return

@@ -37,13 +37,21 @@ def notes_lock(folders: Folders) -> Iterator[None]:
     """Held from reading a note to writing it back, and while anything derived is written. Not reentrant."""
     os.makedirs(folders.data, 0o700, exist_ok=True)
     lock = os.open(os.path.join(folders.data, "notes.lock"), os.O_RDWR | os.O_CREAT, 0o600)
-    mask = os.umask(0o077)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
     finally:
-        os.umask(mask)
         os.close(lock)
+
+
+@contextmanager
+def private_files() -> Iterator[None]:
+    """SQLite and tantivy choose their files' modes themselves."""
+    mask = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(mask)
 
 
 def store_notes(folders: Folders, notes: Iterable[Note]) -> None:
@@ -51,14 +59,14 @@ def store_notes(folders: Folders, notes: Iterable[Note]) -> None:
     with suppress(BlockingIOError), writing_notes(folders, wait=False) as writer:
         writer.merge(notes)
         return
-    with writing_waiting_notes(folders) as table:
+    with private_files(), writing_waiting_notes(folders) as table:
         _merge_into(table, notes)
 
 
 @contextmanager
 def writing_notes(folders: Folders, *, wait: bool = True) -> Iterator["NoteWriter"]:
     """One transaction, which first takes in the waiting notes. Call with the notes' lock held."""
-    with closing(WriterLock(folders)) as lock, closing(_begin(folders, lock, wait)) as db:
+    with private_files(), closing(WriterLock(folders)) as lock, closing(_begin(folders, lock, wait)) as db:
         with db:
             _record_rules(db, folders)
             writer = NoteWriter(db)

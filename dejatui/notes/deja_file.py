@@ -1,6 +1,6 @@
 """deja's notes.jsonl, which is only ever read."""
 
-import json
+import os
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +8,8 @@ from dejatui.errors import DejatuiError
 from dejatui.index.note import Note
 from dejatui.notes.memory_file import derived_id, type_named_by
 from dejatui.notes.places import GLOBAL
-from dejatui.settings import read_edited_file
+from dejatui.settings import LARGEST_FILE
+from dejatui.sources.jsonl import feed_records
 from dejatui.sources.times import parse_time
 from dejatui.text.labels import counted, home_label
 from dejatui.text.sanitise import one_line, sanitise
@@ -20,30 +21,29 @@ _MOST_TAGS = 8
 
 def read_deja_notes(path: str) -> tuple[list[Note], str]:
     """Sanitised but not masked, and a sentence on the lines that were skipped."""
-    try:
-        lines = read_edited_file(path).split("\n")
-    except OSError as error:
-        raise DejatuiError(f"{home_label(path)} cannot be read: {error.strerror}.") from None
     notes: dict[str, Note] = {}
-    skipped = []
-    for number, line in enumerate(lines, 1):
-        if note := _note(_record(line)):
+    skipped = 0
+
+    def accept(record: dict[str, Any]) -> None:
+        nonlocal skipped
+        if note := _note(record):
             notes[note.id] = note
-        elif line.strip():
-            skipped.append(number)
-    warning = skipped and (
-        f"{home_label(path)}: skipped {counted(len(skipped), 'line')}, from line {skipped[0]}. "
-        "A note is a JSON object with a text, and a time in ts."
-    )
-    return list(notes.values()), warning or ""
+        else:
+            skipped += 1
 
-
-def _record(line: str) -> dict[str, Any]:
     try:
-        record = json.loads(line.lstrip("\ufeff"), strict=False)
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}
+        if os.stat(path).st_size > LARGEST_FILE:
+            raise DejatuiError(
+                f"{home_label(path)} is larger than the limit of {LARGEST_FILE // 1_000_000} MB."
+            )
+        damaged = feed_records(path, accept)
+    except OSError as error:
+        raise DejatuiError(f"{home_label(path)} cannot be read: {error.strerror or error}.") from None
+    warning = (
+        f"{home_label(path)}: skipped {counted(skipped + damaged, 'line')}. "
+        "A note is a line of JSON in UTF-8, with a text, and a past time in ts."
+    )
+    return list(notes.values()), warning if skipped + damaged else ""
 
 
 def _note(record: dict[str, Any]) -> Note | None:

@@ -34,16 +34,14 @@ def tiered_hits(
 
     hunts = hunts_over(notebook, selection, wanted, is_cancelled)
     exact = chain.from_iterable(_hits(hunt, exact_hits(hunt, terms)) for hunt in hunts)
-    return _once_each(chain(exact, close_note_hits(hunts, lambda _: terms)))
+    return _once_each(chain(exact, _close_hits(hunts, terms)))
 
 
-def close_note_hits(
-    hunts: Sequence["NoteHunt"], terms_for: Callable[["NoteHunt"], Sequence[Term]]
-) -> Iterator[tuple[Note, Hit]]:
+def _close_hits(hunts: Sequence["NoteHunt"], terms: Sequence[Term]) -> Iterator[tuple[Note, Hit]]:
     from dejatui.search.close import close_hits
 
-    streams = [_hits(hunt, close_hits(hunt, terms_for(hunt))) for hunt in hunts]
-    yield from _once_each(merge(*streams, key=lambda found: len(found[1].missing)))
+    streams = [_hits(hunt, close_hits(hunt, terms)) for hunt in hunts]
+    yield from merge(*streams, key=lambda found: len(found[1].missing))
 
 
 def hunts_over(

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_LINE = re.compile(r"\ufeff?([^\r\n]*)(?:\r+\n|\r|\n|$)")
+_LINE = re.compile(r"\ufeff?([^\r\n]*)(?:\r{0,2}\n|\r|$)")
 _BULLET = re.compile(r"(\s*)(?:[-*+•–—]|\d{1,9}[.)])(?:\s+|$|(?=\d{4}-\d))")
 
 

@@ -86,6 +86,15 @@ def _items(text: str) -> list[Item]:
     return items
 
 
+def _is_struck(body: str) -> bool:
+    """As a whole, which a sentence that only begins and ends with a struck word is not."""
+    before, inner, _ = body[len(STRIKE) : -len(STRIKE)].partition(STRIKE)
+    closes_early = inner and before[-1:].strip()
+    return (
+        len(body) > 2 * len(STRIKE) and body.startswith(STRIKE) and body.endswith(STRIKE) and not closes_early
+    )
+
+
 def _unstruck(text: str) -> str:
     return text.removeprefix(STRIKE)
 
@@ -95,7 +104,7 @@ def _entry(text: str, item: Item, project: str) -> Entry:
     dated = leading_date(whole)
     body, details, comment_fault = _split_comment(whole[dated.length :])
     start = item.text_start + dated.length
-    struck = len(body) > 2 * len(STRIKE) and body.startswith(STRIKE) and body.endswith(STRIKE)
+    struck = _is_struck(body)
     words = body[len(STRIKE) : -len(STRIKE)] if struck else body
     if struck and not dated.length:
         dated = leading_date(words)

@@ -12,10 +12,12 @@ from dejatui.index.note import ID_DIGITS, LONGEST_REMARK, LONGEST_TEXT, Note, ma
 from dejatui.index.note_cache import cache_folder, open_copy
 from dejatui.index.note_table import NoteTable, in_memory
 from dejatui.index.note_waiting import waiting_notes
-from dejatui.notes.places import GLOBAL, MEMORY, deja_notes_path, place_of
+from dejatui.notes.places import GLOBAL, MEMORY, TASKS, deja_notes_path, place_of
 from dejatui.sources.scan import stamp_of_paths
+from dejatui.text.sanitise import one_line
 
 PERSONAL, WAITING, TEAM, DEJA = "personal", "waiting", "team", "deja"
+_MOST_TASKS, _LONGEST_TASK = 10, 300
 _CANDIDATES_SHOWN = 8
 
 
@@ -30,7 +32,8 @@ class Source(NamedTuple):
     stamp: int
     """Differs whenever its notes do."""
     table: NoteTable
-    warning: str = ""
+    remark: str = ""
+    """Why some of its file was not read."""
     raw: bool = False
     """Read from its file just now, for want of a copy, and so not yet masked."""
 
@@ -92,9 +95,20 @@ class Notebook:
             found += self._outside(TEAM, path, self._read_team, self.place.project)
         return found + self._outside(DEJA, deja_notes_path(), self._read_deja, "")
 
+    @cached_property
+    def task_sources(self) -> list[Source]:
+        """TASKS.md, if there is one. It has no notes, and its remark is the tasks in progress, masked."""
+        if not self.place or self.excludes(self.place.project):
+            return []
+        return self._outside("tasks", os.path.join(self.place.checkout, TASKS), self._read_tasks, "")
+
+    @property
+    def tasks(self) -> list[str]:
+        return [task for source in self.task_sources for task in source.remark.splitlines()]
+
     @property
     def warnings(self) -> list[str]:
-        return [source.warning for source in self.sources if source.warning]
+        return [source.remark for source in self.sources if source.remark]
 
     @cached_property
     def project(self) -> str:
@@ -130,8 +144,6 @@ class Notebook:
 
     def find(self, reference: str, *, or_shared_away: bool = False) -> Note:
         """By its id or a prefix, as printed or quoted."""
-        from dejatui.text.sanitise import one_line
-
         wanted = one_line(reference).strip("\"'`<>[]()…., ").lower()
         if not wanted:
             raise UsageError("The note's id is empty.")
@@ -178,11 +190,10 @@ class Notebook:
         """As it may be shown, unless it is hidden or another source's copy stands for it."""
         if note.shared or not self.admits(note):
             return None
-        if source.kind == WAITING or (source is self.sources[0] and source.kind == PERSONAL):
-            return self.veiled(note)
+        if source.kind in (WAITING, PERSONAL):
+            first = self.sources[0]
+            return None if first is not source and first.table.get(note.id) else self.veiled(note)
         own = self.own(note.id)
-        if source.kind == PERSONAL:
-            return self.veiled(note) if own == note else None
         if own and (source.kind == DEJA or (not own.shared and self._is_here(own))):
             return None
         if source.kind == DEJA and note.id in self._deleted:
@@ -220,8 +231,7 @@ class Notebook:
     def cleaned(self, note: Note) -> Note:
         """A note from a file that is not ours: masked, and only then cut."""
         note = masked(note, self.mask)
-        text = note.text if len(note.text) <= LONGEST_TEXT else note.text[: LONGEST_TEXT - 1] + "…"
-        return note._replace(text=text, topic=note.topic[:LONGEST_REMARK])
+        return note._replace(text=_cut(note.text, LONGEST_TEXT), topic=_cut(note.topic, LONGEST_REMARK))
 
     def _is_here(self, note: Note) -> bool:
         return self.here.projects is None or note.project in self.here.projects
@@ -254,7 +264,23 @@ class Notebook:
         text = read_team_file(self.place.checkout, MEMORY) or ""
         return [entry.note for entry in entries_of(text, self.place.project)], ""
 
+    def _read_tasks(self) -> tuple[list[Note], str]:
+        from dejatui.notes.repository import read_team_file
+        from dejatui.notes.tasks_file import IN_PROGRESS, tasks_of
+
+        assert self.place
+        try:
+            text = read_team_file(self.place.checkout, TASKS) or ""
+        except DejatuiError:
+            return [], ""  # `notes doctor` says why.
+        tasks = [task.text for task in tasks_of(text) if task.section == IN_PROGRESS][:_MOST_TASKS]
+        return [], "\n".join(_cut(self.mask(task), _LONGEST_TASK) for task in tasks)
+
     def _read_deja(self) -> tuple[list[Note], str]:
         from dejatui.notes.deja_file import read_deja_notes
 
         return read_deja_notes(deja_notes_path())
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -13,7 +13,6 @@ from dejatui.text.sanitise import one_line
 
 _LABELS = {"agent": "from an agent", "team": "from the repository", "deja": "from deja"}
 _LONGEST_COMMAND = 20_000
-_MOST_TASKS, _LONGEST_TASK = 10, 300
 _WORTH = {"decision": 1.3, "gotcha": 1.1}
 _PROMOTED, _GLOBAL, _FROM_AN_AGENT = 1.5, 0.9, 0.85
 
@@ -35,10 +34,10 @@ def notes_matching(library: Library, folder: str | None, text: str, limit: int) 
     return list(islice(_strong_matches(notebook, notebook.here, text), limit))
 
 
-def notes_are_behind(library: Library, folder: str | None) -> bool:
-    """Whether `refreshing.current_notebook`, in another process, would make these answers quicker."""
+def notes_are_behind(library: Library, folder: str) -> bool:
+    """Whether `python -m dejatui.notes.refreshing FOLDER` would make these answers quicker."""
     notebook = Notebook(library, folder)
-    if not notebook.sources:
+    if not (notebook.sources or notebook.task_sources):
         return False
 
     from dejatui.notes.refreshing import is_behind
@@ -46,25 +45,11 @@ def notes_are_behind(library: Library, folder: str | None) -> bool:
     return is_behind(notebook)
 
 
-def tasks_in_progress(folder: str) -> list[str]:
+def tasks_in_progress(folder: str, library: Library | None = None) -> list[str]:
     """From the repository, so untrusted."""
-    place = place_of(folder)
-    if not os.path.exists(os.path.join(place.checkout, TASKS)):
+    if not os.path.exists(os.path.join(place_of(folder).checkout, TASKS)):
         return []
-
-    from dejatui.errors import DejatuiError
-    from dejatui.notes.repository import read_team_file
-    from dejatui.notes.tasks_file import IN_PROGRESS, tasks_of
-
-    try:
-        text = read_team_file(place.checkout, TASKS) or ""
-    except DejatuiError:
-        return []  # `notes doctor` says why.
-    tasks = [task.text for task in tasks_of(text) if task.section == IN_PROGRESS][:_MOST_TASKS]
-    if not tasks or (notebook := Notebook(Library(), folder)).excludes(place.project):
-        return []
-    clean = map(notebook.mask, tasks)
-    return [task if len(task) <= _LONGEST_TASK else task[: _LONGEST_TASK - 1] + "…" for task in clean]
+    return Notebook(library or Library(), folder).tasks
 
 
 def note_line(note: Note) -> str:

@@ -43,13 +43,16 @@ def reflect(library: Library, folder: str, *, dry_run: bool = False, apply: bool
     """Over the personal notes of every project, and this folder's MEMORY.md if `apply`."""
     if dry_run:
         return _plan(Notebook(library, folder), apply)
-    with editing(library, folder) as notebook, writing_notes(library.folders) as writer:
+    with editing(library, folder) as notebook:
         assert notebook.place
         outcome, checkout = _plan(notebook, apply), notebook.place.checkout
-        sweep = note_sweeps.log_sweep(writer.db, now(), (_change(step, checkout) for step in outcome.steps))
-        writer.merge(_stored(notebook, step) for step in outcome.steps if not step.after.shared)
-        if edited := [step.after for step in outcome.steps if step.after.shared]:
-            rewrite_entries(checkout, edited)
+        with writing_notes(library.folders) as writer:
+            sweep = note_sweeps.log_sweep(
+                writer.db, now(), (_change(step, checkout) for step in outcome.steps)
+            )
+            writer.merge(_stored(notebook, step) for step in outcome.steps if not step.after.shared)
+            if edited := [step.after for step in outcome.steps if step.after.shared]:
+                rewrite_entries(checkout, edited)
     return outcome._replace(sweep=sweep)
 
 

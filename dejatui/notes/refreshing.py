@@ -1,6 +1,10 @@
-"""Bringing what is derived from notes up to date. Reading is right without it, only slower."""
+"""Bringing what is derived from notes up to date. Reading is right without it, only slower.
+
+Run as a module, with a folder, it does so for a hook, which may not write.
+"""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -10,9 +14,9 @@ from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Source
 
 
 def is_behind(notebook: Notebook) -> bool:
-    return any(source.raw or source.kind == WAITING for source in notebook.sources) or bool(
-        notebook.sources and _unindexed(notebook)
-    )
+    sources = notebook.sources
+    uncopied = any(source.raw or source.kind == WAITING for source in (*sources, *notebook.task_sources))
+    return uncopied or bool(sources and _unindexed(notebook))
 
 
 def current_notebook(library: Library, folder: str | None) -> Notebook:
@@ -21,10 +25,10 @@ def current_notebook(library: Library, folder: str | None) -> Notebook:
     if not is_behind(notebook):
         return notebook
 
-    from dejatui.index.note_store import notes_lock
+    from dejatui.index.note_store import notes_lock, private_files
 
     # In a read-only or full folder, the notes are read from where they are.
-    with suppress(OSError), notes_lock(library.folders):
+    with suppress(OSError), notes_lock(library.folders), private_files():
         _refresh(library, folder)
     return Notebook(library, folder)
 
@@ -32,12 +36,12 @@ def current_notebook(library: Library, folder: str | None) -> Notebook:
 @contextmanager
 def editing(library: Library, folder: str | None) -> Iterator[Notebook]:
     """Nobody else writes notes inside this, and what is derived follows at its end."""
-    from dejatui.index.note_store import notes_lock
+    from dejatui.index.note_store import notes_lock, private_files
 
     with notes_lock(library.folders):
         library.refresh()
         yield Notebook(library, folder)
-        with suppress(OSError):
+        with suppress(OSError), private_files():
             _refresh(library, folder)
 
 
@@ -54,10 +58,10 @@ def _refresh(library: Library, folder: str | None) -> None:
     notebook = Notebook(library, folder)
     discard_note_cache(library.folders, but=notebook.cache)
     os.makedirs(notebook.cache, 0o700, exist_ok=True)
-    for source in notebook.sources:
+    for source in (*notebook.sources, *notebook.task_sources):
         if source.raw:
             notes = map(notebook.cleaned, filter(notebook.admits, source.table.of_projects(None)))
-            write_copy(notebook.cache, source.name, source.stamp, notes, source.warning)
+            write_copy(notebook.cache, source.name, source.stamp, notes, source.remark)
     notebook = Notebook(library, folder)
     batches = [_batch(notebook, *pair) for pair in _unindexed(notebook) if not pair[0].raw]
     try:
@@ -83,3 +87,7 @@ def _batch(notebook: Notebook, source: Source, indexed: int | None) -> Batch:
     since = indexed if indexed and indexed <= source.stamp else 0
     notes = list(map(notebook.veiled, source.table.changed_since(since)))
     return Batch(source.name, source.stamp, notes, whole=not since)
+
+
+if __name__ == "__main__":
+    current_notebook(Library(), sys.argv[1])

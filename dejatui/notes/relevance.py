@@ -6,8 +6,9 @@ from itertools import islice, pairwise
 from dejatui.index.note import Note
 from dejatui.index.term_schema import words_of
 from dejatui.index.terms import stems
-from dejatui.notes.hunting import NoteHunt, close_note_hits, hunts_over
+from dejatui.notes.hunting import NoteHunt, hunts_over
 from dejatui.notes.notebook import Notebook, Selection
+from dejatui.search.close import close_candidates
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.query import Term
 from dejatui.search.variants import forms_of
@@ -15,7 +16,7 @@ from dejatui.text.fold import fold, is_cjk
 from dejatui.text.sanitise import sanitise
 
 _LONGEST_TEXT, _MOST_WORDS, _MOST_SOUGHT = 4000, 60, 8
-_HITS_WEIGHED = 30
+_HITS_WEIGHED = 20
 _START = 4
 """The letters that the forms of a word have in common, as a rule."""
 _ASKING = frozenset({"please", "help", "need", "want", "let", "lets", "make", "use", "get", "know", "tell"})
@@ -27,19 +28,20 @@ def strong_matches(notebook: Notebook, selection: Selection, text: str) -> Itera
     if not words:
         return
     starts = [word[:_START] for word in words]
-    hunts = hunts_over(notebook, selection, selection.holds, lambda: False, starts)
-
-    def sought(hunt: NoteHunt) -> list[Term]:
+    strong: dict[str, tuple[int, Note]] = {}
+    for hunt in hunts_over(notebook, selection, selection.holds, lambda: False, starts):
         # Most words of a prompt are in no note, and looking for each as a typo would cost an import.
         known = {word: count for word in words if (count := _frequency(hunt, word))}
-        rarest = sorted(known, key=known.__getitem__)[:_MOST_SOUGHT]
-        return list(map(Term, rarest)) if len(known) >= min(2, len(words)) else []
-
-    for note, _ in islice(close_note_hits(hunts, sought), _HITS_WEIGHED):
-        held = _ideas(note.text)
-        common = len(asked.keys() & {*held, *_ideas(" ".join(note.triggers))})
-        if _is_strong(common, len(asked), len(held)):
-            yield note
+        rarest = (
+            sorted(known, key=known.__getitem__)[:_MOST_SOUGHT] if len(known) >= min(2, len(words)) else []
+        )
+        numbers = (one.session.number for one in close_candidates(hunt, list(map(Term, rarest))))
+        for note in filter(None, map(hunt.notes.note, islice(numbers, _HITS_WEIGHED))):
+            held = _ideas(note.text)
+            common = len(asked.keys() & {*held, *_ideas(" ".join(note.triggers))})
+            if _is_strong(common, len(asked), len(held)):
+                strong.setdefault(note.id, (common, note))
+    yield from (note for _, note in sorted(strong.values(), key=lambda pair: -pair[0]))
 
 
 def _is_strong(common: int, asked: int, held: int) -> bool:

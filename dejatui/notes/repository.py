@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from dejatui.errors import DejatuiError
 
-LARGEST_FILE = 4_000_000
+LARGEST_FILE, MOST_LINES = 4_000_000, 40_000
 
 
 def inside(checkout: str, name: str) -> str:
@@ -30,8 +30,7 @@ def read_team_file(checkout: str, name: str) -> str | None:
         return None
     except OSError as error:
         raise DejatuiError(f"{name} cannot be read: {error.strerror}.") from None
-    if len(data) > LARGEST_FILE:
-        raise DejatuiError(f"{name} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
+    _check_size(data, f"{name} is past")
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:
             return data.decode()
@@ -56,8 +55,7 @@ def replace_team_file(checkout: str, name: str, old: str, new: str) -> None:
     path, data = inside(checkout, name), new.encode()
     if not os.access(path, os.W_OK):
         raise DejatuiError(f"{name} is read-only, and was left as it is.")
-    if len(data) > LARGEST_FILE:
-        raise DejatuiError(f"{name} would pass the limit of {LARGEST_FILE // 1_000_000} MB.")
+    _check_size(data, f"{name} would pass")
     descriptor, staging = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".dejatui-")
     try:
         with open(descriptor, "wb") as file:
@@ -71,3 +69,8 @@ def replace_team_file(checkout: str, name: str, old: str, new: str) -> None:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(staging)
+
+
+def _check_size(data: bytes, subject: str) -> None:
+    if len(data) > LARGEST_FILE or max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
+        raise DejatuiError(f"{subject} the limit of {LARGEST_FILE // 1_000_000} MB and {MOST_LINES:,} lines.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
-from dejatui.index.note import ID_DIGITS, LONGEST_TEXT, SAVED_AGAIN, Note, now, revised
+from dejatui.index.note import FADED, ID_DIGITS, LONGEST_TEXT, SAVED_AGAIN, Note, now, revised
 from dejatui.index.tombstones import session_key
 from dejatui.model import Session
 from dejatui.notes.lifecycle import checked_type, in_state, keep, project_to_write, used, with_links
@@ -95,7 +95,8 @@ def _saying(notebook: Notebook, text: str, project: str, prefer_team: bool | Non
 
 def _strengthened(note: Note, kind: str | None, origin: str) -> Note:
     """An agent cannot overrule the user, who may have found the note wrong."""
-    if origin == "agent" and note.state == "invalidated":
-        raise UsageError(f"That was saved before as {note.id}, and the user has marked it as wrong.")
+    only_faded = note.state == "archived" and note.confidence < FADED
+    if origin == "agent" and not (note.is_live or only_faded):
+        raise UsageError(f"That was saved before as {note.id}, and the user has {note.state} it.")
     note = used(in_state(note, "active"), SAVED_AGAIN)
     return revised(note, type=kind) if kind and (origin != "agent" or note.origin == "agent") else note
