@@ -138,6 +138,8 @@ def test_an_agents_variable_moves_its_config_and_dejas_does_not(home, tmp_path, 
     ("agent", "path", "content", "reason"),
     [
         ("claude", ".claude.json", b'{\n"a": 1,\n"b"', "line 3"),
+        ("claude", ".claude.json", b"{ // mine\n}", "allows no comment at line 1"),
+        ("qwen", ".qwen/settings.json", b'{"a": 1, // mine\n}', "allows no comma before the bracket"),
         ("claude", ".claude.json", b"[]", "top level is not a table"),
         ("claude", ".claude.json", b'{"mcpServers": null}', "`mcpServers` is not a table"),
         ("gemini", ".gemini/settings.json", b'{"hooks": {"BeforeAgent": {}}}', "is not a list"),
@@ -265,6 +267,26 @@ def test_the_shared_skill_goes_with_the_last_agent_that_uses_it(home):
     assert tree(home) == {}
 
 
+def test_a_skill_reached_through_a_link_is_shared_too(home):
+    (home / ".agents/skills").mkdir(parents=True)
+    write(".claude/x", "").with_name("skills").symlink_to(home / ".agents/skills")
+    before = tree(home)
+    install("claude", "zed")
+    uninstall("claude")
+    assert (home / ".agents/skills/dejatui/SKILL.md").exists()
+    uninstall()
+    assert tree(home) == before
+
+
+def test_a_file_that_we_made_is_backed_up_before_its_next_change(home):
+    install("gemini", hooks=False)
+    first = (home / ".gemini/settings.json").read_text()
+    install("gemini")
+    assert (home / ".gemini/settings.json.bak").read_text() == first
+    uninstall()
+    assert tree(home) == {}
+
+
 def test_uninstall_needs_no_ledger_and_refuses_a_newer_one(home, tmp_path):
     path = write(".codex/config.toml", "a = 1\n")
     install("codex")
@@ -358,7 +380,8 @@ def test_the_opencode_plugin_adds_recall_to_every_request_and_asks_once(home, in
         for (const _ of [1, 2]) {
           const system = ["rules"], parts = [{ type: "text", text: "why" }];
           await on["experimental.chat.system.transform"]({ sessionID: "s" }, { system });
-          await on["experimental.chat.messages.transform"]({}, { messages: [{ info: { role: "user" }, parts }] });
+          const messages = [{ info: { role: "user" }, parts }];
+          await on["experimental.chat.messages.transform"]({}, { messages });
           console.log(JSON.stringify([system, parts[0].text]));
         }"""
     printed = subprocess.check_output([NODE, "--input-type=module", "-e", script], cwd=home)
@@ -383,3 +406,10 @@ def test_the_command_shows_a_masked_diff_builds_the_index_and_fails_for_a_broken
         ("gemini", "config-missing", f"{home}/.gemini/settings.json"),
     ]
     assert dejatui("install").returncode == 2
+
+
+def test_a_dry_run_creates_nothing_of_ours_either(tmp_path):
+    claude("one", "hello")
+    before = tree(tmp_path)
+    report = dejatui_json("install", "--auto", "--dry-run")
+    assert (report["dry_run"], report["agents"], tree(tmp_path)) == (True, ["claude"], before)

@@ -169,7 +169,8 @@ def test_toml_comes_back_byte_for_byte_with_what_the_agent_added(top, case, tail
 
 
 def test_tables_that_the_agent_put_under_our_entry_go_with_it():
-    text = "a = 1\n\n[mcp_servers.'dejatui']\ncommand = 'dejatui'\n\n# Mine.\n[z]\n\n[mcp_servers.dejatui.tools.fix]\nb = 1\n"
+    text = "a = 1\n\n[mcp_servers.'dejatui']\ncommand = 'dejatui'\n\n# Mine.\n[z]\n"
+    text += "\n[mcp_servers.dejatui.tools.fix]\nb = 1\n"
     assert TABLED.remove(text, {}) == "a = 1\n\n# Mine.\n[z]\n"
 
 

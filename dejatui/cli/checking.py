@@ -76,8 +76,8 @@ def _print_wiring(wiring: "list[Wired]") -> None:
     print("\nMCP server and hooks")
     for one in wiring:
         if one.is_found:
-            hooks = {"wired": ", with hooks", None: ""}.get(one.hooks, ", no hooks")
-            detail = home_label(one.path) + hooks * (one.state == "wired" or one.hooks == "wired")
+            hooks = ", hooks wired" if one.hooks == "wired" else ", hooks not-wired" * bool(one.hooks)
+            detail = home_label(one.path) + hooks * ("wired" in (one.state, one.hooks))
             _print_state(one.name, f"{one.state:14}", detail, one.findings)
     if absent := [one.name for one in wiring if not one.is_found]:
         print(f"config-missing: {', '.join(absent)}")

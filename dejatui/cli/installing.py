@@ -1,5 +1,6 @@
 """`install` and `uninstall`."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options, Parser
@@ -7,6 +8,7 @@ from dejatui.cli.indexing import updated_library
 from dejatui.cli.output import Ink, print_json, tell
 from dejatui.config import folders
 from dejatui.errors import DejatuiError, UsageError
+from dejatui.index.clean import mask_for_export
 from dejatui.text.labels import counted, home_label
 from dejatui.text.sanitise import one_line
 
@@ -40,9 +42,9 @@ def _declare_choice(parser: Parser, everyone: str) -> None:
 def run_install(options: Options) -> None:
     from dejatui.install.changes import install
 
-    dry_run = _settle_choice(options)
+    dry_run, mask = _settle_choice(options), mask_for_export(folders())
     outcome = install(options.agents, hooks=options.auto, guidance=not options.no_guidance, dry_run=dry_run)
-    _report(outcome, options, dry_run)
+    _report(outcome, options, dry_run, mask)
     if not outcome.agents:
         tell(["No agent was found. To wire one that has not run yet, name it: `dejatui install claude`."])
     elif not dry_run:
@@ -57,9 +59,9 @@ def run_install(options: Options) -> None:
 def run_uninstall(options: Options) -> None:
     from dejatui.install.changes import uninstall
 
-    dry_run = _settle_choice(options)
+    dry_run, mask = _settle_choice(options), mask_for_export(folders())
     outcome = uninstall(options.agents, dry_run=dry_run)
-    _report(outcome, options, dry_run)
+    _report(outcome, options, dry_run, mask)
     if not outcome.changes:
         tell(["There is nothing of dejatui's to remove."])
     _fail_if_refused(outcome)
@@ -72,11 +74,9 @@ def _settle_choice(options: Options) -> bool:
     return bool(options.dry_run or options.demo)
 
 
-def _report(outcome: "Outcome", options: Options, dry_run: bool) -> None:
-    from dejatui.index.clean import mask_for_export
+def _report(outcome: "Outcome", options: Options, dry_run: bool, mask: Callable[[str], str]) -> None:
     from dejatui.install.diffs import diff_of
 
-    mask = mask_for_export(folders())
     shown = [(change, diff_of(change, mask)) for change in outcome.changes]
     if options.json:
         changes = [_change_json(change, diff) for change, diff in shown]

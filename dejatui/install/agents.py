@@ -181,7 +181,8 @@ def _cursor(parts: _Parts) -> Wiring:
 def _gemini(parts: _Parts) -> Wiring:
     folder = gemini.agent_folder()
     settings = f"{folder}/settings.json"
-    hooks = [parts.hook("SessionStart", "start"), parts.hook("BeforeAgent", "prompt")]
+    # `gemini -p` puts a start hook's text before the prompt, and then no longer sees a slash command in it.
+    hooks = [parts.hook("SessionStart", "start", "resume"), parts.hook("BeforeAgent", "prompt --with-digest")]
     return Wiring(
         [folder, _on_path("gemini")],
         [parts.server(settings, _COMMENTED)],
@@ -270,7 +271,7 @@ def _omp(parts: _Parts) -> Wiring:
 def _cline(parts: _Parts) -> Wiring:
     stores, named = [cline.data_folder(), *cline.editor_stores()], path_from_env("CLINE_MCP_SETTINGS_PATH")
     paths = [named] if named else [f"{store}/settings/cline_mcp_settings.json" for store in _existing(stores)]
-    return Wiring(stores, list(map(parts.server, paths)))
+    return Wiring([home_path(".cline"), *stores], list(map(parts.server, paths)))
 
 
 def _roo(parts: _Parts) -> Wiring:

@@ -71,18 +71,22 @@ def uninstall(names: list[str], *, dry_run: bool) -> Outcome:
     changes: list[Change] = []
     with locked_ledger() as ledger:
         run = _Run(ledger, adding=False, dry_run=dry_run)
-        staying = [wiring for name, wiring in known.items() if name not in chosen]
-        shared = {edit.path for one in staying if any(map(is_present, one.servers)) for edit in one.guidance}
+        staying = [known[name] for name in known if name not in chosen]
+        in_use = [edit for one in staying if any(map(is_present, one.servers)) for edit in one.guidance]
+        # One agent's folder of skills is often a link to another's.
+        shared = {os.path.realpath(edit.path) for edit in in_use}
         for name in chosen:
-            wiring = known[name]
-            edits = [*wiring.servers, *wiring.hooks, *wiring.guidance]
-            changes += run.changes(name, [edit for edit in edits if edit.path not in shared])
+            edits = [*known[name].servers, *known[name].hooks, *known[name].guidance]
+            changes += run.changes(name, [one for one in edits if os.path.realpath(one.path) not in shared])
         run.finish()
         notes = [
             f"{home_label(path)} was wired for {record.agent}, whose folder is now elsewhere. "
             "To undo that, run this again with the variables that were set then."
             for path, record in ledger.records.items()
-            if record.agent in chosen and path not in run.seen | shared and os.path.exists(path)
+            if record.agent in chosen
+            and path not in run.seen
+            and os.path.exists(path)
+            and os.path.realpath(path) not in shared
         ]
     changes = [change for change in changes if change.action != "unchanged"]
     return Outcome(list(dict.fromkeys(change.agent for change in changes)), changes, notes)
@@ -154,38 +158,39 @@ class _Run:
         new = None if not text and (record.created or (is_whole and not known)) else (mark + text).encode()
         if new != old:
             files.require_writable(path)
-            if self._adding and not known and old and not is_whole:
+            if self._adding and old and not (record.backup or is_whole):
                 record = record._replace(backup=files.backup_path(path), backup_fingerprint=fingerprint(old))
             if not self._dry_run:
                 self._write(path, old, new, record)
             action: Action = "created" if old is None else "removed" if new is None else "changed"
             backup = record.backup if self._adding else ""
             changes.insert(0, Change(agent, path, action, before, text, backup, is_ours_whole=is_whole))
-        if not (self._adding or self._dry_run):
-            self._strike_off(path)
+        if known and not (self._adding or self._dry_run):
+            _discard_backup(self._ledger.records.pop(path))
         return changes or [Change(agent, path, "unchanged")]
 
     def _write(self, path: str, old: bytes | None, new: bytes | None, record: Record) -> None:
         """The ledger goes first, so that a run which is cut short can still be undone."""
         ledger, known = self._ledger, self._ledger.records.get(path)
+        is_first_backup = record.backup != (known.backup if known else "")
         try:
             if self._adding:
                 ledger.records[path] = record
                 ledger.expect_folders(os.path.realpath(path))
                 ledger.save()
-                if record.backup and not known:
+                if is_first_backup:
                     files.replace(record.backup, None, old)
             files.replace(path, old, new)
         except (OSError, files.Overtaken):
-            if known:
-                ledger.records[path] = known
-            else:
-                self._strike_off(path)
+            ledger.records.pop(path, None)
+            ledger.records.update({path: known} if known else {})
+            if is_first_backup:
+                _discard_backup(record)
             raise
 
-    def _strike_off(self, path: str) -> None:
-        record = self._ledger.records.pop(path, None)
-        with suppress(Unfit, OSError):
-            backup = files.read(record.backup) if record and record.backup else None
-            if record and backup and fingerprint(backup) == record.backup_fingerprint:
-                os.unlink(record.backup)
+
+def _discard_backup(record: Record) -> None:
+    """Unless it is no longer what we wrote."""
+    with suppress(Unfit, OSError):
+        if record.backup and fingerprint(files.read(record.backup) or b"") == record.backup_fingerprint:
+            os.unlink(record.backup)

@@ -1,6 +1,7 @@
 """The things that install puts in a file. Each knows how to add, remove and check itself."""
 
 import hashlib
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -28,7 +29,8 @@ class Server(NamedTuple):
         keys, old = self._find(text)
         if old is None:
             return self.syntax.put(text, keys, self.entry, memo)
-        _require_own(old)
+        if not _has_moved(old):
+            _require_own(old)
         for key, value in self.entry.items():
             if isinstance(value, dict) and key in old:
                 for name in value:
@@ -75,6 +77,10 @@ def _command_of(entry: dict[str, Any]) -> list[str]:
         else []
     )
     return words if all(isinstance(word, str) for word in words) else []
+
+
+def _has_moved(entry: dict[str, Any]) -> bool:
+    return any(os.path.isabs(path) and not os.path.exists(path) for path in _command_of(entry)[:1])
 
 
 def _require_own(entry: dict[str, Any]) -> None:

@@ -48,6 +48,10 @@ class Json(NamedTuple):
             data = _DECODER.decode(source)
         except json.JSONDecodeError as error:
             reason = error.msg.removesuffix(" at")
+            if source[: error.pos + 1] != plain[: error.pos + 1]:
+                reason = "this agent allows no " + (
+                    "comment" if source.startswith("/", error.pos) else "comma before the bracket"
+                )
             raise Unfit(
                 f"it is not valid JSON: {reason} at line {error.lineno}, column {error.colno}"
             ) from None

@@ -37,7 +37,7 @@ class SourcesScreen(ListScreen[Store]):
         self._wiring: list[Wired] = []
 
     def load(self, is_cancelled: IsCancelled) -> list[Store]:
-        self._wiring = check_wiring()
+        self._wiring = self._wiring or check_wiring()
         return sorted(stores(self.host.library), key=lambda store: not store.findings)
 
     def reload(self, gone: Collection[str]) -> None:
