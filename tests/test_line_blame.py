@@ -59,6 +59,7 @@ def test_no_line_of_a_random_history_goes_to_the_wrong_edit(home):
             id="told apart by the applied patch",
         ),
         pytest.param("new\n}\nb", [written("gone\n}\nb"), "+new\n+}"], "1.0", id="end met by an equal line"),
+        pytest.param("new\n}\n}", ["+new\n+}"], "0..", id="equal line past the end"),
         pytest.param(FUNCTION, [whole_file("+", FUNCTION.replace("\t", "  "))], "000", id="tabs as spaces"),
         pytest.param("get(wait=30)", ["-wait=5\n+wait=30"], "0", id="part of an unknown line"),
         pytest.param("get(wait=300)", ["-wait=5\n+wait=30"], ".", id="part of a word"),

@@ -150,6 +150,9 @@ def _extend(found: Alignment, passage: Sequence[str], text: list[str], anchor: P
         found.places[own] = other
         reached.append(other)
     found.loose.update(reached)
+    if 0 <= other + step < len(text):
+        # An equal line just past the end may be the passage's own, pushed away by this one.
+        found.doubtful.update(place for place in reached if text[place] == text[other + step])
 
 
 def _fill(found: Alignment, passage: Sequence[str], text: list[str], start: Pair, end: Pair) -> None:

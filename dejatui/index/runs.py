@@ -12,6 +12,7 @@ from dejatui.model import WITHDRAWN, Session
 
 _EVERYONE = Scope((Condition("session", 0, negated=True),))
 """A scope that names a session takes in subagents, and no session has the number 0."""
+_MANY = 200
 _COLUMNS = "session, message, text, coalesce(time, updated), commands.replayed, result, ok"
 
 
@@ -45,11 +46,13 @@ class Runs:
         return list({number for [number] in self._db.execute("SELECT number FROM sessions")} - set(sessions))
 
     def newest_first(self, sessions: Collection[int]) -> list[int]:
+        # Reading the whole index on time is quicker than looking up many rows.
+        among = f"number IN ({_listed(sessions)})" if len(sessions) < _MANY else "1"
         rows = self._db.execute(
-            f"SELECT number FROM sessions WHERE {self._catalog.visible} AND number IN ({_listed(sessions)}) "
+            f"SELECT number FROM sessions WHERE {self._catalog.visible} AND {among} "
             "ORDER BY updated DESC, number"
         )
-        return [number for [number] in rows]
+        return [number for [number] in rows if number in sessions]
 
     def latest_outside(self, sessions: Collection[int], most: int) -> list[int]:
         rows = self._db.execute(
