@@ -11,6 +11,7 @@ from benchmarks import (
     counting,
     indexing,
     locomo,
+    meaning,
     peers,
     recalling,
     remedies,
@@ -21,7 +22,7 @@ from benchmarks import (
 
 PARTS = (
     *("index", "truth", "commands", "blame", "lines", "fix", "typing", "terminal", "forget", "peers"),
-    *("recall", "context", "stats"),
+    *("recall", "context", "meaning", "stats"),
     *("large", "database", "many"),
 )
 
@@ -58,6 +59,8 @@ def main() -> None:
             remedies.measure(home, programs, seed)
         if "recall" in parts:
             recalling.measure(home, programs, seed)
+        if "meaning" in parts:
+            meaning.measure(home, programs, seed)
         if "stats" in parts:
             counting.measure(home, programs, seed)
         if "typing" in parts:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from dejatui.search.results import Hit, Page
 
 PAGE = 20
-_TOP_UP_SECONDS = 0.2
 
 
 def declare_search(parser: Parser) -> None:
@@ -108,15 +107,10 @@ def _find(
 
     (library, scoped, page), update = up_to_date(ask)
 
-    from dejatui.search.engine import meaning_could_change, search
+    from dejatui.search.engine import meaning_could_change, search_again_by_meaning
 
     if meaning and meaning_could_change(library, scoped, page, limit):
-        from dejatui.semantic.filling import top_up
-
-        page = search(library, scoped, limit, offset, meaning=meaning)
-        # Now that the model is loaded and known to answer, new messages cost little.
-        if not page.notice and top_up(library, _TOP_UP_SECONDS):
-            page = search(library, scoped, limit, offset, meaning=meaning)
+        page = search_again_by_meaning(library, scoped, limit, offset, meaning)
     tell(filter(None, (page.notice, *page.notes)))
     return page, update.stale
 

@@ -13,7 +13,7 @@ from dejatui.model import Session
 from dejatui.notes.recall import note_line, notes_matching
 from dejatui.recall.caller import Caller
 from dejatui.recall.sections import heading_of, reader_of
-from dejatui.search.engine import meaning_could_change, search
+from dejatui.search.engine import meaning_could_change, search, search_again_by_meaning
 from dejatui.search.query import Query, parse
 from dejatui.search.results import Hit
 from dejatui.search.snippets import snippet_of
@@ -68,10 +68,10 @@ def recall(asking: Asking, text: str, offset: int) -> Answer:
         # Decided by the first page, so that all pages of one query are in the same order.
         first = search(asking.library, scoped, 1).hits if offset else page.hits
         if not first or first[0].missing:
-            page = search(asking.library, scoped, PAGE, offset, meaning=text)
+            page = search_again_by_meaning(asking.library, scoped, PAGE, offset, text)
     noted = [] if offset else _notes(asking, text)
     shown = fitting([*noted, *(_hit_text(asking, hit) for hit in page.hits)])[len(noted) :]
-    end, remarks = offset + len(shown), []
+    end, remarks = offset + len(shown), [page.notice] if page.notice else []
     if not shown:
         remarks.append(f"No {'more ' * bool(offset)}sessions of {asking.place} match.")
     elif page.more or len(shown) < len(page.hits):
@@ -181,7 +181,11 @@ def _hit_text(asking: Asking, hit: Hit) -> str:
     lines = [heading_of(reader, asking.caller.project)]
     if hit.tier:
         # The reason is made of the query's words, and whatever goes to a model is masked.
-        lines.append(f"{hit.tier} match" + (f", {len(hit.missing)} of the words missing" * bool(hit.missing)))
+        lines.append(
+            f"{hit.tier} match"
+            + ("" if hit.cosine is None else f", cosine {hit.cosine:.2f}")
+            + (f", {len(hit.missing)} of the words missing" * bool(hit.missing))
+        )
     for role, text, position, _ in hit.snippets:
         if not asking.library.policy.masking.enabled:
             text = snippet_of(role, reader.text_at(position), position, hit.matcher).text

@@ -13,6 +13,8 @@ from dejatui.search.matchers import SHORT
 from dejatui.search.query import Query
 from dejatui.search.results import Hit, Page
 
+_TOP_UP_SECONDS = 0.2
+
 
 def search(
     library: Library,
@@ -50,6 +52,19 @@ def meaning_could_change(library: Library, query: Query, page: Page, limit: int 
     """Whether a page that words alone gave is worth asking for again with `meaning`."""
     filled = len(page.hits) == limit and all(hit.tier == "exact" for hit in page.hits)
     return not filled and _has_meaning(library, query)
+
+
+def search_again_by_meaning(
+    library: Library, query: Query, limit: int | None, offset: int, typed: str
+) -> Page:
+    """For callers with no writer behind them to embed what is new."""
+    from dejatui.semantic.filling import top_up
+
+    page = search(library, query, limit, offset, meaning=typed)
+    # Now that the model is loaded and known to answer, new messages cost little.
+    if not page.notice and top_up(library, _TOP_UP_SECONDS):
+        return search(library, query, limit, offset, meaning=typed)
+    return page
 
 
 def every_exact_hit(library: Library, query: Query) -> list[Session]:
