@@ -181,6 +181,7 @@ class Trial:
             "tool call": SERVED in sent,
             "note": NOTED in sent if self.name in ("claude", "codex") else None,
             "command": has_command,
+            "after compaction": self._tries_compaction(),
             **self._stored(),
             "undone": self._is_undone(),
         }
@@ -196,6 +197,15 @@ class Trial:
         self.run(self.name, *self.agent.run.split(), *words)
         sent = json.dumps(self.model.requests)
         return re.search(rf"Search my earlier coding sessions for: \W*{QUERY}", sent) is not None
+
+    def _tries_compaction(self):
+        """The mock's summary says nothing, so a digest in the next request is a new one."""
+        if self.name != "claude":
+            return None
+        for prompt in ("/compact", "Carry on."):
+            self.run(self.name, "--continue", *self.agent.run.split(), prompt)
+        last = json.dumps(self.model.requests[-1])
+        return "being continued" in last and DIGEST in last
 
     def _is_undone(self):
         """In files that the agent itself has written since."""

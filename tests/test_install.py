@@ -364,6 +364,12 @@ def test_a_yaml_snippet_added_by_hand_counts_as_wired(agent):
     assert wired(agent).state == "wired"
 
 
+def test_the_diff_of_a_long_file_has_true_line_numbers():
+    write(".claude.json", json.dumps({"a": [1] * 1000, "mcpServers": {}, "z": [1] * 1000}, indent=1))
+    diff = diff_of(install("claude")[0], str)
+    assert diff[2:6] == ["@@ -1002,5 +1002,16 @@", "   1", "  ],", '- "mcpServers": {},']
+
+
 def test_the_diff_of_one_long_line_shows_the_change_alone():
     write(".claude.json", json.dumps({"history": "x" * 100_000}))
     diff = "\n".join(diff_of(install("claude")[0], str))

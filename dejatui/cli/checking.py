@@ -82,7 +82,7 @@ def _print_wiring(wiring: "list[Wired]") -> None:
     if absent := [one.name for one in wiring if not one.is_found]:
         print(f"config-missing: {', '.join(absent)}")
     if any(one.is_found and one.state != "wired" and not one.findings for one in wiring):
-        print("`dejatui install --auto` wires every agent that is here.")
+        print("`dejatui install --auto` wires the rest, or prints what to add by hand.")
 
 
 def _print_state(name: str, state: str, detail: str, findings: list[Finding]) -> None:

@@ -46,7 +46,9 @@ _FORWARDED = [
         "CODEX_HOME",
         "CLAUDE_CONFIG_DIR",
     ),
-    *("DEJA_EXCLUDE_PROJECTS", "DEJA_INDEX_DIR", "DEJA_AUTORECALL_LOCAL_ONLY", "DEJA_EMBED"),
+    *("DEJA_EXCLUDE_PROJECTS", "DEJA_INDEX_DIR", "DEJA_AUTORECALL_LOCAL_ONLY", "DEJA_INCLUDE_SUBAGENTS"),
+    *("DEJA_RECALL", "DEJA_EMBED", "DEJA_EMBED_OFF", "DEJA_EMBED_URL", "DEJA_EMBED_MODEL", "DEJA_EMBED_KEY"),
+    *("DEJA_EMBED_QUERY_PREFIX", "DEJA_EMBED_PASSAGE_PREFIX"),
 ]
 """Codex gives a server only the variables that its entry names, and these decide what may be shown."""
 
