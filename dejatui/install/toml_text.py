@@ -122,7 +122,7 @@ def _with_inline_table(text: str, keys: Keys, table: dict[str, Any], memo: Memo)
     held = wanted[keys[0]]
     added = found[1] + f"{keys[-1]} = " * (not is_listed) + _inline(table).as_string() + "," * bool(held)
     wanted[keys[0]] = [table, *held] if is_listed else {keys[-1]: table, **held}
-    longer = text[: found.start(1)] + added + text[found.start(1) :]
+    longer: str = text[: found.start(1)] + added + text[found.start(1) :]
     if not _means(longer, wanted, keys):
         return None
     memo[added] = None
