@@ -14,7 +14,7 @@ from dejatui.forget.undo import find_forgotten, unforget
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.sync.folder import export_to, import_from
-from tests.history import indexed, texts
+from tests.history import call, indexed, result, texts
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -75,6 +75,15 @@ def machines(tmp_path, monkeypatch):
     made = [Machine(tmp_path, name, monkeypatch) for name in ("laptop", "server", "desktop")]
     made[0]()
     return made
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "carried"
+
+
+def edit(path):
+    return [call("e", "Edit", file_path=path, old_string="old", new_string="new"), result("e", "done")]
 
 
 def batches_in(folder):

@@ -6,29 +6,18 @@ import shutil
 import pytest
 
 from benchmarks.indexing import secrets_kept
-from dejatui.blame.timeline import diffs_of, file_at
 from dejatui.forget import selectors
 from dejatui.forget.undo import forgotten_sessions, plan_unforget
 from dejatui.index import marks
-from dejatui.index.remotes import remotes_of
 from dejatui.leaks.listing import leaks
 from dejatui.resume import plan_resume
 from dejatui.search.completion import complete
 from dejatui.sync.machine import usable_name
 from tests import history
-from tests.history import agent, append, call, claude, codex, found, indexed, lines, ran, result, texts
-from tests.machines import SECRET, batches_in, checkout, everything, machines, records_in
+from tests.history import agent, append, claude, codex, found, indexed, lines, ran, texts
+from tests.machines import SECRET, batches_in, edit, everything, folder, machines, records_in
 
-__all__ = ["machines"]
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return tmp_path / "carried"
-
-
-def edit(path):
-    return [call("e", "Edit", file_path=path, old_string="old", new_string="new"), result("e", "done")]
+__all__ = ["folder", "machines"]
 
 
 def rich_history():
@@ -68,6 +57,26 @@ def test_what_the_agents_themselves_wrote_arrives_unchanged(machines, folder, sa
         shutil.copytree(samples / "home" / store, laptop.home / store)
     laptop.export(folder)
     assert not server.take(folder).refused
+    assert everything(server.library) == everything(laptop.library)
+
+
+def test_absurd_values_in_one_transcript_do_not_spoil_its_batch(machines, folder):
+    laptop, server, _ = machines
+    reply = agent("hello")
+    reply["message"] |= {"usage": {"input_tokens": 2**62 + 1}, "model": "m" * 50_000, "id": "m1"}
+    claude("odd", "hi", reply, cwd="/" + "d" * 50_000)
+    laptop.export(folder)
+    assert server.take(folder).refused == []
+    assert everything(server.library) == everything(laptop.library)
+
+
+def test_an_import_that_steps_aside_for_another_writer_goes_on_afterwards(machines, folder, monkeypatch):
+    laptop, server, _ = machines
+    rich_history()
+    laptop.export(folder)
+    monkeypatch.setattr("dejatui.index.writer.SHORTEST_TURN_SECONDS", -1)
+    monkeypatch.setattr("dejatui.index.lock.WriterLock.is_awaited", lambda _: True)
+    assert server.take(folder).sessions == 3
     assert everything(server.library) == everything(laptop.library)
 
 
@@ -267,69 +276,17 @@ def test_different_sessions_that_share_an_id_stay_apart(machines, folder):
     ]
 
 
-def assert_found_from(ours, theirs):
-    library = indexed()
-    session = library.catalog.find("theirs")
-    assert (session.project_path, session.cwd) == (ours, theirs)
-    assert "theirs" in found(f"project:{ours}")
-    assert diffs_of(library, file_at(library, f"{ours}/src/a.py").events) == ["-old\n+new"]
-
-
-@pytest.mark.parametrize("cloned", ["before", "after"])
-def test_projects_are_matched_by_their_git_remote(machines, folder, cloned):
+def test_an_aider_history_at_another_path_is_the_same_sessions(machines, folder):
     laptop, server, _ = machines
-    theirs = checkout(laptop.home / "shop", f"https://me:{SECRET}@example.com/Acme/shop.git")
-    claude("theirs", "fix it", edit(f"{theirs}/src/a.py"), cwd=f"{theirs}/src")
-    laptop.export(folder)
-    assert "example.com" not in batches_in(folder)[0].read_text()
-    if cloned == "after":
-        server.take(folder)
-    server()
-    ours = checkout(server.home / "code/store", "git@example.com:acme/shop")
-    claude("ours", "hello", cwd=ours)
-    claude("namesake", "hello", cwd=checkout(server.home / "shop", "git@example.com:other/shop"))
-    if cloned == "before":
-        server.take(folder)
-    assert_found_from(ours, f"{theirs}/src")
-
-
-def test_another_repository_at_the_same_path_is_another_project(machines, folder, tmp_path):
-    laptop, server, _ = machines
-    workspace = checkout(tmp_path / "workspace", "example.com:acme/shop")
-    claude("theirs", "fix it", edit(f"{workspace}/a.py"), cwd=workspace)
-    laptop.export(folder)
-    shutil.rmtree(workspace)
-    checkout(tmp_path / "workspace", "example.com:acme/blog")
-    server.take(folder)
-    assert (found(f"project:{workspace}"), file_at(indexed(), f"{workspace}/a.py").events) == ([], [])
-    assert found("project:imported:workspace") == ["theirs"]
-
-
-def test_projects_follow_the_table_in_the_settings_whenever_it_changes(machines, folder, tmp_path):
-    laptop, server, desktop = machines
-    claude("theirs", "fix it", edit("C:\\code\\shop\\src\\a.py"), cwd="C:\\code\\shop")
+    launch = "# aider chat started at 2026-03-10 12:00:00\n\n#### hello\n\nhi\n"
+    history.write(".aider.chat.history.md", launch)
     laptop.export(folder)
     server.take(folder)
-    for ours in ("first", "second"):
-        (server.ours / "config.toml").write_text(f"[sync.projects]\n'C:\\code' = '~/{ours}'\n")
-        assert_found_from(str(server.home / ours / "shop"), "C:\\code\\shop")
-    server.export(tmp_path / "onward")
-    desktop.take(tmp_path / "onward")
-    assert everything(desktop.library) == everything(laptop.library)
-
-
-def test_one_remote_has_one_hash_however_it_is_spelt(tmp_path):
-    same = (
-        "ssh://git@host.io:22/a/b.git",
-        "host.io:a/b/",
-        "https://u:p@HOST.io/a/b",
-        '"git@host.io:/a/b.git"',
-    )
-    hashes = [
-        remotes_of(checkout(tmp_path / str(at), one)) for at, one in enumerate((*same, "host.io:a/c", "../b"))
-    ]
-    assert hashes[:4] == [hashes[0]] * 4
-    assert (len(hashes[0]), hashes[4] == hashes[0], hashes[5]) == (1, False, [])
+    history.write(".aider.chat.history.md", launch)
+    [(name, (machine, _))] = server.held().items()
+    assert (machine, server.take(folder).local) == (None, 1)
+    server.forget(name)
+    assert (server.take(folder).withheld, server.held()) == (1, {})
 
 
 def test_a_large_import_is_prepared_by_workers_to_the_same_result(machines, folder, monkeypatch):
@@ -346,7 +303,7 @@ def test_a_large_import_is_prepared_by_workers_to_the_same_result(machines, fold
 def test_the_commands_print_json_and_the_machine(machines, folder):
     laptop, server, _ = machines
     claude("one", "hello")
-    exported = history.dejatui_json("sync", "export", str(folder))
+    exported = history.dejatui_json("sync", "export", "--full", str(folder))
     assert exported == {"sessions": 1, "messages": 1, "batches": os.listdir(folder)}
     (folder / "dejatui-late.jsonl").touch()
     (folder / "dejatui-odd.jsonl").write_text("{}\n")

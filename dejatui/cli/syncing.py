@@ -1,6 +1,5 @@
 """`sync`."""
 
-import argparse
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -28,9 +27,7 @@ def declare_sync(parser: Parser) -> None:
         metavar="{export,import,ssh}",
         help="write batches to DIR, take in those in DIR, or send sessions to HOST",
     )
-    parser.add_argument(
-        "target", nargs=argparse.OPTIONAL, metavar="DIR|HOST", help="the folder, or [user@]host"
-    )
+    parser.add_argument("target", metavar="DIR|HOST", help="the folder, or [user@]host")
     parser.add_argument("--full", action="store_true", help="everything, and not only what is new")
     direction = parser.add_mutually_exclusive_group()
     direction.add_argument("--pull", action="store_true", help="with ssh: fetch the host's sessions instead")
@@ -42,8 +39,6 @@ def run_sync(options: Options) -> None:
     for flag in ("full", "pull", "both"):
         if getattr(options, flag) and flag not in _FLAGS[action]:
             raise UsageError(f"`sync {action}` does not take --{flag}.")
-    if options.target is None and action != "serve":
-        raise UsageError(f"`sync {action}` needs a {'host' if action == 'ssh' else 'folder'}.")
     if options.demo and action in ("ssh", "serve"):
         raise UsageError("The demo's made-up sessions are not sent to another machine.")
 

@@ -8,7 +8,7 @@ from dejatui.index.locators import locator_of
 from dejatui.index.prepare import Prepared
 from dejatui.index.tombstones import session_key
 from dejatui.index.transcript import parts
-from dejatui.index.twins import Likeness, opening_of, twins_of
+from dejatui.index.twins import Likeness, holds_imports, opening_of, twins_of
 from dejatui.sources.scan import Source
 
 
@@ -74,8 +74,7 @@ class Identities:
     def _imported_twin(self, source: Source, batch: Prepared) -> int | None:
         """It becomes our own, and keeps its id, its pin and the name that the user gave it."""
         facts, db = batch.facts, self._db
-        imported = "SELECT 1 FROM sessions WHERE session_id IN (?, ?) AND machine IS NOT NULL"
-        if not db.execute(imported, (facts.session_id, facts.deja_id)).fetchone():
+        if not holds_imports(db):
             return None
         opening = opening_of(blocks.parts_of(batch.blocks[0][1])[0])
         likeness = Likeness(source.harness, facts.session_id, facts.deja_id, batch.tally.started, (opening,))

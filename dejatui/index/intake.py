@@ -14,8 +14,9 @@ from dejatui.index.prepare import Prepared, Touch, prepare_batch
 from dejatui.index.reading import Unreadable
 from dejatui.index.rules import Policy
 from dejatui.index.store import SessionWriter, record_change
+from dejatui.index.tombstones import session_key
 from dejatui.index.transcript import Transcript, transcript
-from dejatui.index.twins import DEJA, Likeness, shares_id, twins_of
+from dejatui.index.twins import DEJA, Likeness, portable, shares_id, twins_of
 from dejatui.index.visibility import Gate
 from dejatui.model import WITHDRAWN
 from dejatui.settings import Settings
@@ -80,12 +81,16 @@ class Intake:
         self._db, self._gate, self._key = db, gate, policy.key
         self.cleaner = Cleaner(policy.masking)
         self._counterparts = Counterparts(db, settings)
+        self._forgotten = set(map(portable, gate.forgotten))
         self.own_id = archive.archive_id(db)
 
     def standing(self, head: Head) -> Standing:
         head = head.cleaned(self.cleaner)
         project = self._counterparts.project(head.project, head.remote)
-        if not (head.session_id and self._gate.admits(head.harness, head.facts, project, head.project)):
+        forgotten = portable(session_key(head.harness, head.session_id)) in self._forgotten
+        if forgotten or not (
+            head.session_id and self._gate.admits(head.harness, head.facts, project, head.project)
+        ):
             return Standing("withheld")
         session = self._same(head) or self._twin(head)
         if session is None:

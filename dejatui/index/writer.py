@@ -17,6 +17,7 @@ from dejatui.index.rules import Policy
 from dejatui.index.status import OnProgress, Progress, Stage
 from dejatui.index.survey import Survey, survey
 from dejatui.index.term_writer import TermWriter
+from dejatui.index.twins import holds_imports
 from dejatui.index.visibility import Gate
 from dejatui.settings import Settings, load_settings
 from dejatui.sources.scan import Problem, Source
@@ -133,7 +134,7 @@ class Writer:
             # The new sessions name folders where other agents may keep history.
             more = survey(db, settings, gate, in_projects_only=True)
             finished = self._ingest(db, ingest, more, following)
-        has_new_projects = has_new_projects and _holds_imports(db)
+        has_new_projects = has_new_projects and holds_imports(db)
         if has_new_projects or self._delivery or not projects_are_matched(db, settings):
             from dejatui.index.counterparts import Counterparts
 
@@ -268,10 +269,6 @@ class Writer:
         if time.monotonic() - self._reported >= _REPORT_SECONDS:
             self._reported = time.monotonic()
             self._on_progress(self._progress)
-
-
-def _holds_imports(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM sessions WHERE machine IS NOT NULL").fetchone())
 
 
 def _readings(

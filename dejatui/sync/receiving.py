@@ -6,6 +6,7 @@ from functools import partial
 
 from dejatui.index.intake import Arrival, Intake
 from dejatui.index.reading import Unreadable
+from dejatui.index.twins import portable
 from dejatui.sync.batches import Piece, read_pieces
 from dejatui.sync.routes import Identity, best_route, by_session, with_latest_marks
 
@@ -54,7 +55,7 @@ class PieceDelivery:
         for identity, pieces in list(self._sessions.items()):
             newest = pieces[-1].stretch.head
             # A twin waits for the next round, when it can be compared with what this one stored.
-            key = (newest.harness, newest.session_id)
+            key = (newest.harness, portable(newest.session_id))
             if key not in arrivals:
                 if arrival := self._arrival(intake, pieces):
                     arrivals[key] = arrival

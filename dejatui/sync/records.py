@@ -18,11 +18,11 @@ from dejatui.sync.machine import usable_name
 Fields = dict[str, Any]
 Shape = TypeVar("Shape")
 
-HARNESS = r"\w[\w.-]{0,63}"
-_LARGEST_NUMBER = 2**62
+HARNESS = r"\w[\w .+-]{0,63}"
+_LARGEST_NUMBER = 2**63 - 1
+"""That SQLite can store."""
 _LATEST_TIME = 32_503_680_000_000
 """The year 3000. Much later, and a time cannot be shown."""
-_LONGEST_LABEL = 32_000
 _ACTIONS = get_args(FileAction)
 _ROLES = frozenset(ROLES)
 _MAYBE_INT = (int, NoneType)
@@ -133,11 +133,11 @@ def message_of(fields: Fields) -> Carried:
         () if files is None else tuple(map(_event_of, _listed(files))),
         get("answers"),
         get("ok"),
-        code,
+        None if type(code) is int and code > _LARGEST_NUMBER else code,
         get("patch", ""),
     )
     fits = tuple(map(type, values)) in _MESSAGE_TYPES and values[0] in _ROLES
-    if not fits or get("kind") != "message" or (code and code >= 2**63):
+    if not fits or get("kind") != "message":
         raise Malformed("is not a message")
     found = [] if markers is None else list(map(_marker_of, _listed(markers)))
     return tuple.__new__(Message, values), get("withdrawn") is True, found
@@ -149,9 +149,7 @@ def shaped(shape: Callable[..., Shape], fields: Fields) -> Shape:
     for name, annotation in _simple_fields(shape):
         if name in fields:
             value = values[name] = fields[name]
-            too_large = (type(value) is int and abs(value) > _LARGEST_NUMBER) or (
-                type(value) is str and len(value) > _LONGEST_LABEL
-            )
+            too_large = type(value) is int and abs(value) > _LARGEST_NUMBER
             if too_large or not isinstance(value, annotation):
                 raise Malformed(f"has a wrong {name}")
     try:
@@ -180,13 +178,15 @@ def _stretch_of(fields: Fields) -> Stretch:
         raise Malformed("has a wrong harness")
     if type(usage) is not dict:
         raise Malformed("has wrong tokens")
-    started, updated = (min(max(time, 0), _LATEST_TIME) for time in (head.started, head.updated))
+    times: Fields = {
+        name: min(max(getattr(head, name), 0), _LATEST_TIME)
+        for name in ("started", "updated", "pinned_at", "titled_at")
+    }
     head = head._replace(
         machine=usable_name(head.machine),
-        started=started,
-        updated=updated,
         openings=tuple(openings),
         tokens={model: _in_order(Tokens, counts) for model, counts in usage.items()},
+        **times,
     )
     return Stretch(head, first, messages, base)
 
@@ -201,7 +201,7 @@ KINDS: dict[str, Callable[[Fields], Record]] = {
 def _event_of(values: Any) -> FileEvent:
     match values:
         case [action, str(path), int(added), int(removed), str() | None as moved_to] if (
-            action in _ACTIONS and 0 <= added < 2**31 and 0 <= removed < 2**31
+            action in _ACTIONS and max(abs(added), abs(removed)) <= _LARGEST_NUMBER
         ):
             return FileEvent(action, path, added, removed, moved_to)
     raise Malformed("has a wrong file event")

@@ -20,7 +20,7 @@ from dejatui.text.sanitise import one_line
 
 PROTOCOL = 1
 _GREETING = b"dejatui-sync-protocol "
-_REMOTE_COMMAND = """sh -c 'PATH="$PATH:$HOME/.local/bin"; exec dejatui sync serve'"""
+_REMOTE_COMMAND = """sh -c 'PATH="$PATH:$HOME/.local/bin"; exec dejatui sync serve -'"""
 """Through `sh`, since the login shell may be fish or csh."""
 _OPTIONS = ("ConnectTimeout=20", "ServerAliveInterval=15", "ServerAliveCountMax=4")
 _NOT_FOUND, _USAGE = 127, 2

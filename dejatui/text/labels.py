@@ -7,6 +7,8 @@ from dejatui.model import Message, Role, Session
 from dejatui.text.sanitise import one_line
 
 _SPEAKERS: dict[Role, str] = {"user": "you", "assistant": "agent", "thinking": "think", "command": "run"}
+_MACHINE_SHOWN = 12
+"""A host's name can be long, and a list gives every row the width of its longest marks."""
 _STAGES = {
     "waiting": "Waiting for another writer",
     "indexing": "Indexing",
@@ -58,7 +60,9 @@ def first_line(text: str, most: int) -> str:
 def marks_of(session: Session) -> str:
     """`*` is pinned, `!` held a secret, `†` has no source left, and `@name` came from that machine."""
     marks = "*" * session.pinned + "!" * bool(session.secrets) + "†" * session.archived
-    return f"{marks}@{session.machine}" if session.machine else marks
+    if (name := session.machine) is None:
+        return marks
+    return f"{marks}@{name if len(name) <= _MACHINE_SHOWN else name[: _MACHINE_SHOWN - 1] + '…'}"
 
 
 def outcome_label(result: Message) -> str:
