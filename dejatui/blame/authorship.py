@@ -81,8 +81,8 @@ class _Past:
             self._disown_loose(broken)
         self._loose.update(self._today[place] for place in loose)
         start, end = (min(places.values()), max(places.values()) + 1) if places else (0, 0)
-        if REMOVED in hunk.signs and not hunk.whole:
-            # What is put back at a broken end would pass for the old neighbour of whatever stands there now.
+        if not hunk.whole:
+            # Undoing gives a new neighbour to whatever stands at a broken end, which an older edit may fit.
             for beyond in [start - 1] * (start in breaks) + [end] * (end in breaks):
                 if 0 <= beyond < len(self._text) and says_little(self._text[beyond]):
                     self._today[beyond] = None
@@ -107,7 +107,8 @@ class _Past:
                 continue
             if place > done and not hunk.whole:
                 text += self._text[done:place]
-                today += self._today[done:place]
+                # The hunk shows that these were not there yet, so no earlier edit wrote them.
+                today += [None] * (place - done)
             done, number = place + 1, self._today[place]
             if sign == KEPT:
                 text.append(line)
