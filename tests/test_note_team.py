@@ -89,7 +89,7 @@ def test_share_and_unshare_change_one_line_and_lose_nothing(notes, end, kind, ca
             "- 2026-03-14 9:30: ",
             "-\t20260314: ",
         ),
-        *("- Sat, 14-Mar-2026: ", "-2026-03-14:", "- 2026年3月14日："),
+        *("- Sat, 14-Mar-2026: ", "-2026-03-14:", "\x1b[32m- 2026-03-14: ", "- 2026年3月14日："),
     ],
 )
 def test_bullets_and_dates_are_read_however_they_are_spelt(start):

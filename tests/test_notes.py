@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import stat
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -183,6 +185,7 @@ def test_exact_hits_come_first_filters_apply_and_paging_reaches_all(notes):
     assert notes.texts("search", "deploying") == ["Deploying takes an hour", "Deploys happen on Monday"]
     assert notes("search", "deploying", "--limit", 1)["more"]
     assert notes.texts("search", "deploying", "--offset", 1) == ["Deploys happen on Monday"]
+    assert notes.texts("search", "--re", "mon.ay$") == ["Deploys happen on Monday"]
     assert notes.texts("search", "deploying is:archived") == [gone.text]
     assert notes.texts("search", "deploy", "--type", "gotcha") == ["Deploying takes an hour"]
     assert notes.texts("search", "deploy before:1d") == notes.texts("search", "deploy", "--limit", 0) == []
@@ -206,6 +209,19 @@ def test_a_trigger_is_literal_text_between_word_ends(notes, trigger, command, fi
     saved("Careful", triggers=[trigger])
     assert texts(recall.triggered_by(Library(), ".", command)) == ["Careful"] * fires
     assert notes.texts("search", f"--command={command}") == ["Careful"] * fires
+
+
+def test_a_trigger_surfaces_its_note_before_the_matching_command(shop):
+    saved("Drain the queue first", triggers=["systemctl restart"])
+
+    def before(command):
+        payload = {"session_id": "s", "cwd": str(shop), "hook_event_name": "PreToolUse", "tool_name": "Bash"}
+        sent = json.dumps(payload | {"tool_input": {"command": command}})
+        hook = [sys.executable, "-m", "dejatui", "hook", "tool"]
+        return subprocess.run(hook, input=sent, capture_output=True, text=True, check=True).stdout
+
+    assert "Drain" not in before("systemctl status worker")
+    assert "Drain the queue first" in before("sudo systemctl restart worker")
 
 
 def test_a_prompt_recalls_only_notes_with_much_in_common():
@@ -317,7 +333,7 @@ def test_dejas_notes_are_read_with_their_corrections_and_never_written(notes):
     )
     before = path.read_bytes()
     assert sorted(text[:6] for text in notes.texts("list")) == ["For al", "Plain ", "Second"]
-    assert "skipped 2 lines" in notes.told
+    assert "skipped 2 lines, starting with line 7" in notes.told
     notes("archive", notes.one("search", "queue")["id"])
     assert len(notes.texts("list")) == 2
     assert path.read_bytes() == before

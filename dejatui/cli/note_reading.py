@@ -27,6 +27,7 @@ def declare_search(parser: Parser) -> None:
     )
     parser.add_argument("--limit", type=count, default=_PAGE, metavar="N", help=f"default {_PAGE}")
     parser.add_argument("--all", action="store_true", help="print every note found")
+    parser.add_argument("--re", action="store_true", help="take QUERY as a regular expression (RE2)")
     _declare_listing(parser)
 
 
@@ -171,9 +172,9 @@ def _selection(options: Options, notebook: Notebook) -> Selection:
 
 
 def _query(options: Options, text: str) -> "Query":
-    from dejatui.search.query import parse
+    from dejatui.search.query import Query, parse
 
-    query = parse(text)
+    query = Query(pattern=text) if text and options.re else parse(text)
     return (options.project and query.filtered("project", sanitise(options.project))) or query
 
 

@@ -55,7 +55,7 @@ class Note(NamedTuple):
     topic: str = ""
     """Its heading in MEMORY.md, or deja's tags."""
     deja_key: str = ""
-    """What deja's tombstones call it."""
+    """A hash of what deja's tombstones call it, which may spell out a name that is masked."""
     shared: bool = False
     """Its place is in MEMORY.md. The archive's copy only keeps this person's use of it."""
     merged_into: str = ""

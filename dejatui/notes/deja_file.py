@@ -1,15 +1,17 @@
 """deja's notes.jsonl, which is only ever read."""
 
-import os
+from codecs import BOM_UTF8
 from datetime import datetime
 from typing import Any
 
 from dejatui.errors import DejatuiError
+from dejatui.index.ids import id_for
 from dejatui.index.note import Note
 from dejatui.notes.memory_file import derived_id, type_named_by
 from dejatui.notes.places import GLOBAL
 from dejatui.settings import LARGEST_FILE
-from dejatui.sources.jsonl import feed_records
+from dejatui.sources.files import open_regular
+from dejatui.sources.repair import decode
 from dejatui.sources.times import parse_time
 from dejatui.text.labels import counted, home_label
 from dejatui.text.sanitise import one_line, sanitise
@@ -21,29 +23,26 @@ _MOST_TAGS = 8
 
 def read_deja_notes(path: str) -> tuple[list[Note], str]:
     """Sanitised but not masked, and a sentence on the lines that were skipped."""
-    notes: dict[str, Note] = {}
-    skipped = 0
-
-    def accept(record: dict[str, Any]) -> None:
-        nonlocal skipped
-        if note := _note(record):
-            notes[note.id] = note
-        else:
-            skipped += 1
-
     try:
-        if os.stat(path).st_size > LARGEST_FILE:
-            raise DejatuiError(
-                f"{home_label(path)} is larger than the limit of {LARGEST_FILE // 1_000_000} MB."
-            )
-        damaged = feed_records(path, accept)
+        with open_regular(path) as file:
+            data = file.read(LARGEST_FILE + 1)
     except OSError as error:
         raise DejatuiError(f"{home_label(path)} cannot be read: {error.strerror or error}.") from None
-    warning = (
-        f"{home_label(path)}: skipped {counted(skipped + damaged, 'line')}. "
+    if len(data) > LARGEST_FILE:
+        raise DejatuiError(f"{home_label(path)} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
+    notes: dict[str, Note] = {}
+    skipped = []
+    for number, line in enumerate(data.splitlines(), 1):
+        record = decode(line.removeprefix(BOM_UTF8))
+        if isinstance(record, dict) and (note := _note(record)):
+            notes[note.id] = note
+        elif line.removeprefix(BOM_UTF8).strip():
+            skipped.append(number)
+    warning = skipped and (
+        f"{home_label(path)}: skipped {counted(len(skipped), 'line')}, starting with line {skipped[0]}. "
         "A note is a line of JSON in UTF-8, with a text, and a past time in ts."
     )
-    return list(notes.values()), warning if skipped + damaged else ""
+    return list(notes.values()), warning or ""
 
 
 def _note(record: dict[str, Any]) -> Note | None:
@@ -76,5 +75,5 @@ def _note(record: dict[str, Any]) -> Note | None:
         weighed=created,
         session=session,
         topic=one_line(" ".join([field("title"), *tags])),
-        deja_key=key,
+        deja_key=id_for(key.encode()),
     )

@@ -19,8 +19,20 @@ _LIKENESS = 85
 _MOST_ADDED = 2
 _SHORTEST_MISSPELT = 6
 _FILLERS = frozenset({"a", "an", "the", "is", "are", "be", "that", "please", "always", "we", "you", "it"})
+_SYNONYMS = {
+    "repository": "repo",
+    "configuration": "config",
+    "database": "db",
+    "environment": "env",
+    "directory": "folder",
+    "production": "prod",
+    "application": "app",
+    "should": "must",
+    **dict.fromkeys(("at", "for", "on", "within"), "in"),
+}
 _TURNING_WORDS = """
     no not never t cannot without avoid stop except unless only dont instead longer less more if
+    rarely seldom sometimes formerly previously
     zero one two three four five six seven eight nine ten twice half
 """
 _TURNING = frozenset(stems(_TURNING_WORDS.split()))
@@ -33,7 +45,7 @@ class _Wording(NamedTuple):
     text: str
     stems: list[str]
     fixed: tuple[str, ...]
-    """What must be the same to the letter: numbers, flags, negations and operators."""
+    """What must be the same to the letter: numbers, single letters, flags, negations and operators."""
 
 
 def near_duplicates(notes: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
@@ -59,9 +71,9 @@ def near_duplicates(notes: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
 
 def _wording(note: Note) -> _Wording:
     folded = fold(note.text)
-    words = [word for word in words_of(folded) if word not in _FILLERS]
+    words = [_SYNONYMS.get(word, word) for word in words_of(folded) if word not in _FILLERS]
     stemmed = stems(words)
-    fixed = [stem for stem in stemmed if stem in _TURNING or not stem.isalpha()]
+    fixed = [stem for stem in stemmed if stem in _TURNING or not stem.isalpha() or len(stem) == 1]
     flags = [
         piece.rstrip(".,;:") for piece in note.text.replace("`", " ").split() if piece[0] == "-" != piece
     ]
@@ -89,6 +101,7 @@ def _covers(longer: _Wording, shorter: _Wording) -> bool:
 
 
 def _is_misspelling(one: str, other: str) -> bool:
-    """A first letter that differs more often makes another word: sync and async, ingress and egress."""
-    long_enough = min(len(one), len(other)) >= _SHORTEST_MISSPELT
-    return long_enough and one[0] == other[0] and OSA.distance(one, other) == 1
+    """Two letters swapped, or one dropped from inside. Other edits too often make another name."""
+    dropped = len(one) != len(other) and (one[0], one[-1]) == (other[0], other[-1])
+    slip = dropped or sorted(one) == sorted(other)
+    return slip and min(len(one), len(other)) >= _SHORTEST_MISSPELT and OSA.distance(one, other) == 1

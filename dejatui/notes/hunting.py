@@ -1,7 +1,6 @@
 """Running the history's own tiers and ranking over notes, to which a note is a session of one message."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from heapq import merge
 from itertools import chain
 from typing import cast
@@ -17,6 +16,7 @@ from dejatui.index.terms import Match, Terms
 from dejatui.model import Role, Session
 from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Selection
 from dejatui.search.hunt import Found, Hunt
+from dejatui.search.matchers import Pattern
 from dejatui.search.query import Term
 from dejatui.search.results import Hit
 
@@ -35,6 +35,12 @@ def tiered_hits(
     hunts = hunts_over(notebook, selection, wanted, is_cancelled)
     exact = chain.from_iterable(_hits(hunt, exact_hits(hunt, terms)) for hunt in hunts)
     return _once_each(chain(exact, _close_hits(hunts, terms)))
+
+
+def pattern_hits(notes: Iterable[Note], source: str) -> Iterator[tuple[Note, Hit]]:
+    matcher = Pattern(source)
+    held = (note for note in notes if matcher.holds(searched_text(note)))
+    return ((note, Hit(_as_session(note), "exact", 1.0, 1, matcher=matcher)) for note in held)
 
 
 def _close_hits(hunts: Sequence["NoteHunt"], terms: Sequence[Term]) -> Iterator[tuple[Note, Hit]]:
@@ -133,13 +139,13 @@ class _NoteCatalog:
 
     def get(self, number: int) -> Session | None:
         note = self.note(number)
-        return note and self._blank._replace(
-            number=number_of(note.id), id=note.id, started=note.created, updated=note.created
-        )
+        return note and _as_session(note)
 
-    @cached_property
-    def _blank(self) -> Session:
-        return Session._make([None] * len(Session._fields))
+
+def _as_session(note: Note) -> Session:
+    """Only what ranking reads of one."""
+    blank = Session._make([None] * len(Session._fields))
+    return blank._replace(number=number_of(note.id), id=note.id, started=note.created, updated=note.created)
 
 
 def _hits(hunt: NoteHunt, stream: Iterator[Found]) -> Iterator[tuple[Note, Hit]]:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_LINE = re.compile(r"\ufeff?([^\r\n]*)(?:\r{0,2}\n|\r|$)")
+_LINE = re.compile(r"(?:[\ufeff\u200b]|\x1b\[[0-9;]{0,20}m)*([^\r\n]*)(?:\r{0,2}\n|\r|$)")
+"""Text pasted from a page or a terminal may begin with something unseen."""
 _BULLET = re.compile(r"(\s*)(?:[-*+•–—]|\d{1,9}[.)])(?:\s+|$|(?=\d{4}-\d))")
 
 

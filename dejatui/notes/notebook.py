@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from dejatui.errors import DejatuiError, NoSuchSession, UsageError
 from dejatui.index import archive
+from dejatui.index.ids import id_for
 from dejatui.index.library import Library
 from dejatui.index.note import ID_DIGITS, LONGEST_REMARK, LONGEST_TEXT, Note, masked
 from dejatui.index.note_cache import cache_folder, open_copy
@@ -206,9 +207,10 @@ class Notebook:
 
     def admits(self, note: Note) -> bool:
         gate = self.view.gate
-        if note.deja_key and not (
-            gate.forgotten_by_deja.isdisjoint((note.deja_key, note.session))
-            and (note.session not in gate.forgotten or self.own(note.id))
+        if note.deja_key and (
+            note.deja_key in self._forgotten_by_deja
+            or note.session in gate.forgotten_by_deja
+            or (note.session in gate.forgotten and not self.own(note.id))
         ):
             return False
         return not (gate.exclusions and self.excludes(note.project))
@@ -235,6 +237,10 @@ class Notebook:
 
     def _is_here(self, note: Note) -> bool:
         return self.here.projects is None or note.project in self.here.projects
+
+    @cached_property
+    def _forgotten_by_deja(self) -> set[str]:
+        return {id_for(key.encode()) for key in self.view.gate.forgotten_by_deja if key.startswith("deja:")}
 
     @cached_property
     def _deleted(self) -> dict[str, int]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class NoteHit(NamedTuple):
     note: Note
     hit: "Hit | None"
-    """Its tier, score, reason and matcher. None when nothing was searched for."""
+    """Its tier, score, reason and matcher, but no real session. None when nothing was searched for."""
 
 
 def search_notes(
@@ -49,6 +49,10 @@ def search_notes(
         from dejatui.notes.hunting import tiered_hits
 
         yield from starmap(NoteHit, tiered_hits(notebook, selection, wanted, query.terms, is_cancelled))
+    elif query.pattern:
+        from dejatui.notes.hunting import pattern_hits
+
+        yield from starmap(NoteHit, pattern_hits(filter(wanted, notebook.newest(selection)), query.pattern))
     else:
         notes = notebook.newest(selection) if triggered is None else triggered
         yield from (NoteHit(note, None) for note in notes if wanted(note))
