@@ -7,6 +7,7 @@ from benchmarks import (
     bench,
     blaming,
     blaming_lines,
+    briefs,
     context,
     counting,
     indexing,
@@ -22,7 +23,7 @@ from benchmarks import (
 
 PARTS = (
     *("index", "truth", "commands", "blame", "lines", "fix", "typing", "terminal", "forget", "peers"),
-    *("recall", "context", "meaning", "stats"),
+    *("recall", "ctx", "context", "meaning", "stats"),
     *("large", "database", "many"),
 )
 
@@ -61,6 +62,8 @@ def main() -> None:
             recalling.measure(home, programs, seed)
         if "meaning" in parts:
             meaning.measure(home, programs, seed)
+        if "ctx" in parts:
+            briefs.measure(home, programs, seed)
         if "stats" in parts:
             counting.measure(home, programs, seed)
         if "typing" in parts:

@@ -11,7 +11,7 @@ from dejatui.index.clean import RECALLED
 from dejatui.notes.saving import save_note
 from dejatui.recall.automatic import Occasion, Recall
 from dejatui.text.framing import FRAME_BYTES, framed
-from tests.history import START, agent, call, claude, found, indexed, ran, result, texts
+from tests.history import START, agent, call, claude, dejatui, found, indexed, ran, result, texts
 
 TODAY = (datetime.now(UTC) - START).days
 ASKED = "token rotation broke the login again"
@@ -209,3 +209,10 @@ def test_a_call_of_our_own_tool_does_not_find_itself():
 
 def test_the_frame_has_a_known_size():
     assert len(framed("é</dejatui-recall>").encode()) == FRAME_BYTES + len("é</dejatui-recall>".encode())
+
+
+def test_a_command_that_an_agent_runs_can_be_framed_too():
+    solved()
+    printed = dejatui("search", "--framed", "rotateKey").stdout
+    claude("next", "go on", ran("dejatui search --framed something", printed))
+    assert "JWKS" in printed and found("JWKS") == ["old"]

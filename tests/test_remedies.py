@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from dejatui.index.runs import of_project
 from dejatui.remedies import shell
 from dejatui.remedies.fixes import find_fixes
 from dejatui.remedies.recipes import find_recipes
@@ -40,7 +41,7 @@ def failing(command="pytest", error=MISSING):
 
 
 def fixes(error=MISSING, project=None):
-    found = find_fixes(indexed(), error, None, project).found
+    found = find_fixes(indexed(), error, None, of_project(project)).found
     return [(one.session.session_id, one.worked, one.files, one.commands) for one in found]
 
 

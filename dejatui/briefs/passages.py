@@ -44,7 +44,7 @@ def passages(page: Page, readers: list[Reader], query: Query, budget: int) -> tu
 
     def footer(shown: int) -> str:
         more = f"{shown} of {page.total_label} sessions found (`dejatui search` lists all). "
-        how = "Read on from [N]: `dejatui show ID --offset N --limit 20`"
+        how = "Read on from [N]: `dejatui show ID --offset N --limit 20 --framed`"
         return f"\n{more * (page.more or shown < page.total)}{how}\n"
 
     body = filled(list(sections.values()), budget - size(footer(0)) - 1)

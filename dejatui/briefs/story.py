@@ -70,7 +70,7 @@ def story(reader: Reader, budget: int) -> str:
             "most tool output",
         ]
         listed = f"Left out: {', '.join(filter(None, left_out))}. " * (budget >= _ROOM_FOR_DETAILS)
-        return f"\n{listed}Read on from [N]: `dejatui show {session.id} --offset N --limit 20`\n"
+        return f"\n{listed}Read on from [N]: `dejatui show {session.id} --offset N --limit 20 --framed`\n"
 
     heading = _heading(reader, budget)
     body = filled(sections, budget - size(heading) - size(footer(0, 0, True, True)))

@@ -1,12 +1,13 @@
 """Telling a session's id from a query, where either may be typed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from dejatui.briefs.digest import Brief, findings_brief, session_brief
 from dejatui.errors import NoSuchSession, UsageError
 from dejatui.index.ids import ID_LENGTH
 from dejatui.index.library import Library
 from dejatui.model import Session
+from dejatui.search.query import Query, parse
 
 __all__ = ["Brief", "brief_on"]
 
@@ -18,25 +19,18 @@ def brief_on(
     library: Library,
     text: str,
     budget: int,
-    filters: Sequence[tuple[str, str]] = (),
+    query: Query | None = None,
     within: str | None = None,
     is_cancelled: Callable[[], bool] = lambda: False,
     *,
     by_meaning: bool = False,
 ) -> Brief:
-    """`filters` are names and values, as a query has them. `within` names a session."""
+    """`query` is the text with more filters. `within` names a session."""
     chosen = None if within is None else library.catalog.find(within)
-    is_word = len(text.split()) == 1 and '"' not in text and not filters and not chosen
+    query = query or parse(text)
+    is_word = len(text.split()) == 1 and '"' not in text and not query.filters and not chosen
     if session := _named(library, text) if is_word else None if text else chosen:
         return Brief(session_brief(library, session, budget), [session])
-
-    from dejatui.search.query import parse
-
-    query = parse(text)
-    for name, value in filters:
-        if (narrowed := query.filtered(name, value)) is None:
-            raise UsageError(f"{value!r} means nothing as a filter by {name}. See `dejatui ctx --help`.")
-        query = narrowed
     query = query.in_session(chosen) if chosen else query
     # An id that names nothing would still be close in meaning to something.
     meaning = text if by_meaning and not (is_word and _looks_like_id(text)) else ""

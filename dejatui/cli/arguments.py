@@ -46,8 +46,10 @@ COMMANDS = {
     "hook": Command("serving", "answer an agent's hook", "dejatui hook prompt < payload.json"),
     "index": Command("indexing", "bring the index up to date", "dejatui index --rebuild"),
     "sources": Command("checking", "list the agents' stores and what was read", "dejatui sources"),
-    "doctor": Command("checking", "check the stores and the index", "dejatui doctor --json"),
+    "doctor": Command("checking", "check the stores, the index and the wiring", "dejatui doctor --json"),
 }
+
+_FOR_AGENTS = ("search", "last", "show", "fix", "how", "blame")
 
 _OPENING = """\
 Search and read the history that coding agents leave on disk.
@@ -73,6 +75,10 @@ def parse(words: list[str]) -> Options:
         words = words[:place] + words[place + 1 :]
         parser = _Parser(f"dejatui {name}", COMMANDS[name].summary, f"example:\n  {COMMANDS[name].example}")
         _function("declare", name)(parser)
+        if name in _FOR_AGENTS:
+            parser.add_argument(
+                "--framed", action="store_true", help="mark the output as recalled, for an agent"
+            )
     else:
         listing = "".join(f"\n  {known:10}{command.summary}" for known, command in COMMANDS.items())
         parser = _Parser("dejatui", _OPENING, f"commands:{listing}")
@@ -105,7 +111,13 @@ def parse(words: list[str]) -> Options:
 
 
 def run_command(options: Options) -> int:
-    _function("run", options.command)(options)
+    if getattr(options, "framed", False):
+        from dejatui.cli.framing import framed_output
+
+        with framed_output():
+            _function("run", options.command)(options)
+    else:
+        _function("run", options.command)(options)
     return 0
 
 

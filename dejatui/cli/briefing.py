@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dejatui.cli.arguments import Options, Parser, count
+from dejatui.cli.filters import declare_filters, filtered
 from dejatui.cli.indexing import up_to_date, updated_library
 from dejatui.cli.output import print_json, session_json, tell
 from dejatui.errors import DejatuiError, UsageError
@@ -17,18 +18,12 @@ if TYPE_CHECKING:
 
 _CTX_BUDGET, _SHARE_BUDGET, _LEAST_BUDGET = 8000, 12_000, 200
 _ID_HELP = "our id or the agent's, whole or as a prefix"
-_FILTERS = {
-    "harness": ("agent", "H", "one agent, such as claude or codex"),
-    "project": ("project", "P", "a project's name or path; . is the one you are in"),
-    "since": ("since", "AGE", "active since an age (12h, 30d, 6mo) or a date"),
-}
 
 
 def declare_ctx(parser: Parser) -> None:
     parser.add_argument("query", nargs="*", default=[], metavar="QUERY|ID", help="a search, or a session")
     _declare_budget(parser, _CTX_BUDGET)
-    for flag, (_, metavar, about) in _FILTERS.items():
-        parser.add_argument(f"--{flag}", metavar=metavar, help=about)
+    declare_filters(parser)
     parser.add_argument("--session", metavar="ID", help="one session, in which QUERY is looked for if given")
     parser.add_argument("--no-embed", action="store_true", help="match by words alone")
 
@@ -56,18 +51,19 @@ def declare_handoff(parser: Parser) -> None:
 
 
 def run_ctx(options: Options) -> None:
+    from dejatui.search.query import parse
     from dejatui.text.framing import FRAME_BYTES, framed
 
     text, room = sanitise(" ".join(options.query)).strip(), _budget(options) - FRAME_BYTES - len("\n")
-    filters = [(name, value) for flag, (name, *_) in _FILTERS.items() if (value := getattr(options, flag))]
-    if not (text or filters or options.session):
+    query = filtered(parse(text), options)
+    if not (text or query.filters or options.session):
         raise UsageError("Give a query or a session's id. `dejatui ctx project:.` digests recent work here.")
 
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "Brief":
         from dejatui.briefs.subjects import brief_on
 
         return brief_on(
-            library, text, room, filters, options.session, is_cancelled, by_meaning=not options.no_embed
+            library, text, room, query, options.session, is_cancelled, by_meaning=not options.no_embed
         )
 
     brief, update = up_to_date(ask)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options, Parser
+from dejatui.cli.filters import declare_filters, filtered
 from dejatui.cli.indexing import up_to_date
 from dejatui.cli.output import Ink, print_json, tell
 from dejatui.errors import UsageError
@@ -27,9 +28,7 @@ _STDOUT = "-"
 
 
 def declare_stats(parser: Parser) -> None:
-    parser.add_argument("--harness", metavar="H", help="one agent, such as claude or codex")
-    parser.add_argument("--project", metavar="P", help="a project's name or path; . is the one you are in")
-    parser.add_argument("--since", metavar="AGE", help="active since an age (12h, 30d, 6mo) or a date")
+    declare_filters(parser)
     parser.add_argument("--all", action="store_true", help="print every row, and read every failed command")
     parser.add_argument(
         "--redaction", action="store_true", help="count masked values, tombstones and vectors"
@@ -50,30 +49,16 @@ def run_stats(options: Options) -> None:
         raise UsageError("--name-projects goes with --card.")
     if options.redaction and places:
         raise UsageError("--redaction does not go with --card or --html.")
-    query = _filters(options)
+
+    from dejatui.search.query import Query
+
+    query = filtered(Query(), options)
     if places:
         _export(options, query, places)
     elif options.redaction:
         _report_redaction(options, query)
     else:
         _report(options, query)
-
-
-def _filters(options: Options) -> "Query":
-    from dejatui.search.query import Query
-
-    query = Query()
-    for flag, name, expected in (
-        ("harness", "agent", "the name of an agent, as `dejatui sources` lists them"),
-        ("project", "project", "a name or a path"),
-        ("since", "since", "an age such as 12h, 30d, 2w, 6mo or 1y, or a date such as 2026-07-08"),
-    ):
-        if (value := getattr(options, flag)) is not None:
-            narrowed = query.filtered(name, sanitise(value))
-            if narrowed is None:
-                raise UsageError(f"--{flag} takes {expected}, not {value!r}.")
-            query = narrowed
-    return query
 
 
 def _report(options: Options, query: "Query") -> None:

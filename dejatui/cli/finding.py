@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options, Parser, count
+from dejatui.cli.filters import declare_filters, filtered
 from dejatui.cli.indexing import up_to_date
 from dejatui.cli.output import Ink, print_json, session_json, tell
-from dejatui.errors import UsageError
-from dejatui.model import ROLES
 from dejatui.text.labels import counted, day_label, marks_of, speaker
 from dejatui.text.sanitise import sanitise
 
@@ -76,27 +75,14 @@ def run_last(options: Options) -> None:
 
 
 def _declare_filters(parser: Parser) -> None:
-    parser.add_argument("--harness", metavar="H", help="one agent, such as claude or codex")
-    parser.add_argument("--project", metavar="P", help="a project's name or path; . is the one you are in")
-    parser.add_argument("--since", metavar="AGE", help="active since an age (12h, 30d, 6mo) or a date")
-    parser.add_argument("--role", metavar="R", help=f"messages of one role: {', '.join(ROLES)}")
+    declare_filters(parser, "role")
     parser.add_argument("--session", metavar="ID", help="one session")
 
 
 def _find(
     options: Options, query: "Query", limit: int | None, offset: int, meaning: str = ""
 ) -> "tuple[Page, bool]":
-    for flag, name, expected in (
-        ("harness", "agent", "the name of an agent, as `dejatui sources` lists them"),
-        ("project", "project", "a name or a path"),
-        ("since", "since", "an age such as 12h, 30d, 2w, 6mo or 1y, or a date such as 2026-07-08"),
-        ("role", "in", "one of " + ", ".join(ROLES)),
-    ):
-        if (value := getattr(options, flag)) is not None:
-            narrowed = query.filtered(name, sanitise(value))
-            if narrowed is None:
-                raise UsageError(f"--{flag} takes {expected}, not {value!r}.")
-            query = narrowed
+    query = filtered(query, options)
 
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "tuple[Library, Query, Page]":
         from dejatui.search.engine import search

@@ -46,9 +46,11 @@ def run_fix(options: Options) -> None:
     project = options.project and sanitise(options.project)
 
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "Fixes":
+        from dejatui.index.runs import of_project
         from dejatui.remedies.fixes import find_fixes
 
-        return find_fixes(library, text, None if options.all else options.limit, project, is_cancelled)
+        limit = None if options.all else options.limit
+        return find_fixes(library, text, limit, of_project(project), is_cancelled)
 
     (error, found, more), update = up_to_date(ask)
     if options.json:

@@ -47,7 +47,7 @@ def edit_counts(
         "SELECT (SELECT path FROM files WHERE number = file), count(*), group_concat(DISTINCT session) "
         "FROM file_events INDEXED BY file_events_by_file CROSS JOIN sessions ON sessions.number = session "
         f"WHERE action != 'read' AND {_counted(library, 'file_events', sessions, with_replays)} "
-        f"AND {file_history._HAPPENED} GROUP BY file"
+        f"AND {file_history.HAPPENED} GROUP BY file"
     )
 
 

@@ -10,7 +10,7 @@ from dejatui.index.transcript import Stored
 from dejatui.model import FileAction
 
 # An unanswered call was interrupted, unless its transcript goes on past it and holds no answers at all.
-_HAPPENED = """coalesce(ok, result IS NOT NULL OR message < messages - 1 AND NOT (
+HAPPENED = """coalesce(ok, result IS NOT NULL OR message < messages - 1 AND NOT (
     EXISTS (SELECT 1 FROM file_events AS other WHERE other.session = sessions.number AND other.result)
     OR EXISTS (SELECT 1 FROM commands AS other WHERE other.session = sessions.number AND other.result)))"""
 _EVENTS = "file_events JOIN sessions ON sessions.number = session JOIN files ON files.number = file"
@@ -94,7 +94,7 @@ def touched_files(library: Library) -> list[Touched]:
         "count(DISTINCT iif(file_events.replayed AND action != 'read', message, NULL))), "
         "coalesce(max(iif(action = 'read', NULL, coalesce(time, started))), max(coalesce(time, started))) "
         "FROM file_events JOIN sessions ON sessions.number = session "
-        f"WHERE {library.catalog.visible} AND {_HAPPENED} GROUP BY coalesce(moved_to, file)"
+        f"WHERE {library.catalog.visible} AND {HAPPENED} GROUP BY coalesce(moved_to, file)"
     )
     return list(map(Touched._make, rows))
 
@@ -131,7 +131,7 @@ def outlying_folders(library: Library) -> dict[str, str]:
 def _is_touched(library: Library) -> str:
     return (
         "EXISTS (SELECT 1 FROM file_events JOIN sessions ON sessions.number = session "
-        f"WHERE file = files.number AND {library.catalog.visible} AND {_HAPPENED})"
+        f"WHERE file = files.number AND {library.catalog.visible} AND {HAPPENED})"
     )
 
 
@@ -139,7 +139,7 @@ def _events(library: Library, where: str, values: list[str]) -> list[Event]:
     rows = library.db.execute(
         "SELECT coalesce(time, started), session, message, ordinal, action, files.path, "
         "iif(moved_to, (SELECT path FROM files WHERE number = moved_to), NULL), added, removed, result, "
-        f"file_events.replayed FROM {_EVENTS} WHERE {where} AND {library.catalog.visible} AND {_HAPPENED}",
+        f"file_events.replayed FROM {_EVENTS} WHERE {where} AND {library.catalog.visible} AND {HAPPENED}",
         values,
     )
     # A file can have thousands, and `Event._make` goes through a Python function for each.

@@ -10,10 +10,15 @@ from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.scope import Condition, Scope
 from dejatui.model import WITHDRAWN, Session
 
-_EVERYONE = Scope((Condition("session", 0, negated=True),))
+EVERYONE = Scope((Condition("session", 0, negated=True),))
 """A scope that names a session takes in subagents, and no session has the number 0."""
 _MANY = 200
 _COLUMNS = "session, message, text, coalesce(time, updated), commands.replayed, result, ok"
+
+
+def of_project(name: str | None) -> Scope:
+    """All projects when none is named."""
+    return Scope((Condition("project", name),) if name else ())
 
 
 class Run(NamedTuple):
@@ -35,11 +40,9 @@ class Runs:
         self._commands = f"sessions CROSS JOIN commands ON number = session WHERE {self._catalog.visible}"
         self._origins: dict[int, object] = {}
 
-    def sessions(self, project: str | None) -> list[int]:
-        """Those of a project, or of all, with their subagents."""
-        return self._catalog.numbers(
-            _EVERYONE.narrowed(Condition("project", project)) if project else _EVERYONE
-        )
+    def sessions(self, scope: Scope) -> list[int]:
+        """With their subagents."""
+        return self._catalog.numbers(EVERYONE.narrowed(*scope.conditions))
 
     def others(self, sessions: Collection[int]) -> list[int]:
         """Hidden ones too."""

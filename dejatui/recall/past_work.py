@@ -10,6 +10,7 @@ from dejatui.errors import UsageError
 from dejatui.index import file_history
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.index.projects import is_path
+from dejatui.index.scope import Scope
 from dejatui.recall.answers import ELSEWHERE, PAGE, Answer, Asking, excerpt, fitting
 from dejatui.remedies.fixes import Fix, find_fixes
 from dejatui.text.labels import counted, first_line
@@ -43,19 +44,15 @@ def blame(asking: Asking, typed: str, offset: int) -> Answer:
 
 def fix(asking: Asking, error: str, offset: int) -> Answer:
     library, caller = asking.library, asking.caller
-    seen = find_fixes(library, error, offset + 20, None if asking.all_projects else caller.project).found
-    found = [one for one in seen if asking.admits(one.session) and one.source.number not in caller.own]
+    scope = caller.narrowed(Scope(), all_projects=asking.all_projects)
+    found = find_fixes(library, error, offset + _FIXES + 1, scope).found
     shown = fitting(_fix_text(asking, one) for one in found[offset : offset + _FIXES])
     end, remarks = offset + len(shown), []
     if not shown:
         remarks.append(f"That error was not seen {'again' if offset else 'before'} in {asking.place}.")
     elif end < len(found):
         remarks.append(f"It was seen more often. For more: offset={end}.")
-    if (
-        asking.may_widen
-        and not offset
-        and any(not asking.admits(one.session) for one in find_fixes(library, error, 20).found)
-    ):
+    if asking.may_widen and not offset and find_fixes(library, error, 1, caller.elsewhere(Scope())).found:
         remarks.append(ELSEWHERE)
     return Answer("\n\n".join(shown), tuple(remarks))
 

@@ -12,6 +12,7 @@ from dejatui.errors import Cancelled, UsageError
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.runs import Run, Runs
+from dejatui.index.scope import Scope
 from dejatui.index.term_schema import LONGEST_WORD, TITLE, words_of
 from dejatui.model import Session
 from dejatui.remedies import shell
@@ -86,7 +87,7 @@ def find_fixes(
     library: Library,
     text: str,
     limit: int | None,
-    project: str | None = None,
+    scope: Scope | None = None,
     is_cancelled: Callable[[], bool] = lambda: False,
 ) -> Fixes:
     """Those that worked come first, then the untested, then those that failed; newest first within each."""
@@ -95,7 +96,7 @@ def find_fixes(
         signature = signature_of(error)
         if signature is None:
             raise UsageError("There is no error message in that text.")
-        fixes = _ranked(library, signature, project, is_cancelled)
+        fixes = _ranked(library, signature, scope, is_cancelled)
         return signature, list(islice(fixes, None if limit is None else limit + 1))
 
     text = sanitise(text)
@@ -134,15 +135,15 @@ class _Episode(NamedTuple):
 
 
 def _ranked(
-    library: Library, signature: Signature, project: str | None, is_cancelled: Callable[[], bool]
+    library: Library, signature: Signature, scope: Scope | None, is_cancelled: Callable[[], bool]
 ) -> Iterator[Fix]:
     runs = Runs(library)
     phrases = [words for stretch in signature.stretches if (words := words_of(stretch))]
     if not phrases or any(len(word) > LONGEST_WORD for words in phrases for word in words):
         return
     within = [terms.in_roles(["output", "user"])]
-    if project:
-        within.append(terms.in_sessions(runs.sessions(project)))
+    if scope and scope.conditions:
+        within.append(terms.in_sessions(runs.sessions(scope)))
     places = library.terms.places(terms.restricted(terms.all_of(list(map(terms.phrase, phrases))), within))
 
     later: list[tuple[_Trail, _Episode]] = []

@@ -10,7 +10,7 @@ from dejatui.errors import Cancelled, UsageError
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.reading_commands import READERS
-from dejatui.index.runs import Run, Runs
+from dejatui.index.runs import EVERYONE, Run, Runs, of_project
 from dejatui.index.term_schema import TITLE, words_of
 from dejatui.model import Session
 from dejatui.remedies import shell
@@ -68,10 +68,10 @@ def find_recipes(
     """Most used first. `project` is None for all of them, and empty for the one the user stands in."""
     runs = Runs(library)
     purpose = _Purpose(library, runs, text, is_cancelled)
-    sessions = runs.sessions(project or ".") if project is not None else []
+    sessions = runs.sessions(of_project(project or ".")) if project is not None else []
     widened = project == "" and not sessions
     is_narrow = project is not None and not widened
-    uses = purpose.uses(sessions if is_narrow else runs.sessions(None), every_lead=limit is None)
+    uses = purpose.uses(sessions if is_narrow else runs.sessions(EVERYONE), every_lead=limit is None)
     groups: dict[tuple[str, ...], list[_Use]] = {}
     for use in uses:
         line = shell.parse(use.run.text)
@@ -150,7 +150,7 @@ class _Purpose:
             likely = self._terms.best(terms.restricted(match, [roles], here), _SESSIONS_PROBED)
             if any(any(self.uses([number])) for number in {passage.session for passage in likely}):
                 return True
-        return thoroughly and any(self.uses(set(self._runs.sessions(None)).difference(sessions)))
+        return thoroughly and any(self.uses(set(self._runs.sessions(EVERYONE)).difference(sessions)))
 
     def _candidates(self, sessions: Collection[int], every_lead: bool) -> Iterator[_Use]:
         leads = _LEADS

@@ -9,15 +9,14 @@ from typing import NamedTuple
 from dejatui.index import counts
 from dejatui.index.counts import Kin
 from dejatui.index.library import Library
-from dejatui.index.scope import LOCAL, Condition, Scope
+from dejatui.index.runs import EVERYONE
+from dejatui.index.scope import LOCAL, Scope
 from dejatui.model import Session, Tokens
 from dejatui.stats.days import messages_by_day
 
 NO_PROJECT = "(no project)"
 UNKNOWN_MODEL = "unknown"
 
-_WITH_SUBAGENTS = Condition("session", 0, negated=True)
-"""A scope that names a session takes in subagents, and no session has the number 0."""
 _NO_KIN = Kin(None, None, 0)
 
 
@@ -67,7 +66,7 @@ class _Family:
         self.parents = _parents(self.transcripts, self.kin)
 
     def owners(self, scope: Scope) -> dict[int, Session]:
-        chosen = set(self._catalog.numbers(scope.narrowed(_WITH_SUBAGENTS)))
+        chosen = set(self._catalog.numbers(scope.narrowed(*EVERYONE.conditions)))
         owners = ((one.number, _owner(one, self.parents)) for one in self.transcripts)
         return {number: owner for number, owner in owners if owner.number in chosen}
 
