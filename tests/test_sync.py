@@ -294,6 +294,7 @@ def test_a_large_import_is_prepared_by_workers_to_the_same_result(machines, fold
     rich_history()
     laptop.export(folder)
     monkeypatch.setattr("dejatui.index.writer.BULK_BYTES", 0)
+    monkeypatch.setattr("dejatui.sync.folder._BULK_BYTES", 0)
     monkeypatch.setattr("dejatui.index.writer.spare_workers", lambda: 1)
     monkeypatch.setattr("dejatui.index.read_ahead._OWN_START_BYTES", 0)
     server.take(folder)

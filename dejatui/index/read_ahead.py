@@ -37,12 +37,16 @@ Reading = tuple[Item, Iterator[Prepared] | None]
 Answers = list[list[Prepared] | Unreadable]
 
 
+def worker_pool(workers: int) -> ProcessPoolExecutor:
+    # Forking is not safe once tantivy has threads.
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+
+
 def read_ahead(
     sources: list[Item], prepare: Prepare[Item], suits: Callable[[Item], bool], policy: Policy, workers: int
 ) -> Generator[Reading[Item], None, None]:
     """The sources in order. Workers prepare those that suit them."""
-    # Forking is not safe once tantivy has threads.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    pool = worker_pool(workers)
     queue: deque[tuple[int, list[Reading[Item]]]] = deque()
     planned = done = 0
     try:

@@ -155,6 +155,15 @@ def check(file: BinaryIO, start: int = 0) -> list[int]:
     raise Refused(_ALTERED) if fault else CutShort
 
 
+def check_path(path: str) -> tuple[int, list[int]] | None:
+    """A sound batch's stamp and offsets. `check` says what is wrong with any other."""
+    try:
+        with open_regular(path) as file:
+            return stamp_of(os.fstat(file.fileno())), check(file)
+    except (CutShort, Refused, OSError):
+        return None
+
+
 def contents_of(file: BinaryIO, offsets: Sequence[int], location: Location) -> Contents:
     """Of a batch that was checked. Its messages are not read."""
     file.seek(offsets[0])

@@ -33,6 +33,7 @@ Checked = dict[str, tuple[int, Sequence[int]]]
 """The stamp and offsets of sound batches, by path."""
 
 _PREFIX, _SUFFIX = "dejatui-", ".jsonl"
+_BULK_BYTES = 100_000_000
 _IN_THE_CLOUD = _SUFFIX + ".icloud"
 """iCloud's stand-in for a file that it has not downloaded."""
 
@@ -102,7 +103,9 @@ def _our_batches(library: Library, folder: str, received: Received) -> tuple[lis
     """Those that are sound, and the paths of the other files that may be deja's."""
     found, others = [], []
     checked: Checked = {}
-    for name in sorted(os.listdir(folder)):
+    names = sorted(os.listdir(folder))
+    _check_in_bulk(library, [os.path.join(folder, name) for name in names if name.startswith(_PREFIX)])
+    for name in names:
         path = os.path.join(folder, name)
         if name.endswith(_IN_THE_CLOUD):
             received.cut_short.append(printable_path(name[1:].removesuffix(".icloud")))
@@ -119,6 +122,27 @@ def _our_batches(library: Library, folder: str, received: Received) -> tuple[lis
             found.append(batches.contents_of(file, offsets, Location(path, stamp)))
     ledger.note_batches(library, checked)
     return found, others
+
+
+def _check_in_bulk(library: Library, paths: list[str]) -> None:
+    """On every core, when there is enough to pay for starting the workers."""
+    unchecked = {}
+    for path in paths:
+        with suppress(OSError):
+            status = os.stat(path)
+            if not ledger.checked_offsets(library, path, stamp_of(status)):
+                unchecked[path] = status.st_size
+    if sum(unchecked.values()) > _BULK_BYTES:
+        from dejatui.index.read_ahead import worker_pool
+        from dejatui.index.writer import spare_workers
+
+        pool = worker_pool(max(2 * spare_workers(), 1))
+        try:
+            answers = zip(unchecked, pool.map(batches.check_path, unchecked), strict=True)
+            ledger.note_batches(library, {path: answer for path, answer in answers if answer})
+        finally:
+            pool.shutdown(cancel_futures=True)
+        library.refresh()
 
 
 def _import_dejas(
