@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 ARGS ?=
 
-.PHONY: run test lint bench picture
+.PHONY: run test lint bench picture reference
 
 run: .venv/.run
 	@$(BIN)/dejatui $(ARGS)
@@ -21,6 +21,9 @@ bench: .venv/.dev
 
 picture: .venv/.dev
 	$(BIN)/python -m benchmarks.picture
+
+reference: .venv/.dev
+	$(BIN)/python -m benchmarks.reference
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

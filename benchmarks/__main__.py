@@ -13,17 +13,19 @@ from benchmarks import (
     indexing,
     locomo,
     meaning,
+    notes,
     peers,
     recalling,
     remedies,
     searching,
     shapes,
+    syncing,
     terminal,
 )
 
 PARTS = (
     *("index", "truth", "commands", "blame", "lines", "fix", "typing", "terminal", "forget", "peers"),
-    *("recall", "ctx", "context", "meaning", "stats"),
+    *("recall", "ctx", "context", "meaning", "stats", "sync", "notes"),
     *("large", "database", "many"),
 )
 
@@ -66,6 +68,10 @@ def main() -> None:
             briefs.measure(home, programs, seed)
         if "stats" in parts:
             counting.measure(home, programs, seed)
+        if "sync" in parts:
+            syncing.measure(home, programs, seed)
+        if "notes" in parts:
+            notes.measure(home, programs, seed)
         if "typing" in parts:
             searching.as_typed(home, label, seed, slowest_target=0.04)
         if "terminal" in parts:

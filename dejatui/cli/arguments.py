@@ -19,34 +19,48 @@ class Command(NamedTuple):
     module: str
     summary: str
     example: str
+    """What follows its name."""
+
+    def function(self, verb: str, name: str) -> Callable[[object], None]:
+        found: Callable[[object], None] = getattr(
+            import_module(f"dejatui.cli.{self.module}"), f"{verb}_{name}"
+        )
+        return found
+
+    def parser(self, title: str) -> Parser:
+        """`title` is the command as it is typed, such as `dejatui notes save`."""
+        parser = _Parser(title, self.summary, f"example:\n  {title} {self.example}".rstrip())
+        self.function("declare", title.rpartition(" ")[2])(parser)
+        return parser
 
 
 COMMANDS = {
-    "search": Command("finding", "find sessions", 'dejatui search "connection refused" --since 30d'),
-    "last": Command("finding", "list recent sessions", "dejatui last 5 --project ."),
-    "show": Command("showing", "print a session", "dejatui show 3f9c --offset 40 --limit 10"),
-    "fix": Command("fixing", "show what followed an error before", "dejatui fix - < build.log"),
-    "how": Command("fixing", "list the commands that did a job", "dejatui how run the tests"),
-    "resume": Command("resuming", "continue a session in its agent", "dejatui resume 3f9c --print"),
-    "blame": Command("blaming", "show who changed a file, and why", "dejatui blame auth.py --lines 10:40"),
-    "leaks": Command("leaking", "list the secrets that were masked", "dejatui leaks --rotated 7be1"),
-    "forget": Command("forgetting", "remove sessions from our files", "dejatui forget --before 1y --dry-run"),
-    "unforget": Command("forgetting", "bring a forgotten session back", "dejatui unforget 3f9c"),
-    "ctx": Command("briefing", "print a digest to pipe into an agent", "dejatui ctx flaky login test"),
-    "share": Command("briefing", "print a session's digest for a colleague", "dejatui share 3f9c > fix.md"),
-    "handoff": Command("briefing", "continue a session in another agent", "dejatui handoff 3f9c --to codex"),
-    "notes": Command("noting", "keep, find and tend notes", "dejatui notes search retries"),
-    "remember": Command("noting", "save a note", 'dejatui remember "Keep retries at three" --type decision'),
-    "stats": Command("counting", "count sessions, tokens, edits and errors", "dejatui stats --card card.svg"),
-    "sync": Command("syncing", "move sessions between machines", "dejatui sync ssh devbox --both"),
-    "embed": Command("embedding", "turn on search by meaning", "dejatui embed"),
-    "install": Command("installing", "give agents the memory", "dejatui install --auto --dry-run"),
-    "uninstall": Command("installing", "take it out of agents' settings", "dejatui uninstall --all"),
-    "mcp": Command("serving", "serve the history to an agent, over stdio", "dejatui mcp"),
-    "hook": Command("serving", "answer an agent's hook", "dejatui hook prompt < payload.json"),
-    "index": Command("indexing", "bring the index up to date", "dejatui index --rebuild"),
-    "sources": Command("checking", "list the agents' stores and what was read", "dejatui sources"),
-    "doctor": Command("checking", "check the stores, the index and the wiring", "dejatui doctor --json"),
+    "search": Command("finding", "find sessions", '"connection refused" --since 30d'),
+    "last": Command("finding", "list recent sessions", "5 --project ."),
+    "show": Command("showing", "print a session", "3f9c --offset 40 --limit 10"),
+    "fix": Command("fixing", "show what followed an error before", "- < build.log"),
+    "how": Command("fixing", "list the commands that did a job", "run the tests"),
+    "resume": Command("resuming", "continue a session in its agent", "3f9c --print"),
+    "blame": Command("blaming", "show who changed a file, and why", "auth.py --lines 10:40"),
+    "leaks": Command("leaking", "list the secrets that were masked", "--rotated 7be1"),
+    "forget": Command("forgetting", "remove sessions from our files", "--before 1y --dry-run"),
+    "unforget": Command("forgetting", "bring a forgotten session back", "3f9c"),
+    "ctx": Command("briefing", "print a digest to pipe into an agent", "flaky login test"),
+    "share": Command("briefing", "print a session's digest for a colleague", "3f9c > fix.md"),
+    "handoff": Command("briefing", "continue a session in another agent", "3f9c --to codex"),
+    "notes": Command("noting", "keep, find and tend notes", "search retries"),
+    "remember": Command("noting", "save a note", '"Keep retries at three" --type decision'),
+    "stats": Command("counting", "count sessions, tokens, edits and errors", "--card card.svg"),
+    "sync": Command("syncing", "move sessions between machines", "ssh devbox --both"),
+    "embed": Command("embedding", "turn on search by meaning", ""),
+    "install": Command("installing", "give agents the memory", "--auto --dry-run"),
+    "uninstall": Command("installing", "take it out of agents' settings", "--all"),
+    "mcp": Command("serving", "serve the history to an agent, over stdio", ""),
+    "hook": Command("serving", "answer an agent's hook", "prompt < payload.json"),
+    "completion": Command("completing", "print a shell's completion script", "zsh"),
+    "index": Command("indexing", "bring the index up to date", "--rebuild"),
+    "sources": Command("checking", "list the agents' stores and what was read", ""),
+    "doctor": Command("checking", "check the stores, the index and the wiring", "--json"),
 }
 
 _FOR_AGENTS = ("search", "last", "show", "fix", "how", "blame")
@@ -71,31 +85,8 @@ def parse(words: list[str]) -> Options:
     """`command` is None when the TUI is wanted."""
     place = next((place for place, word in enumerate(words) if word not in ("--json", "--demo")), 0)
     name = words[place] if words and words[place] in COMMANDS else None
-    if name:
-        words = words[:place] + words[place + 1 :]
-        parser = _Parser(f"dejatui {name}", COMMANDS[name].summary, f"example:\n  {COMMANDS[name].example}")
-        _function("declare", name)(parser)
-        if name in _FOR_AGENTS:
-            parser.add_argument(
-                "--framed", action="store_true", help="mark the output as recalled, for an agent"
-            )
-    else:
-        listing = "".join(f"\n  {known:10}{command.summary}" for known, command in COMMANDS.items())
-        parser = _Parser("dejatui", _OPENING, f"commands:{listing}")
-        parser.add_argument("--version", action="store_true", help="print the version")
-        parser.add_argument("--mouse", action=argparse.BooleanOptionalAction, help="use the mouse in the TUI")
-        _function("declare", "search")(parser)
-
-    literal = words[words.index("--") + 1 :] if "--" in words else []
-    words = words[: words.index("--")] if "--" in words else words
-    if parser.get_default("query") is None:
-        options = parser.parse_args([*words, "--", *literal] if literal else words)
-    else:
-        # Flags may stand between the words of a query. Only what looks like a flag has to be one.
-        options, rest = parser.parse_known_args(words)
-        if flags := [word for word in rest if word.startswith("-") and " " not in word and word != "-"]:
-            parser.error(f"unrecognized arguments: {' '.join(flags)}")
-        options.query = [*options.query, *rest, *literal]
+    parser = parser_of(name)
+    options = parse_with(parser, words[:place] + words[place + 1 :] if name else words)
     if getattr(options, "version", False):
         from importlib.metadata import version
 
@@ -110,14 +101,45 @@ def parse(words: list[str]) -> Options:
     return options
 
 
+def parser_of(name: str | None) -> Parser:
+    if name is None:
+        listing = "".join(f"\n  {known:12}{command.summary}" for known, command in COMMANDS.items())
+        parser: Parser = _Parser(
+            "dejatui", _OPENING, f"commands:{listing}\n\nexample:\n  dejatui jwt rotation"
+        )
+        parser.add_argument("--version", action="store_true", help="print the version")
+        parser.add_argument("--mouse", action=argparse.BooleanOptionalAction, help="use the mouse in the TUI")
+        COMMANDS["search"].function("declare", "search")(parser)
+        return parser
+    parser = COMMANDS[name].parser(f"dejatui {name}")
+    if name in _FOR_AGENTS:
+        parser.add_argument("--framed", action="store_true", help="mark the output as recalled, for an agent")
+    return parser
+
+
+def parse_with(parser: Parser, words: list[str], options: Options | None = None) -> Options:
+    if parser.get_default("query") is None:
+        return parser.parse_args(
+            words[:-1] if words.count("--") == 1 and words[-1] == "--" else words, options
+        )
+    cut = words.index("--") if "--" in words else len(words)
+    # Flags may stand between the words of a query. Only what looks like a flag has to be one.
+    parsed, rest = parser.parse_known_args(words[:cut], options or Options())
+    if flags := [word for word in rest if word.startswith("-") and " " not in word and word != "-"]:
+        parser.error(f"unrecognized arguments: {' '.join(flags)}")
+    parsed.query = [*parsed.query, *rest, *words[cut + 1 :]]
+    return parsed
+
+
 def run_command(options: Options) -> int:
+    run = COMMANDS[options.command].function("run", options.command)
     if getattr(options, "framed", False):
         from dejatui.cli.framing import framed_output
 
         with framed_output():
-            _function("run", options.command)(options)
+            run(options)
     else:
-        _function("run", options.command)(options)
+        run(options)
     return 0
 
 
@@ -125,13 +147,6 @@ def count(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
     return min(int(text[:19]), 2**40)
-
-
-def _function(verb: str, name: str) -> Callable[[object], None]:
-    function: Callable[[object], None] = getattr(
-        import_module(f"dejatui.cli.{COMMANDS[name].module}"), f"{verb}_{name}"
-    )
-    return function
 
 
 def _on_a_terminal() -> bool:

@@ -2,11 +2,9 @@
 
 import argparse
 import os
-from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
-from dejatui.cli.arguments import Command, Options, Parser, parse
+from dejatui.cli.arguments import Command, Options, Parser, parse, parse_with
 from dejatui.config import home_path
 
 ACTIONS = {
@@ -49,7 +47,7 @@ def run_notes(options: Options) -> None:
 
 
 def declare_remember(parser: Parser) -> None:
-    _function("declare", "save")(parser)
+    ACTIONS["save"].function("declare", "save")(parser)
 
 
 def run_remember(options: Options) -> None:
@@ -59,7 +57,7 @@ def run_remember(options: Options) -> None:
 def _run(action: str, options: Options) -> None:
     # The demo must neither show nor edit the files of a real repository.
     options.folder = home_path() if options.demo else os.getcwd()
-    _function("run", action)(options)
+    ACTIONS[action].function("run", action)(options)
 
 
 class _Action(argparse.Action):
@@ -67,21 +65,5 @@ class _Action(argparse.Action):
         name, *words = values
         if name not in ACTIONS:
             parser.error(f"{name[:40]!r} is not one of: {', '.join(ACTIONS)}")
-        options.action, title = name, f"{parser.prog} {name}"
-        own = type(parser)(title, ACTIONS[name].summary, f"example:\n  {title} {ACTIONS[name].example}")
-        _function("declare", name)(own)
-        cut = words.index("--") if "--" in words else len(words)
-        if own.get_default("query") is None:
-            own.parse_args(words, options)
-            return
-        # Flags may stand between the words of a text. Only what looks like a flag has to be one.
-        rest = own.parse_known_args(words[:cut], options)[1]
-        if flags := [word for word in rest if word.startswith("-") and " " not in word and word != "-"]:
-            own.error(f"unrecognized arguments: {' '.join(flags)}")
-        options.query = [*options.query, *rest, *words[cut + 1 :]]
-
-
-def _function(verb: str, name: str) -> Callable[[object], None]:
-    module = import_module(f"dejatui.cli.{ACTIONS[name].module}")
-    function: Callable[[object], None] = getattr(module, f"{verb}_{name}")
-    return function
+        options.action = name
+        parse_with(ACTIONS[name].parser(f"{parser.prog} {name}"), words, options)

@@ -7,6 +7,7 @@ from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 from dejatui.index import archive
 from dejatui.index.locators import private_name
+from dejatui.index.note_cache import discard_note_cache
 from dejatui.index.store import record_change
 from dejatui.index.tombstones import session_key
 from dejatui.index.vector_file import changing, delete_vectors, vectors_path
@@ -40,6 +41,7 @@ def delete_sessions(db: sqlite3.Connection, sessions: set[int]) -> None:
 def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:
     """The last step of a purge, after the term index and the vocabulary have been made afresh."""
     _purge_sidecar(db, folders)
+    discard_note_cache(folders)
     db.execute(
         "DELETE FROM files WHERE number NOT IN "
         "(SELECT file FROM file_events UNION SELECT moved_to FROM file_events WHERE moved_to IS NOT NULL)"

@@ -1,10 +1,6 @@
-"""Bringing what is derived from notes up to date. Reading is right without it, only slower.
-
-Run as a module, with a folder, it does so for a hook, which may not write.
-"""
+"""Bringing what is derived from notes up to date. Reading is right without it, only slower."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -87,7 +83,3 @@ def _batch(notebook: Notebook, source: Source, indexed: int | None) -> Batch:
     since = indexed if indexed and indexed <= source.stamp else 0
     notes = list(map(notebook.veiled, source.table.changed_since(since)))
     return Batch(source.name, source.stamp, notes, whole=not since)
-
-
-if __name__ == "__main__":
-    current_notebook(Library(), sys.argv[1])

@@ -60,7 +60,7 @@ class Recall:
             return
         self._keys.append(("digest", None))
         self._add_notes("## Notes", notes.opening_notes(self._library, self._caller.folder, _OPENING_NOTES))
-        if tasks := notes.tasks_in_progress(self._caller.folder):
+        if tasks := notes.tasks_in_progress(self._caller.folder, self._library):
             self._add_lines("## In progress, says the repository", tasks, _NOTE_WORTH / 2)
         catalog, caller, most = self._library.catalog, self._caller, self._budget // _BYTES_PER_SESSION
         sessions = catalog.recent(caller.narrowed(self._scope), most)
