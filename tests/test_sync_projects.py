@@ -1,12 +1,13 @@
 """Matching imported sessions to the checkouts on this machine."""
 
+import json
 import shutil
 
 import pytest
 
 from dejatui.blame.timeline import diffs_of, file_at
 from dejatui.index.remotes import remotes_of
-from tests.history import claude, found, indexed
+from tests.history import append, claude, codex, found, indexed
 from tests.machines import SECRET, batches_in, checkout, edit, everything, folder, machines
 
 __all__ = ["folder", "machines"]
@@ -61,6 +62,25 @@ def test_projects_follow_the_table_in_the_settings_whenever_it_changes(machines,
     server.export(tmp_path / "onward")
     desktop.take(tmp_path / "onward")
     assert everything(desktop.library) == everything(laptop.library)
+
+
+def test_each_file_of_an_imported_patch_has_its_own_diff(machines, folder):
+    laptop, server, _ = machines
+    patch = "*** Begin Patch\n*** Update File: a.py\n-old\n+new\n*** Update File: b.py\n-x\n+y\n*** End Patch"
+    path = codex("one", "fix it", cwd="/Users/a/shop")
+    for payload in (
+        {"type": "custom_tool_call", "name": "apply_patch", "call_id": "c", "input": patch},
+        {
+            "type": "custom_tool_call_output",
+            "call_id": "c",
+            "output": "Success. Updated the following files:",
+        },
+    ):
+        append(path, json.dumps({"type": "response_item", "payload": payload}) + "\n")
+    laptop.export(folder)
+    (server.ours / "config.toml").write_text("[sync.projects]\n'/Users/a' = '/home/b'\n")
+    server.take(folder)
+    assert diffs_of(indexed(), file_at(indexed(), "/home/b/shop/b.py").events) == ["-x\n+y"]
 
 
 def test_one_remote_has_one_hash_however_it_is_spelt(tmp_path):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dejatui.blame.checkouts import base_name
 from dejatui.index import blocks, file_history
 from dejatui.index.file_history import Event
 from dejatui.index.library import Library
@@ -114,5 +115,8 @@ def _section(text: str, event: Event) -> str:
     sections = [section.partition("\n") for section in f"\n{text}".split("\n*** ")[1:]]
     likely = sections[event.ordinal : event.ordinal + 1] + sections
     only = sections[0][2] if len(sections) == 1 and not event.ordinal else ""
-    diff = next((diff for path, _, diff in likely if path == event.path), only)
+    # An imported event has its path on this machine, and the text has the path that was recorded.
+    own = sections[event.ordinal : event.ordinal + 1]
+    alike = next((diff for path, _, diff in own if base_name(path) == base_name(event.path)), only)
+    diff = next((diff for path, _, diff in likely if path == event.path), alike)
     return diff.partition("\n")[2] if diff.startswith(_MOVE_LINE) else diff

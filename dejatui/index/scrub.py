@@ -25,6 +25,7 @@ _LABELS = (
     "cwd",
     "project",
     "project_path",
+    "origin_project",
     "branch",
     "model",
     "side_title",

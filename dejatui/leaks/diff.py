@@ -28,10 +28,13 @@ class Hunk(NamedTuple):
 class Diff(NamedTuple):
     hunks: list[Hunk]
     has_source: bool
+    machine: str | None = None
 
     @property
     def source_label(self) -> str:
         held = {hunk.in_source for hunk in self.hunks}
+        if self.machine:
+            return f"the agent's own file is on {self.machine}, so only the stored side is shown"
         if not self.has_source:
             return "the agent's own file is gone, so only the stored side is shown"
         if True not in held:
@@ -58,7 +61,7 @@ def redaction_diff(library: Library, session: Session) -> Diff:
             in_source = one.fingerprint in (values or ())
             place = (message.role, one.time, one.message, one.start, context_of(one, message))
             hunks.append(Hunk(one.fingerprint, one.kind, *place, in_source, others[one.fingerprint]))
-    return Diff(hunks, values is not None)
+    return Diff(hunks, values is not None, session.machine)
 
 
 def reveal(library: Library, session: Session, hunk: Hunk) -> str | None:

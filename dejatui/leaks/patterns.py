@@ -26,7 +26,7 @@ class Effect(NamedTuple):
     @property
     def only_copies(self) -> list[Session]:
         """What is masked in these can never be read again."""
-        return [session for session in self.sessions if session.archived]
+        return [session for session in self.sessions if session.archived or session.machine]
 
     @property
     def summary(self) -> str:
