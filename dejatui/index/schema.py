@@ -1,6 +1,7 @@
 """The archive's tables."""
 
 from dejatui.index.note_schema import NOTE_TABLES
+from dejatui.index.reading_commands import MORE_THAN_READING
 from dejatui.text.versions import RULES_VERSION
 
 FORMAT = 1
@@ -116,6 +117,10 @@ CREATE TABLE commands (
 ) WITHOUT ROWID;
 
 CREATE INDEX moving_commands ON commands (ok) WHERE instr(text, 'mv ');
+-- For `how`, which would otherwise read and sort every command.
+CREATE INDEX successes ON commands (
+    text, iif(replayed, session << 32 | message, 0), time, replayed, result, ok
+) WHERE ok AND {MORE_THAN_READING};
 
 CREATE TABLE tokens (
     session INTEGER NOT NULL,
