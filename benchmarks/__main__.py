@@ -19,6 +19,7 @@ from benchmarks import (
     remedies,
     searching,
     shapes,
+    sweep,
     syncing,
     terminal,
 )
@@ -26,7 +27,7 @@ from benchmarks import (
 PARTS = (
     *("index", "truth", "commands", "blame", "lines", "fix", "typing", "terminal", "forget", "peers"),
     *("recall", "ctx", "context", "meaning", "stats", "sync", "notes"),
-    *("large", "database", "many"),
+    *("large", "database", "many", "sweep"),
 )
 
 
@@ -36,6 +37,9 @@ def main() -> None:
     parser.add_argument("--large-mb", type=int, default=3300, help="size for the part `large` (default 3300)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="the parts to run")
+    parser.add_argument(
+        "--shapes", nargs="*", choices=sweep.SHAPES, default=sweep.QUICK_SHAPES, help="for the part `sweep`"
+    )
     parser.add_argument("--locomo", type=Path, metavar="DIALOGS.json", help="also measure ranking on these")
     parser.add_argument(
         "--work", type=Path, default=bench.PROJECT / ".bench", help="where histories are kept"
@@ -47,7 +51,7 @@ def main() -> None:
     # Before any measurement replaces this process's environment, which pip may need.
     programs = bench.installed(work) if parts else work
     print("| What | Measured | Target | |\n|---|---|---|---|")
-    if set(parts) - {"lines", "context", "large", "database", "many"}:
+    if set(parts) - {"lines", "context", "large", "database", "many", "sweep"}:
         home, label = bench.generated_home(work, options.mb, seed), f"{options.mb / 1000:g} GB"
         if "index" in parts:
             indexing.first_index(home, programs, label)
@@ -93,6 +97,8 @@ def main() -> None:
         shapes.large_database(work, programs, seed)
     if "many" in parts:
         shapes.many_sessions(work, programs, seed)
+    if "sweep" in parts:
+        sweep.measure(work, programs, seed, options.shapes)
     if options.locomo:
         locomo.measure(options.locomo, work)
 

@@ -4,7 +4,6 @@ import json
 import os
 import random
 import statistics
-import subprocess
 import time
 from collections import Counter
 from pathlib import Path
@@ -13,6 +12,7 @@ from benchmarks import queries
 from benchmarks.bench import Home, milliseconds, percentile, report, report_ratio
 from benchmarks.make_chains import UNRELATED
 from benchmarks.make_history import ERRORS
+from benchmarks.mcp_client import McpClient
 from benchmarks.searching import FLOOR, RUNS
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
@@ -69,21 +69,8 @@ def _let_the_update_finish(home: Home, programs: Path) -> None:
 
 
 def _tools(home: Home, programs: Path, project: str, seed: int) -> None:
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    with subprocess.Popen([programs / "dejatui", "mcp"], env=home.environment, **pipes) as server:
-
-        def round_trip(method: str, **params) -> float:
-            start = time.perf_counter()
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}), file=server.stdin
-            )
-            result = json.loads(server.stdout.readline())["result"]
-            assert not result.get("isError"), result
-            return time.perf_counter() - start
-
-        report("MCP: from starting to the answer to `initialize`", milliseconds(round_trip("initialize")))
-        roots = {"roots": [{"uri": f"file://{project}"}]}
-        print(json.dumps({"jsonrpc": "2.0", "id": "roots", "result": roots}), file=server.stdin)
+    with McpClient(home, programs / "dejatui", project) as client:
+        report("MCP: from starting to the answer to `initialize`", milliseconds(client.start_seconds))
         texts = [text for kind in queries.by_kind(home, 10, seed).values() for text in kind]
         paths = [path for path in home.truth["edits"] if path.startswith(project + "/")]
         for label, name, calls, target in (
@@ -93,7 +80,7 @@ def _tools(home: Home, programs: Path, project: str, seed: int) -> None:
             ("", "blame", [{"path": path} for path in paths[:RUNS]], None),
             ("", "fix", [{"error": error.format(w="cache")} for error in ERRORS * 8], None),
         ):
-            times = [round_trip("tools/call", name=name, arguments=arguments) for arguments in calls]
+            times = [client.call(name, arguments) for arguments in calls]
             median = statistics.median(times)
             measured = f"{milliseconds(median)}; {milliseconds(percentile(times, 0.95))}"
             verdict = (milliseconds(target), median <= target) if target else ()

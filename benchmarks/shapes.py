@@ -26,8 +26,8 @@ def large_database(work: Path, programs: Path, seed: int) -> None:
     )
 
 
-def many_sessions(work: Path, programs: Path, seed: int) -> None:
-    home, world, paths = _empty_home(work, "many"), make_history.World(seed, projects=200), []
+def write_small_sessions(home: Home, seed: int) -> list[Path]:
+    world, paths = make_history.World(seed, projects=200), []
     for number in range(SMALL_SESSIONS):
         project, session = world.rng.choice(world.projects), str(uuid.UUID(int=world.rng.getrandbits(128)))
         when = (make_history.END - timedelta(minutes=10 * number)).isoformat()
@@ -43,6 +43,12 @@ def many_sessions(work: Path, programs: Path, seed: int) -> None:
         )
         paths[-1].parent.mkdir(parents=True, exist_ok=True)
         paths[-1].write_text("".join(json.dumps(record) + "\n" for record in records))
+    return paths
+
+
+def many_sessions(work: Path, programs: Path, seed: int) -> None:
+    home = _empty_home(work, "many")
+    paths = write_small_sessions(home, seed)
 
     def append(run: int, text: str) -> None:
         with paths[run].open("a") as file:

@@ -281,3 +281,13 @@ def test_any_text_is_a_valid_query(three_sessions, text):
     page = search(library, parse(text))
     assert page.hits or page.notes
     assert (complete(library, text) or text).startswith(text)
+
+
+def test_a_model_is_named_whole_or_else_in_part():
+    for model in ("gpt-5", "gpt-5-codex", "sonnet"):
+        reply = agent("done")
+        reply["message"]["model"] = model
+        claude(model, "deploy", reply)
+    assert found("deploy model:GPT-5") == ["gpt-5"]
+    assert sorted(found("model:gpt")) == ["gpt-5", "gpt-5-codex"]
+    assert found("!model:gpt") == ["sonnet"] and found("model:opus") == []

@@ -97,7 +97,7 @@ def test_a_subagents_work_goes_to_its_parent_wherever_it_ran():
     assert (summary.total.tokens, summary.subagents) == (Tokens(8, 8), (1, 6))
     assert [one.session_id for one in summary.files[0].members] == ["parent"]
     assert stats("project:elsewhere").total.amount == 0
-    assert lookups("file") == {"api/a.py": ("file:/work/api/a.py", 1, 0, 0)}
+    assert lookups("file") == {"api/a.py": ("file:/work/api/a.py", 0, 0, 0)}
 
 
 def test_a_subagent_with_no_parent_adds_work_but_no_session():
@@ -120,7 +120,7 @@ def test_tokens_go_to_the_model_that_spent_them():
         "big": (1, 0, Tokens(10, 1)),
         "small": (1, 3, Tokens(2, 3)),
     }
-    assert lookups("model")["big"] == ("agent:claude project:api since:2026-03-10 before:2026-03-11", 0, 0, 0)
+    assert lookups("model")["big"] == ("model:big", 0, 0, 0)
 
 
 def test_projects_of_one_name_stay_apart_and_each_is_found_alone():

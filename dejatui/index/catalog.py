@@ -20,6 +20,7 @@ Clause = tuple[str, list[str | int]]
 
 _TITLE = f"coalesce({TITLE_GIVEN}, nullif(opening, ''), '(no prompt)')"
 _COLUMNS = ", ".join(_TITLE if name == "title" else name for name in Session._fields)
+_MODELS = "SELECT session, model FROM tokens UNION ALL SELECT number, model FROM sessions"
 _FLAGS = {
     "secret": "secrets > 0",
     "pinned": "pinned",
@@ -167,6 +168,13 @@ class Catalog:
         """The names of those that sessions were imported from."""
         return [name for [name] in self._select("DISTINCT machine", "machine IS NOT NULL ORDER BY 1", [])]
 
+    def models(self) -> list[str]:
+        rows = self._db.execute(
+            f"SELECT DISTINCT used.model FROM ({_MODELS}) AS used JOIN sessions ON number = session "
+            f"WHERE used.model != '' AND {self.visible} ORDER BY 1"
+        )
+        return [self._veiled(name) for [name] in rows]
+
     def file_names(self, start: str, limit: int) -> list[str]:
         """The ends of touched paths that have a segment beginning with `start`."""
         rows = self._db.execute(
@@ -200,7 +208,7 @@ class Catalog:
         values: list[str | int] = []
         groups: dict[object, list[Condition]] = {}
         for condition in scope.conditions:
-            any_of = condition.field in ("agent", "project", "from") and not condition.negated
+            any_of = condition.field in ("agent", "project", "from", "model") and not condition.negated
             groups.setdefault(condition.field if any_of else condition, []).append(condition)
         for group in groups.values():
             clauses = [self._clause(condition) for condition in group]
@@ -221,7 +229,12 @@ class Catalog:
         if field == "file":
             touched = "SELECT number FROM files WHERE instr('/' || lower(replace(path, '\\', '/')), lower(?))"
             part = "/" + str(value).replace("\\", "/").removeprefix("./").lstrip("/")
-            return f"number IN (SELECT session FROM file_events WHERE file IN ({touched}))", [part]
+            return _with_parents(f"SELECT session FROM file_events WHERE file IN ({touched})"), [part] * 2
+        if field == "model":
+            known = [name for name in self.models() if str(value).lower() in name.lower()]
+            names = [name for name in known if name.lower() == str(value).lower()] or known
+            users = f"SELECT session FROM ({_MODELS}) WHERE model IN ({','.join('?' * len(names))})"
+            return _with_parents(users), [*names, *names]
         tests = {
             "agent": "harness = ?",
             "project_path": "project_path = ?",
@@ -252,6 +265,13 @@ class Catalog:
             return whole, [name, name]
         label = f"substr(project, iif(machine IS NULL, 1, {len(IMPORTED) + 1}))"
         return f"instr(lower({label}), lower(?))", [name]
+
+
+def _with_parents(numbers: str) -> str:
+    """What a subagent did counts for its parent. The query's parameters are needed twice."""
+    subagents = f"subagent AND parent_id NOT NULL AND number IN ({numbers})"
+    parents = f"SELECT harness, parent_id FROM sessions WHERE {subagents}"
+    return f"(number IN ({numbers}) OR (harness, session_id) IN ({parents}))"
 
 
 def _among(numbers: Iterable[int]) -> str:

@@ -9,7 +9,7 @@ LOCAL = "local"
 MACHINE_NAME = r"\w[\w.-]{0,63}"
 
 Field = Literal[
-    "agent", "project", "project_path", "file", "session", "among", "since", "before", "flag", "from"
+    "agent", "project", "project_path", "file", "session", "among", "since", "before", "flag", "from", "model"
 ]
 Flag = Literal["secret", "pinned", "archived", "junk", "subagent", "withdrawn"]
 

@@ -35,6 +35,8 @@ def _values(library: Library, name: str, begun: str) -> Sequence[str]:
         return library.catalog.projects()
     if name == "from":
         return [*library.catalog.machines(), LOCAL]
+    if name == "model":
+        return library.catalog.models()
     if name == "file":
         return sorted(library.catalog.file_names(begun, 20), key=len) if begun else ()
     fixed: dict[str, Sequence[str]] = {

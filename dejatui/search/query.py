@@ -11,7 +11,7 @@ from dejatui.sources.registry import readers
 from dejatui.text.fold import fold
 from dejatui.text.sanitise import sanitise
 
-FILTERS = ("agent", "project", "file", "in", "since", "before", "has", "is", "from")
+FILTERS = ("agent", "project", "file", "in", "since", "before", "has", "is", "from", "model")
 FLAGS = {"has": ("secret",), "is": ("pinned", "archived", "junk", "subagent", "withdrawn")}
 
 _ROLE_NAMES: dict[str, Role] = {
@@ -107,6 +107,8 @@ def _condition(name: str, value: str) -> Condition | None:
         return Condition("project", value)
     if name == "from":
         return Condition("from", value) if re.fullmatch(MACHINE_NAME, value) else None
+    if name == "model":
+        return Condition("model", value)
     if name == "file":
         return None if value.startswith("//") else Condition("file", value)
     if name in ("since", "before") and (when := moment(value)) is not None:

@@ -66,7 +66,8 @@ def by_model(ledger: Ledger) -> list[Row]:
         for model in {one.model, *one.tokens}:
             tokens = {model: one.tokens[model]} if model in one.tokens else {}
             shares[model].append(one._replace(messages=one.messages * (model == one.model), tokens=tokens))
-    return _ranked(total_of(model, work) for model, work in shares.items())
+    rows = _ranked(total_of(model, work) for model, work in shares.items())
+    return [row._replace(sought=filter_text("model", row.name)) if row.name else row for row in rows]
 
 
 def by_day(ledger: Ledger) -> list[Row]:

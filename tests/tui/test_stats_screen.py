@@ -5,7 +5,7 @@ from textual import events
 
 from dejatui.stats import recurring
 from tests.history import claude, ran
-from tests.test_stats import WORK, subagent
+from tests.test_stats import WORK, edited
 from tests.tui.user import use
 
 FAILURE = {"run": "pytest -q", "exit": 1, "output": "KeyError: '[/bold] kid'"}
@@ -74,15 +74,15 @@ def test_a_click_picks_a_table_or_a_day(three_sessions):
 
 
 def test_sessions_that_a_search_would_miss_are_listed():
-    claude("parent", "delegate the fix")
-    subagent("x", "parent", *WORK)
+    claude("first", "delegate the fix", *WORK)
+    claude("second", "rename it", ran("git mv a.py b.py", ""), *edited("/work/api/b.py"), day=1)
 
     async def scenario(user):
         await user.choose("stats")
         await user.press("h", "h", "enter")
         assert "A search would miss 1 of these" in user.screen
         await user.press("enter")
-        assert "delegate the fix" in user.lines[0]
+        assert "rename it" in user.lines[0]
 
     use(scenario)
 
