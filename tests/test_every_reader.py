@@ -164,8 +164,9 @@ def test_damage_never_crashes_the_reader(store, home):
         for damage, times in DAMAGES.items():
             for _ in range(max(1, 2 * times // max(2, len(files)))):
                 damage(path, rng)
-                reader.roots(), reader.side_files()
+                reader.side_files()
                 with suppress(OSError):
+                    reader.roots()
                     assert all(type(text) is str for pair in reader.titles().items() for text in pair)
                 for transcript in transcripts:
                     if reader.companions:

@@ -176,7 +176,7 @@ def test_openclaw_reads_transcripts_that_its_database_packed_away(home, table):
 @pytest.mark.parametrize(("harness", "path"), [("openclaw", openclaw.DATABASE), ("grok", ".grok/grok.db")])
 def test_an_unknown_schema_is_not_an_empty_store(home, harness, path):
     write_database(home / path, {"other": [{"x": 1}]})
-    with pytest.raises(OSError, match="unknown"):
+    with pytest.raises(OSError, match="know"):
         readers()[harness].members(str(home / path))
 
 

@@ -74,7 +74,10 @@ class Reader(NamedTuple):
     version: int
     """Raised when the same file would give other messages, so that stored sessions are read again."""
     roots: Callable[[], list[str]]
-    """Where this process's environment puts the store: folders to walk, or files. They need not exist."""
+    """Where this process's environment puts the store: folders to walk, or files. They need not exist.
+
+    Raises `OSError` if a file that lists them is damaged.
+    """
     transcripts: Callable[[str, list[str]], list[str]]
     """Given a folder and the names in it, the names that are transcripts or hold some."""
     read: Callable[[str, Cursor | None], Iterator[Batch]] | None = None

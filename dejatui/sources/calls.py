@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dejatui.model import FileEvent
 from dejatui.sources.files import resolve
+from dejatui.sources.mcp_names import DISPATCHERS, dispatched
 from dejatui.sources.patches import Change, change, marked, parse_patch, replacement, search_replace_diff
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.repair import decode
@@ -84,6 +85,16 @@ def as_write(arguments: Record, folder: str | None) -> Meaning:
     return [change("write", path, marked("+", first_text(arguments, CONTENT_KEYS)))] if path else None
 
 
+def as_addition(*keys: str) -> Interpreter:
+    """For an edit that gives no old text. Its new text, if it has any, is under one of `keys`."""
+
+    def interpret(arguments: Record, folder: str | None) -> Meaning:
+        path = named_path(arguments, folder)
+        return [change("edit", path, marked("+", first_text(arguments, keys)))] if path else None
+
+    return interpret
+
+
 def as_delete(arguments: Record, folder: str | None) -> Meaning:
     path = named_path(arguments, folder)
     return [change("delete", path, "")] if path else None
@@ -148,6 +159,8 @@ def record_call(
     """Returns the call's position. `arguments` may be JSON text; other text counts as `input`."""
     if type(arguments) is str and type(decoded := decode(arguments)) is dict:
         arguments = decoded
+    if tool in DISPATCHERS and type(arguments) is dict:
+        tool, arguments = dispatched(tool, arguments)
     meaning = None
     if interpret := tools.get(tool) or tools.get(tool.lower()):
         meaning = interpret(arguments if type(arguments) is dict else {"input": arguments}, folder)

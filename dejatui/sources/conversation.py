@@ -13,6 +13,9 @@ CALL_BLOCKS = ("tool_use", "toolCall", "tool-call")
 RESULT_BLOCKS = ("tool_result", "tool-result")
 THINKING_BLOCKS = ("thinking", "reasoning", "think")
 CALL_ID_KEYS = ("tool_use_id", "toolUseID", "toolCallId", "tool_call_id", "id")
+OWN_COMMAND_OPENING = "Search my earlier coding sessions for: "
+OWN_COMMAND_BODY = "\n\nUse the `recall` tool of the `dejatui`"
+"""Some agents store only what a slash command expands to, unmarked. Ours can be told by its words."""
 
 
 def output_text(content: object) -> str:
@@ -39,7 +42,12 @@ class Conversation:
 
     def prompt(self, text: str) -> None:
         """Text filed under the user's role."""
-        self.recorder.say("user", text.strip())
+        if text.startswith(OWN_COMMAND_OPENING) and OWN_COMMAND_BODY in text:
+            words = text.removeprefix(OWN_COMMAND_OPENING).partition(OWN_COMMAND_BODY)[0]
+            self.recorder.say("user", f"/deja {words}".strip())
+            self.recorder.say("system", text.strip())
+        else:
+            self.recorder.say("user", text.strip())
 
     def say(self, role: Role, text: object) -> None:
         if role == "user":

@@ -3,9 +3,9 @@
 import errno
 from typing import Any
 
-from dejatui.sources.files import open_regular
+from dejatui.sources.files import open_regular, refuse_utf16
 from dejatui.sources.repair import decode
-from dejatui.sources.values import Record, as_record
+from dejatui.sources.values import Record, as_record, as_text
 
 MAX_DOCUMENT_BYTES = 256 << 20
 MAX_SIDE_BYTES = 32 << 20
@@ -18,6 +18,7 @@ def read_bytes(path: str, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
         if size > limit:
             raise OSError(errno.EFBIG, f"Larger than {limit >> 20} MB", path)
         file.seek(0)
+        refuse_utf16(file)
         return file.read(size)
 
 
@@ -26,6 +27,14 @@ def read_document(path: str) -> Any:
     document = decode(read_bytes(path))
     if type(document) not in (dict, list):
         raise OSError(errno.EINVAL, "Half written, or not a JSON document", path)
+    return document
+
+
+def read_with_list(path: str, key: str) -> Record:
+    """A document whose messages are under `key`. One without them must not pass for an empty session."""
+    document = as_record(read_document(path))
+    if type(document.get(key)) is not list:
+        raise OSError(errno.EINVAL, f'It has no list of "{key}", so its format is unknown', path)
     return document
 
 
@@ -70,3 +79,9 @@ def decompress(packed: bytes) -> bytes:
     except zstandard.ZstdError as error:
         raise OSError(f"cannot decompress: {error}") from error
     return b"".join(pieces)
+
+
+def subagent_description(transcript: str) -> str | None:
+    """From the file that Claude Code and Qwen Code keep beside a subagent's transcript."""
+    meta = read_side_file(transcript.removesuffix(".jsonl") + ".meta.json")
+    return as_text(as_record(meta).get("description")).strip() or None

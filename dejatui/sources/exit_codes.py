@@ -1,4 +1,4 @@
-"""Finds the exit code that an agent wrote around a command's output."""
+"""Finds the exit code that an agent wrote around a command's output, and says what it means."""
 
 import re
 
@@ -19,3 +19,7 @@ def find_exit_code(output: str) -> int | None:
         return int(codes[-1])
     found = _STATUS.search(output, 0, max(output.rfind("\n", 0, MARGIN), 0))
     return int(found[1]) if found else None
+
+
+def succeeded(exit_code: int | None) -> bool | None:
+    return None if exit_code is None else exit_code == 0

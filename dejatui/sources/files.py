@@ -5,6 +5,7 @@ import ntpath
 import os
 import posixpath
 import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from io import BufferedReader, FileIO
 
 
@@ -15,6 +16,12 @@ def open_regular(path: str) -> BufferedReader:
         raw.close()
         raise OSError(errno.EINVAL, "Not a regular file", path)
     return BufferedReader(raw)
+
+
+def refuse_utf16(file: BufferedReader) -> None:
+    """PowerShell writes it. Repaired as UTF-8, it would lose all but its ASCII without a word."""
+    if file.peek(4).startswith((BOM_UTF16_LE, BOM_UTF16_BE, b'{\0"\0', b'\0{\0"')):
+        raise OSError(errno.EILSEQ, "Written in UTF-16; save it as UTF-8", file.name)
 
 
 def printable_path(path: str) -> str:

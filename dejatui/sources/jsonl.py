@@ -9,7 +9,7 @@ import orjson
 from xxhash import xxh3_64
 
 from dejatui.sources.base import Batch, Cursor, Facts, StartOver
-from dejatui.sources.files import open_regular
+from dejatui.sources.files import open_regular, refuse_utf16
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.repair import decode, salvage
 from dejatui.sources.values import Record
@@ -38,8 +38,7 @@ class Parser(Protocol):
 def read_batches(
     path: str, cursor: Cursor | None, make_parser: Callable[[str, dict[str, Any] | None], Parser]
 ) -> Iterator[Batch]:
-    with _open(path) as stream:
-        lines = _Lines(stream, seekable=not path.endswith(COMPRESSED))
+    with _open(path) as lines:
         if cursor:
             lines.resume(cursor)
         parser = make_parser(path, _copy(cursor.state) if cursor else None)
@@ -57,8 +56,7 @@ def read_batches(
 
 def read_records(path: str) -> Iterator[Record]:
     """The records of a file that is not a transcript."""
-    with _open(path) as stream:
-        lines = _Lines(stream, seekable=not path.endswith(COMPRESSED))
+    with _open(path) as lines:
         more = True
         while more:
             records: list[Record] = []
@@ -68,8 +66,7 @@ def read_records(path: str) -> Iterator[Record]:
 
 def feed_records(path: str, accept: Callable[[Record], None]) -> int:
     """Hands over every record of a log that must be replayed whole, and returns how many lines were lost."""
-    with _open(path) as stream:
-        lines = _Lines(stream, seekable=not path.endswith(COMPRESSED))
+    with _open(path) as lines:
         while lines.feed(accept):
             pass
     return lines.skipped
@@ -81,17 +78,18 @@ def _copy(state: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def _open(path: str) -> Iterator[BufferedReader]:
+def _open(path: str) -> Iterator["_Lines"]:
     with open_regular(path) as file:
         if not path.endswith(COMPRESSED):
-            yield file
+            refuse_utf16(file)
+            yield _Lines(file, seekable=True)
             return
         import zstandard
 
         try:
             unpacked: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             with BufferedReader(unpacked) as stream:
-                yield stream
+                yield _Lines(stream, seekable=False)
         except zstandard.ZstdError as error:
             raise OSError(f"cannot decompress {path}: {error}") from error
 

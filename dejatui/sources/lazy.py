@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-from dejatui.sources.base import Batch, Cursor, StartOver
+from dejatui.sources.base import Batch, Cursor, Member, StartOver
 
 Read = Callable[[str, Cursor | None], Iterator[Batch]]
 
@@ -17,6 +17,11 @@ def late(target: str) -> Callable[..., Any]:
         return getattr(import_module(module), name)(*arguments)
 
     return call
+
+
+def databases(members: str, is_database: Callable[[str], bool]) -> Callable[[str], list[Member] | None]:
+    """The `members` of a store that also has files of one session."""
+    return lambda path: late(members)(path) if is_database(path) else None
 
 
 def streamed(parser: str) -> Read:

@@ -74,6 +74,11 @@ class Recorder:
         name, shown = tool.strip() or "tool", render(arguments)
         return self.call("tool", tool, call_id, f"{name} {shown}" if shown else name)
 
+    def kind_of(self, call_id: str) -> Role | None:
+        """That of a call which is still open."""
+        call = self.open_calls.get(call_id)
+        return call[1] if call else None
+
     def close(self, call_id: str) -> Call | tuple[None, None]:
         """The call that a result answers, which is then no longer open."""
         return self.open_calls.pop(call_id, (None, None))

@@ -8,8 +8,8 @@ import orjson
 
 from dejatui.sources.values import Record
 
-SEARCH_BUDGET = 1 << 28
-"""Each false start costs up to the line's length, so the search for glued records is rationed."""
+MAX_FALSE_STARTS = 32
+"""Each object that a cut left open is one, and costs up to the line's length."""
 
 # Escaped backslashes and whole pairs are matched only to step over them.
 _SURROGATE = re.compile(
@@ -49,10 +49,11 @@ def salvage(line: bytes) -> tuple[list[Record], bool]:
 
 def _closing_record(text: str, position: int) -> list[Record]:
     """A writer that was killed mid-line leaves the next record glued to the stump."""
-    for _ in range(max(16, SEARCH_BUDGET // len(text))):
-        if not (start := _OBJECT_START.search(text, position)):
-            break
-        record, position = _object_at(text, start.start()) or ({}, start.start() + 1)
+    false_starts = 0
+    while false_starts < MAX_FALSE_STARTS and (start := _OBJECT_START.search(text, position)):
+        found = _object_at(text, start.start())
+        false_starts += not found
+        record, position = found or ({}, start.start() + 1)
         if position == len(text):
             return [record]
     return []

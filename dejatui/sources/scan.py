@@ -43,6 +43,10 @@ def _blaming(reader: Reader, problems: list[Problem]) -> Iterator[None]:
     """One reader's fault, perhaps a plug-in's, must not stop the others."""
     try:
         yield
+    except OSError as error:
+        problems.append(
+            Problem(error.filename or reader.label, error.strerror or "unreadable", reader.harness)
+        )
     except Exception as error:
         problems.append(
             Problem(reader.label, f"its reader failed with {type(error).__name__}", reader.harness)

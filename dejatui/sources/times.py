@@ -40,6 +40,14 @@ def parse_time(value: object) -> int | None:
     return None
 
 
+def parse_local_time(value: object) -> int | None:
+    """For the agents that write the wall clock, with no zone."""
+    try:
+        return parse_time(_from_iso(value).timestamp() if type(value) is str else value)
+    except (ValueError, OverflowError):
+        return parse_time(value)
+
+
 def _from_digits(value: str) -> int | None:
     try:
         return parse_time(float(value))

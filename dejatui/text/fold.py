@@ -5,13 +5,14 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from dejatui.text.sanitise import unusual_characters
 
 Span = tuple[int, int]
 
 _ACCENTS = "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]"
+_LONGEST_RUN = 32
 _CJK_RANGES = (
     ("\u3005", "\u3007"),
     ("\u3040", "\u30ff"),
@@ -57,6 +58,14 @@ def space_out_cjk(folded: str) -> str:
 
 
 def _fold_unicode(text: str) -> str:
+    """Normalising sorts each run of combining marks in quadratic time, so long runs are done in pieces."""
+    # These two count as letters, and decompose to marks.
+    text = text.replace("\uff9e", "\u3099").replace("\uff9f", "\u309a")
+    cuts = [run.end() for run in _long_runs().finditer(text)] if len(text) > _LONGEST_RUN else []
+    return "".join(_normalised(text[start:end]) for start, end in pairwise([0, *cuts, len(text)]))
+
+
+def _normalised(text: str) -> str:
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", _accents().sub("", decomposed))
 
@@ -64,12 +73,18 @@ def _fold_unicode(text: str) -> str:
 @cache
 def _folded_length(character: str) -> int:
     joins_the_last = "\u1160" <= character <= "\u11ff" or character in "\u3099\u309a\uff9e\uff9f"
-    return 0 if joins_the_last else len(_fold_unicode(character))
+    return 0 if joins_the_last else len(_normalised(character))
 
 
 @cache
 def _accents() -> re.Pattern[str]:
     return re.compile(_ACCENTS)
+
+
+@cache
+def _long_runs() -> re.Pattern[str]:
+    """No combining mark is a word character, an arrow or a box line."""
+    return re.compile(rf"[^\0-\x7f\u2190-\u2bff\w]{{{_LONGEST_RUN}}}")
 
 
 @cache

@@ -223,7 +223,11 @@ RULES: tuple[Rule, ...] = (
         _is_argument,
     ),
     _rule("password", r"echo [^\n|]+\| ?(?:sudo )?chpasswd", rf"echo {QUOTE}?[\w.-]+:({_SHELL_WORD})"),
-    _rule("password", "htpasswd -", rf"htpasswd (?:-\w+ )*?-\w*b\w* (?:-\w+ )*\S+ \S+ {_ARGUMENT}"),
+    _rule(
+        "password",
+        "htpasswd -",
+        rf"htpasswd (?:-\w+ ){{0,8}}?-(?=\w*b)\w+ (?:-\w+ ){{0,8}}\S+ \S+ {_ARGUMENT}",
+    ),
     _rule("password", r":5432:[\w*-]+:[\w-]+:", rf":5432:[\w*-]+:[\w-]+:({_SHELL_WORD})"),
     _rule("password", r"""[aA]uth=?\(["']""", rf"""\w+=?\(["'][^"'\n]{{0,80}}["'], ?(?=["']){_ARGUMENT}"""),
     secret_labels.RULE,

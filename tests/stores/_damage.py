@@ -9,7 +9,9 @@ import zstandard
 
 from tests.reading import WRONG_VALUES, encode
 
-WRONG_CELLS = [None, -1, 1.5, "", "x", "[]", "null", b"\xff\x00"]
+WRONG_CELLS = [None, -1, 1.5, "", "x", "[]", "null", b"\xff\x00", 2**63 - 1, 1e308, "a\0b", "[" * 5000]
+MISSING, NESTED, DIGITS = object(), "<nested>", "<digits>"
+EXTREME_VALUES = [MISSING, MISSING, MISSING, NESTED, DIGITS, 1e308, float("nan"), 2**63, "9" * 5000, "a\0/.."]
 
 
 def truncate(path, rng: random.Random):
@@ -28,30 +30,62 @@ def empty(path, rng: random.Random):
     path.write_bytes(b"")
 
 
-def mistype(path, rng: random.Random):
-    """Replaces a few values, in JSON, JSONL or SQLite, by ones of other types."""
-    content = path.read_bytes()
-    if content.startswith(b"SQLite format 3"):
-        _mistype_cells(path, rng)
-    elif content.startswith(zstandard.FRAME_HEADER):
-        with zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True) as stream:
-            path.write_bytes(zstandard.compress(_mistype_json(stream.read(), rng) or b""))
+def mistype(path, rng: random.Random, most=1000):
+    """Replaces a few values, in JSON, JSONL or SQLite, by ones of other types or extreme ones."""
+    if path.read_bytes().startswith(b"SQLite format 3"):
+        _mistype_cells(path, rng, most)
     else:
-        path.write_bytes(_mistype_json(content, rng) or content)
+        _rewrite(path, lambda content: _mistype_json(content, rng, most) or content)
 
 
-def _mistype_json(content, rng):
+def spoil_one_value(path, rng: random.Random):
+    mistype(path, rng, most=1)
+
+
+def spoil_one_line(path, rng: random.Random):
+    """Cuts, drops, repeats or moves a line of a log, or glues it to the next."""
+
+    def spoil(content):
+        lines = content.splitlines(keepends=True)
+        line = lines.pop(at := rng.randrange(len(lines)))
+        stump = line[: rng.randrange(len(line))]
+        lines.insert(
+            *rng.choice([(at, stump), (at, stump + b"\n"), (at, line * 2), (at + 1, line), (0, b"")])
+        )
+        return b"".join(lines)
+
+    if path.name.endswith((".jsonl", ".zst", ".zstd", ".md", ".txt")):
+        _rewrite(path, spoil)
+
+
+def _rewrite(path, change):
+    content = path.read_bytes()
+    if content.startswith(zstandard.FRAME_HEADER):
+        with zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True) as stream:
+            path.write_bytes(zstandard.compress(change(stream.read())))
+    elif content:
+        path.write_bytes(change(content))
+
+
+def _mistype_json(content, rng, most):
     for pieces in ([content], content.splitlines()):
         try:
             records = [json.loads(piece) for piece in pieces]
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
         places = list(_places(records))
-        for node, key in rng.sample(places, min(len(places), 1 + len(places) // 40)):
+        for node, key in rng.sample(places, min(len(places), 1 + len(places) // 40, most)):
             inner = node[key][:1] in ("{", "[") if isinstance(node[key], str) else False
-            spoiled = inner and rng.random() < 0.7 and _mistype_json(node[key], rng)
-            node[key] = spoiled.decode() if spoiled else rng.choice(WRONG_VALUES)
-        return encode(records)
+            spoiled = inner and rng.random() < 0.7 and _mistype_json(node[key], rng, most)
+            node[key] = spoiled.decode() if spoiled else rng.choice(WRONG_VALUES + EXTREME_VALUES)
+            if node[key] is MISSING:
+                node[key] = None
+                if isinstance(node, dict):
+                    del node[key]
+        # Python's encoder would refuse these two.
+        depth = rng.choice([500, 1010])
+        spoiled = encode(records).replace(f'"{NESTED}"'.encode(), b"[" * depth + b"]" * depth)
+        return spoiled.replace(f'"{DIGITS}"'.encode(), b"9" * 5000)
     return None
 
 
@@ -62,7 +96,7 @@ def _places(node):
             yield from _places(node[key])
 
 
-def _mistype_cells(path, rng):
+def _mistype_cells(path, rng, most):
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA synchronous = OFF")
         cells = []
@@ -70,8 +104,10 @@ def _mistype_cells(path, rng):
             rows = database.execute(f'SELECT rowid, * FROM "{table}"')
             columns = [column for column, *_ in rows.description[1:]]
             cells += [(table, key, *cell) for key, *row in rows for cell in zip(columns, row, strict=True)]
-        for table, key, column, value in rng.sample(cells, min(len(cells), 2 + len(cells) // 20)):
-            spoiled = isinstance(value, str | bytes) and rng.random() < 0.8 and _mistype_json(value, rng)
+        for table, key, column, value in rng.sample(cells, min(len(cells), 2 + len(cells) // 20, most)):
+            spoiled = (
+                isinstance(value, str | bytes) and rng.random() < 0.8 and _mistype_json(value, rng, most)
+            )
             wrong = spoiled.decode() if spoiled else rng.choice(WRONG_CELLS)
             # What the schema forbids cannot be in a store.
             with suppress(sqlite3.IntegrityError):

@@ -19,6 +19,7 @@ _VERDICT = re.compile(
 )
 _FAILURE = re.compile(r"## SearchReplaceNoExactMatch: .* lines in (.+)|UnifiedDiff\w+: (\S+) .*")
 _OTHERS_APPLIED = re.compile(r"# The other \d+ SEARCH/REPLACE blocks? were applied successfully\.")
+_DEEPEST = 32
 _AFTER_FAILURES = ("The SEARCH section must exactly match", "Commit ", "Tokens: ")
 
 
@@ -38,15 +39,36 @@ class Verdict(NamedTuple):
     diff: str = ""
     """Of the one block that it is about. Otherwise it is about the whole file."""
 
-    def covers(self, proposal: Proposal) -> bool:
-        if self.diff:
-            return self.diff.split() == proposal.diff.split() and self._names(proposal.name)
-        return self._names(proposal.name)
 
-    def _names(self, name: str) -> bool:
-        """aider accepts a file's bare name, and a name with made-up folders before it."""
-        ours, theirs = ("/" + posixpath.normpath(one.replace("\\", "/")) for one in (self.path, name))
-        return not self.path or ours.endswith(theirs) or theirs.endswith(ours)
+class Verdicts:
+    """Finds the verdict on a proposal. aider accepts a bare name, and one with made-up folders before it."""
+
+    def __init__(self, verdicts: list[Verdict]) -> None:
+        self._on_the_others = next((one for one in verdicts if not one.path), None)
+        self._by_path: dict[tuple[str, str], Verdict] = {}
+        self._by_ending: dict[tuple[str, str], Verdict] = {}
+        for verdict in verdicts:
+            if verdict.path:
+                endings, block = _endings(verdict.path), " ".join(verdict.diff.split())
+                self._by_path.setdefault((endings[0], block), verdict)
+                for ending in endings:
+                    self._by_ending.setdefault((ending, block), verdict)
+
+    def on(self, proposal: Proposal) -> Verdict | None:
+        """A block's own failure comes first, then a verdict on the very name, then one on a like name."""
+        endings = _endings(proposal.name)
+        for block in (" ".join(proposal.diff.split()), ""):
+            found = [self._by_path.get((ending, block)) for ending in endings]
+            found.insert(1, self._by_ending.get((endings[0], block)))
+            if verdict := next(filter(None, found), None):
+                return verdict
+        return self._on_the_others if proposal.name and proposal.action == "edit" else None
+
+
+def _endings(path: str) -> list[str]:
+    """Such as `a/b`, and then `b`."""
+    parts = posixpath.normpath(path.replace("\\", "/")).lstrip("/").rsplit("/", _DEEPEST)
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def split_verdicts(notices: list[str]) -> tuple[list[Verdict], list[str]]:

@@ -3,10 +3,8 @@
 import errno
 import os
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
 from functools import lru_cache
 from hashlib import sha1
 from typing import NamedTuple
@@ -19,7 +17,7 @@ from dejatui.sources.base import Batch, Facts, Member
 from dejatui.sources.documents import read_bytes
 from dejatui.sources.files import open_regular, printable_path
 from dejatui.sources.scan import stamp_of
-from dejatui.sources.times import parse_time
+from dejatui.sources.times import parse_local_time
 from dejatui.sources.whole import whole_batches
 
 _HEADER = re.compile(rb"\n# aider chat started at ([^\r\n]*)")
@@ -66,14 +64,12 @@ def read_launch(path: str, key: str) -> Iterator[Batch]:
 def _launches(path: str, _stamp: int) -> dict[str, Launch]:
     """By start time, which survives trimming the file. Cached, or each launch would read all of it."""
     content = read_bytes(path)
-    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        raise OSError(errno.EILSEQ, "Written in UTF-16; save it as UTF-8", path)
     first = 3 if content.startswith(b"\xef\xbb\xbf") else 0
     # The added newline lets a header on the first line match, and shifts offsets by one.
     headers = list(_HEADER.finditer(b"\n" + content[first:]))
     starts = [first, *(first + header.end() - 1 for header in headers)]
     ends = [*(first + header.start() for header in headers), len(content)]
-    times = [None, *(_local_time(header[1]) for header in headers)]
+    times = [None, *(parse_local_time(header[1].decode(errors="replace").strip()) for header in headers)]
     names = [
         "start",
         *(re.sub(rb"[^0-9T]", b"", header[1].strip().replace(b" ", b"T")).decode() for header in headers),
@@ -85,10 +81,3 @@ def _launches(path: str, _stamp: int) -> dict[str, Launch]:
             key = name if seen[name] == 1 else f"{name}-{seen[name]}"
             launches[key] = Launch(start, end, time, xxh3_64_intdigest(body), ordinal)
     return launches
-
-
-def _local_time(written: bytes) -> int | None:
-    try:
-        return parse_time(datetime.fromisoformat(written.decode().strip()).timestamp())
-    except (ValueError, OverflowError):
-        return None

@@ -2,7 +2,7 @@
 
 import re
 
-from dejatui.sources.aider.edits import Proposal, Verdict, proposals, split_verdicts
+from dejatui.sources.aider.edits import Verdict, Verdicts, proposals, split_verdicts
 from dejatui.sources.aider.passages import passages
 from dejatui.sources.files import resolve
 from dejatui.sources.patches import change
@@ -49,7 +49,7 @@ class LaunchParser:
                 self._notices(others)
             elif not at or found[at - 1][0] != "reply":
                 verdicts, others = split_verdicts(lines)
-                self._judge([], verdicts)
+                self._judge({}, verdicts)
                 self._notices(others)
 
     def _typed(self, text: str) -> None:
@@ -79,21 +79,22 @@ class LaunchParser:
             recorder.say("thinking", thought.strip())
         text = _THINKING.sub("", text)
         self._echo, self._call = text.split(), None
-        lines, said, judged = text.split("\n"), 0, []
+        lines, said, given = text.split("\n"), 0, Verdicts(verdicts)
+        judged: dict[Verdict, list[int]] = {}
         for proposal in proposals(lines) if verdicts else ():
-            if verdict := _verdict_on(proposal, verdicts):
+            if verdict := given.on(proposal):
                 recorder.say("assistant", "\n".join(lines[said : proposal.start]).strip())
                 said = proposal.end
                 path = resolve(verdict.path or proposal.name, self.folder)
                 position = recorder.edit("edit", "", [change(proposal.action, path, proposal.diff)])
-                judged.append((position, verdict))
+                judged.setdefault(verdict, []).append(position)
         recorder.say("assistant", "\n".join(lines[said:]).strip())
         self._judge(judged, verdicts)
 
-    def _judge(self, judged: list[tuple[int, Verdict]], verdicts: list[Verdict]) -> None:
+    def _judge(self, judged: dict[Verdict, list[int]], verdicts: list[Verdict]) -> None:
         """Gives each edit its result. A file that changed in some unrecognised way gets an empty edit."""
         for verdict in verdicts:
-            positions = [position for position, its in judged if its is verdict]
+            positions = judged.pop(verdict, [])
             if not positions and verdict.path:
                 edit = change("edit", resolve(verdict.path, self.folder), verdict.diff)
                 positions = [self.recorder.edit("edit", "", [edit])]
@@ -130,13 +131,3 @@ class LaunchParser:
         usage = {kind: round(float(digits.replace(",", "")) * _SCALES[unit]) for digits, unit, kind in counts}
         fields = ("sent", "received", "cache hit", "cache write")
         self.tokens.add_fields(self.model, usage, fields, input_has_cache=True)
-
-
-def _verdict_on(proposal: Proposal, verdicts: list[Verdict]) -> Verdict | None:
-    """A block's own failure comes first, then a verdict on the very name, then one on a like name."""
-    covering = [
-        verdict
-        for verdict in verdicts
-        if verdict.covers(proposal) and (verdict.path or (proposal.name and proposal.action == "edit"))
-    ]
-    return min(covering, key=lambda one: (not one.diff, one.path != proposal.name), default=None)

@@ -1,6 +1,7 @@
 """Tells apart a launch's three voices: the person's `#### ` lines, aider's `> ` lines, and the model's."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -12,6 +13,7 @@ Passage = tuple[Voice, list[str]]
 
 _HARD_BREAK = "  "
 _MARKED_LINE = re.compile(r"^(?:>|####)(?: .*)?  $", re.MULTILINE)
+_NEVER_IN_A_NOTICE = ("#### ", "> Tokens: ")
 _AFTER_A_REPLY = ("> Tokens: ", "> Applied edit to ")
 
 
@@ -35,6 +37,9 @@ def _by_endings(lines: list[str]) -> Iterator[tuple[Voice, str]]:
     """Two spaces end what aider wrote, and not the model's own headings and quotations."""
     at, previous = 0, "notices"
     has_replies = False
+    stops = [
+        place for place, line in enumerate(lines) if line.endswith(_HARD_BREAK) and _is_stop(lines, place)
+    ]
     while at < len(lines):
         line, end = lines[at], at + 1
         voice, content = _marked(line)
@@ -43,7 +48,7 @@ def _by_endings(lines: list[str]) -> Iterator[tuple[Voice, str]]:
             if voice == "notices" and (
                 previous != "reply" or not has_replies or line.startswith(_AFTER_A_REPLY)
             ):
-                end = _end_of_notice(lines, at)
+                end = _end_of_notice(lines, at, stops)
                 content = "\n".join([content, *lines[at + 1 : end]]).rstrip()
             elif voice != "typed" or previous != "typed":
                 voice, content = "reply", line
@@ -52,16 +57,19 @@ def _by_endings(lines: list[str]) -> Iterator[tuple[Voice, str]]:
         at, previous = end, voice
 
 
-def _end_of_notice(lines: list[str], start: int) -> int:
+def _is_stop(lines: list[str], at: int) -> bool:
+    """Whether a line with two spaces at its end closes a notice, or shows that it was never closed."""
+    following = lines[at + 1] if at + 1 < len(lines) else ""
+    return lines[at].startswith(_NEVER_IN_A_NOTICE) or bool(
+        lines[at][-3:-2].strip() and following[:1] in ("", ">")
+    )
+
+
+def _end_of_notice(lines: list[str], start: int, stops: list[int]) -> int:
     """A notice of several lines has its mark on the first alone, and the two spaces on the last."""
-    for at in range(start + 1, len(lines)):
-        line = lines[at]
-        if line.endswith(_HARD_BREAK):
-            if line.startswith(("#### ", "> Tokens: ")):
-                break
-            following = lines[at + 1] if at + 1 < len(lines) else ""
-            if line[-3:-2].strip() and following[:1] in ("", ">"):
-                return start + 1 if at == start + 1 and line.startswith("> ") else at + 1
+    place = bisect_right(stops, start)
+    if place < len(stops) and not lines[at := stops[place]].startswith(_NEVER_IN_A_NOTICE):
+        return start + 1 if at == start + 1 and lines[at].startswith("> ") else at + 1
     return next((at for at in range(start + 1, len(lines)) if not lines[at]), len(lines))
 
 

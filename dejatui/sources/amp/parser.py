@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from dejatui.model import Role
 from dejatui.sources.base import Batch, Facts
-from dejatui.sources.calls import COMMON_TOOLS, Meaning, named_path
+from dejatui.sources.calls import COMMON_TOOLS, as_addition, named_path
 from dejatui.sources.conversation import Conversation, output_text
-from dejatui.sources.documents import read_document
+from dejatui.sources.documents import read_with_list
 from dejatui.sources.files import printable_path, resolve
 from dejatui.sources.patches import Change, change, unified_hunks
 from dejatui.sources.times import parse_time
@@ -21,9 +21,7 @@ OUTCOMES = {"done": True, "error": False, "cancelled": False, "rejected-by-user"
 
 
 def read(path: str) -> Iterator[Batch]:
-    thread = as_record(read_document(path))
-    if type(thread.get("messages")) is not list:
-        raise OSError("it has no list of messages, so its format is unknown")
+    thread = read_with_list(path, "messages")
     start = as_record(as_record(thread.get("env")).get("initial"))
     tree = as_record(next(iter(as_list(start.get("trees"))), None))
     uri = as_text(tree.get("uri"))
@@ -50,13 +48,8 @@ def read(path: str) -> Iterator[Batch]:
     return whole_batches(recorder, facts)
 
 
-def _as_undo(arguments: Record, folder: str | None) -> Meaning:
-    path = named_path(arguments, folder)
-    return [change("edit", path, "")] if path else None
-
-
 class _AmpTalk(Conversation):
-    tools = COMMON_TOOLS | {"undo_edit": _as_undo, "shell_command": COMMON_TOOLS["bash"]}
+    tools = COMMON_TOOLS | {"undo_edit": as_addition(), "shell_command": COMMON_TOOLS["bash"]}
 
     def __init__(self, folder: str | None) -> None:
         super().__init__(folder=folder)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dejatui.sources.calls import named_path
 from dejatui.sources.conversation import Conversation
 from dejatui.sources.patches import Change, change, unified_hunks
+from dejatui.sources.recorder import MAX_OPEN_CALLS
 from dejatui.sources.repair import decode
 from dejatui.sources.tags import inside, without
 from dejatui.sources.times import parse_time
@@ -100,7 +101,7 @@ class TranscriptTalk(Conversation):
         applied: Sequence[Change] = (),
     ) -> None:
         text = _TIMES.sub("", as_text(content)).strip()
-        _, kind = self.recorder.open_calls.get(as_text(call_id), (None, None))
+        kind = self.recorder.kind_of(as_text(call_id))
         if text.startswith("Encountered error"):
             ok = False
         elif kind == "command" and (status := _STATUS.search(text[:STATUS_MARGIN].partition("Output:")[0])):
@@ -116,7 +117,7 @@ class TranscriptTalk(Conversation):
 
     def _output(self, kind: str, text: str, ok: bool | None) -> None:
         tools = ANSWERED_TOOLS.get(kind)
-        suited = [call for call in self._waiting if tools is None or call.tool in tools]
+        suited = [call for call in self._waiting[:MAX_OPEN_CALLS] if tools is None or call.tool in tools]
         if not suited:
             self.result("", text, ok)
             return

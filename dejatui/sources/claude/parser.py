@@ -9,7 +9,7 @@ from dejatui.sources.base import Facts, StartOver
 from dejatui.sources.claude.prompts import split_prompt, unwrapped, without_reminders
 from dejatui.sources.claude.tools import record_call, record_result
 from dejatui.sources.claude.usage import Usage
-from dejatui.sources.documents import read_side_file
+from dejatui.sources.documents import subagent_description
 from dejatui.sources.files import printable_path
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.times import parse_time
@@ -55,18 +55,20 @@ class ClaudeParser:
         self.missed_uuids = bool(state and state["has_uuids"])
         """Whether there are records that only a read from the start would see."""
         self.uuid_hashes = array("q")
+        self.summarisable: set[int] = set()
+        """The hashes move here when a summary asks, since most files have none and a set is larger."""
 
         *folders, name = printable_path(path).split(os.sep)
         stem = name.removesuffix(".jsonl") or name
         self.subagent = stem.startswith("agent-") and stem != "agent-"
         self.session_id = stem.removeprefix("agent-") if self.subagent else stem
-        self.description = _description(path) if self.subagent else None
+        self.description = subagent_description(path) if self.subagent else None
         nested = self.subagent and "subagents" in folders[1:]
         self.enclosing_id = folders[-2 - folders[::-1].index("subagents")] if nested else None
 
     def state(self) -> dict[str, Any]:
         state = {name: getattr(self, name) for name in self.REMEMBERED}
-        state["has_uuids"] = self.missed_uuids or bool(self.uuid_hashes)
+        state["has_uuids"] = self.missed_uuids or bool(self.uuid_hashes or self.summarisable)
         return state | {"recorder": self.recorder.state(), "usage": self.usage.state()}
 
     def facts(self) -> Facts:
@@ -213,7 +215,9 @@ class ClaudeParser:
     def _feed_summary(self, leaf: str, summary: str) -> None:
         if not (leaf and summary) or self.custom_title or self.ai_title:
             return
-        if hash(leaf) in reversed(self.uuid_hashes):
+        self.summarisable.update(self.uuid_hashes)
+        del self.uuid_hashes[:]
+        if hash(leaf) in self.summarisable:
             self.summary = summary
         elif self.missed_uuids:
             raise StartOver
@@ -256,8 +260,3 @@ class ClaudeParser:
         named = as_text(record.get("sessionId"))
         foreign = named != self.session_id and _UUID.fullmatch(named) and _UUID.fullmatch(self.session_id)
         return named if foreign else None
-
-
-def _description(path: str) -> str | None:
-    meta = read_side_file(path.removesuffix(".jsonl") + ".meta.json")
-    return as_text(as_record(meta).get("description")).strip() or None

@@ -5,16 +5,12 @@ import re
 from dejatui.sources import calls
 from dejatui.sources.claude.prompts import REMINDER_START, without_reminders
 from dejatui.sources.files import resolve
-from dejatui.sources.patches import Change, change, lay_out, marked, whole_file
+from dejatui.sources.mcp_names import mcp_name
+from dejatui.sources.patches import Change, change, lay_out, whole_file
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.values import Record, as_count, as_list, as_text, text_parts
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?[0-9]{1,10})\b")
-
-
-def _as_cell_edit(arguments: Record, folder: str | None) -> calls.Meaning:
-    path = calls.named_path(arguments, folder)
-    return [change("edit", path, marked("+", as_text(arguments.get("new_source"))))] if path else None
 
 
 TOOLS: calls.Tools = {
@@ -25,7 +21,7 @@ TOOLS: calls.Tools = {
     "Edit": calls.as_edit,
     "MultiEdit": calls.as_edit,
     "Write": calls.as_write,
-    "NotebookEdit": _as_cell_edit,
+    "NotebookEdit": calls.as_addition("new_source"),
 }
 
 
@@ -42,6 +38,7 @@ def record_call(recorder: Recorder, block: Record, folder: str | None) -> None:
             del arguments["file_path"]
             recorder.read(tool, call_id, resolve(path, folder), arguments)
             return
+    tool = mcp_name(as_text(block.get("server_name")), tool)
     calls.record_call(recorder, tool, call_id, arguments, folder, TOOLS)
 
 

@@ -2,9 +2,18 @@
 
 import re
 
-from dejatui.sources.calls import COMMON_TOOLS, Meaning, Reading, as_edit, as_read, as_write, named_path
+from dejatui.sources.calls import (
+    COMMON_TOOLS,
+    Meaning,
+    Reading,
+    as_addition,
+    as_edit,
+    as_read,
+    as_write,
+    named_path,
+)
 from dejatui.sources.files import resolve
-from dejatui.sources.patches import change, marked, replacement, search_replace_diff
+from dejatui.sources.patches import change, replacement, search_replace_diff
 from dejatui.sources.tags import inside, split_tagged
 from dejatui.sources.values import Record, as_list, as_record, as_text
 
@@ -63,11 +72,6 @@ def _as_diffs(arguments: Record, folder: str | None) -> Meaning:
     return changes or as_edit(arguments, folder)
 
 
-def _as_insertion(arguments: Record, folder: str | None) -> Meaning:
-    path = named_path(arguments, folder)
-    return [change("edit", path, marked("+", as_text(arguments.get("content"))))] if path else None
-
-
 def _as_search_and_replace(arguments: Record, folder: str | None) -> Meaning:
     pairs = [as_record(one) for one in as_list(arguments.get("operations")) or [arguments]]
     diffs = [replacement(as_text(one.get("search")), as_text(one.get("replace"))) for one in pairs]
@@ -79,7 +83,7 @@ def _as_search_and_replace(arguments: Record, folder: str | None) -> Meaning:
 TOOLS = COMMON_TOOLS | {
     "read_file": _as_reads,
     "apply_diff": _as_diffs,
-    "insert_content": _as_insertion,
+    "insert_content": as_addition("content"),
     "search_and_replace": _as_search_and_replace,
     "new_rule": as_write,
 }

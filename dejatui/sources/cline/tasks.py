@@ -8,6 +8,7 @@ from dejatui.sources.cline.task_tools import SPEECH, TOOLS, outcome
 from dejatui.sources.cline.xml_calls import parameters, split_calls
 from dejatui.sources.conversation import Conversation, output_text
 from dejatui.sources.documents import embedded_record, read_document
+from dejatui.sources.recorder import MAX_OPEN_CALLS
 from dejatui.sources.tags import inside, split_tagged
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_list, as_record, as_text, render, text_parts
@@ -108,7 +109,7 @@ class TaskConversation(Conversation):
                 self.recorder.say("system" if prompted or rest.startswith(INJECTED) else "user", rest)
 
     def _xml_call(self, tool: str) -> str:
-        call_id = next((one for one in self._xml_calls if self._tool_names[one] == tool), "")
+        call_id = next((one for one in self._xml_calls[:MAX_OPEN_CALLS] if self._tool_names[one] == tool), "")
         if call_id:
             self._xml_calls.remove(call_id)
         return call_id

@@ -2,6 +2,7 @@
 
 import re
 
+from dejatui.sources.exit_codes import succeeded
 from dejatui.sources.repair import decode
 from dejatui.sources.values import as_integer, as_record, render, text_parts
 
@@ -39,7 +40,7 @@ def parse_output(output: object) -> Output:
 def _from_record(record: dict[str, object], source: str = "") -> Output:
     if type(text := record.get("output")) is str and record.keys() <= _WRAPPER_KEYS:
         code = as_integer(as_record(record.get("metadata")).get("exit_code"))
-        return text, code, None, None if code is None else code == 0
+        return text, code, None, succeeded(code)
     if type(success := record.get("success")) is bool and record.keys() == {"content", "success"}:
         return render(record["content"]), None, None, success
     # Other JSON is shown as it came, unless escapes would hide its text from a search.

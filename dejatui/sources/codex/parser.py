@@ -8,6 +8,7 @@ from dejatui.sources.base import Facts
 from dejatui.sources.codex.tools import Tools, parse_arguments
 from dejatui.sources.codex.usage import Usage
 from dejatui.sources.files import printable_path
+from dejatui.sources.mcp_names import mcp_name
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_count, as_list, as_record, as_text, digest, render, text_parts
@@ -181,9 +182,9 @@ class CodexParser:
         self.has_replied = True
         if kind == "function_call":
             arguments = parse_arguments(item.get("arguments"))
-            self.tools.call(as_text(item.get("name")), call_id, arguments, self.turn_cwd)
+            self.tools.call(_tool_name(item), call_id, arguments, self.turn_cwd)
         elif kind == "custom_tool_call":
-            self.tools.call(as_text(item.get("name")), call_id, item.get("input"), self.turn_cwd)
+            self.tools.call(_tool_name(item), call_id, item.get("input"), self.turn_cwd)
         elif kind == "message":
             recorder.say("assistant", "\n".join(text_parts(item.get("content"))))
         elif kind == "reasoning":
@@ -220,6 +221,8 @@ class CodexParser:
             self.tools.command_event(call_id, event, self.turn_cwd)
         elif kind == "patch_apply_end" or kind == "FileChange":
             self.tools.patch_event(call_id, event, self.turn_cwd)
+        elif kind == "mcp_tool_call_end" or kind == "McpToolCall":
+            self.tools.mcp_event(call_id, event)
         elif kind in TURN_OPENERS:
             self._start_turn(event)
         elif kind == "thread_name_updated":
@@ -280,6 +283,12 @@ class CodexParser:
             # A paginated fork copies no records, but its totals go on from its parent's.
             self.usage.inherit(totals, info.get("last_token_usage") if self.has_replied else None)
         self.usage.report(totals, self.model or "unknown")
+
+
+def _tool_name(call: Record) -> str:
+    """Codex's own tools have namespaces too, and go by their bare names."""
+    name, namespace = as_text(call.get("name")), call.get("namespace")
+    return mcp_name(namespace, name) if type(namespace) is str and namespace.startswith("mcp__") else name
 
 
 def _minted_at(uuid: str) -> str | None:

@@ -7,7 +7,9 @@ from dejatui.model import FileEvent
 from dejatui.sources.calls import command_line
 from dejatui.sources.codex.outputs import parse_output
 from dejatui.sources.codex.scripts import command_in_script, patch_in_command, split_script
+from dejatui.sources.exit_codes import succeeded
 from dejatui.sources.files import resolve
+from dejatui.sources.mcp_names import scripted_tool
 from dejatui.sources.patches import Change, change, lay_out, parse_patch, unified_hunks, whole_file
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.repair import decode
@@ -80,7 +82,7 @@ class Tools:
             _remember(self.scripts, call_id, [self.recorder.command("exec", call_id, line), "command", []])
             return
         rest, patches = split_script(script)
-        position = self.recorder.other("exec", call_id, rest)
+        position = self.recorder.other(scripted_tool(script) or "exec", call_id, rest)
         edits = []
         for number, patch in enumerate(patches):
             edit_id = f"{call_id}:{number}"
@@ -142,13 +144,7 @@ class Tools:
 
     def command_event(self, call_id: str, event: Record, folder: str | None) -> None:
         code = as_integer(event.get("exit_code"))
-        ok = (
-            code == 0
-            if code is not None
-            else False
-            if event.get("status") in ("failed", "declined")
-            else None
-        )
+        ok = False if code is None and event.get("status") in ("failed", "declined") else succeeded(code)
         text = as_text(event.get("aggregated_output")) or _streams(event)
         folder = resolve(cwd, folder) if (cwd := as_text(event.get("cwd"))) else folder
         files = tuple(
@@ -194,6 +190,14 @@ class Tools:
             position = self.recorder.edit("apply_patch", call_id, changes)
             self.recorder.close(call_id)
             self.recorder.result(position, text, ok, None, files, patch)
+
+    def mcp_event(self, call_id: str, event: Record) -> None:
+        """Only the event says whether the call succeeded."""
+        result = as_record(event.get("result"))
+        answer = as_record(result.get("Ok")) or result
+        failed = event.get("status") == "failed" or "Err" in result or answer.get("isError") is True
+        if call := self.recorder.open_calls.get(call_id):
+            self._report(call_id, call[0], "", not failed, None, ())
 
     def _report(
         self,

@@ -1,19 +1,18 @@
 """A Continue session."""
 
-import errno
 import os
 import re
 from collections.abc import Iterator
 
 from dejatui.model import FileAction, Role, Tokens
 from dejatui.sources.base import Batch, Facts
-from dejatui.sources.calls import COMMON_TOOLS, Meaning, as_edit, as_write, named_path
+from dejatui.sources.calls import COMMON_TOOLS, as_addition, as_edit, as_write, named_path
 from dejatui.sources.continue_dev import LISTING
 from dejatui.sources.conversation import Conversation
-from dejatui.sources.documents import read_document
+from dejatui.sources.documents import read_with_list
 from dejatui.sources.files import printable_path, resolve
 from dejatui.sources.listings import listed_entry
-from dejatui.sources.patches import change, marked, unified_hunks
+from dejatui.sources.patches import change, unified_hunks
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import Record, as_count, as_list, as_record, as_text, first_text, text_parts
@@ -27,10 +26,8 @@ _EXIT_CODE = re.compile(r"(?:Error[^\n]{0,60}\(|Command failed with )exit code (
 
 
 def read(path: str) -> Iterator[Batch]:
-    session = as_record(read_document(path))
-    history = session.get("history")
-    if type(history) is not list:
-        raise OSError(errno.EINVAL, "Not a Continue session: it has no history", path)
+    session = read_with_list(path, "history")
+    history = session["history"]
     folder, name = os.path.split(path)
     session_id = as_text(session.get("sessionId")) or printable_path(os.path.splitext(name)[0])
     workspace = as_text(session.get("workspaceDirectory"))
@@ -61,16 +58,10 @@ def _usage(model: str | None, usage: Record) -> dict[str, Tokens]:
     return tokens.by_model()
 
 
-def _as_sketch(arguments: Record, folder: str | None) -> Meaning:
-    """New code that another model merges into the file."""
-    path = named_path(arguments, folder)
-    return [change("edit", path, marked("+", as_text(arguments.get("changes"))))] if path else None
-
-
 class ContinueConversation(Conversation):
     tools = COMMON_TOOLS | {
         "create_new_file": as_write,
-        "edit_existing_file": _as_sketch,
+        "edit_existing_file": as_addition("changes"),
         "single_find_and_replace": as_edit,
         "multi_edit": as_edit,
     }
@@ -105,7 +96,7 @@ class ContinueConversation(Conversation):
             return
         text = "\n".join(first_text(one, ("content", "description")) for one in outputs)
         statuses = (text, *(as_text(one.get("status")) for one in outputs))
-        _, kind = self.recorder.open_calls.get(call_id, (None, None))
+        kind = self.recorder.kind_of(call_id)
         exited = next(filter(None, map(_EXIT_CODE.match, statuses)), None) if kind == "command" else None
         summary, _, diff = text.partition("\nDiff:\n")
         if ok and kind == "edit" and diff and (path := named_path(parsed, self.folder)):

@@ -6,6 +6,7 @@ from dejatui.sources.jsonl import feed_records
 from dejatui.sources.values import Record, as_list, as_record
 
 WHOLE, SET, APPEND, REMOVE = range(4)
+MAX_GAP = 16
 
 
 def replay(path: str) -> tuple[Record, int]:
@@ -34,7 +35,10 @@ class _Log:
         *parents, key = as_list(entry["k"])
         node: Any = self.chat
         for parent in parents:
-            node = node[parent]
+            if type(node) is list and len(node) <= parent < len(node) + MAX_GAP:
+                # The line that added it was lost. Without a stand-in, every later index would be off.
+                node += [{} for _ in range(parent + 1 - len(node))]
+            node = node.setdefault(parent, []) if parent == "requests" else node[parent]
         if entry["kind"] == SET:
             if type(node) is list and key == len(node):
                 node.append(None)

@@ -7,6 +7,7 @@ import posixpath
 import re
 
 from dejatui.sources.conversation import Conversation
+from dejatui.sources.copilot_vscode.pairing import UnshownCalls
 from dejatui.sources.copilot_vscode.tools import TOOLS, is_same_tool, tree_text, uri_path
 from dejatui.sources.documents import embedded_record
 from dejatui.sources.patches import change, marked
@@ -19,7 +20,7 @@ EDIT_PARTS = ("textEditGroup", "notebookEditGroup", "codeblockUri", "undoStop")
 REFUSALS = (0, 5)
 """The kinds of confirmation that mean denied and skipped."""
 
-_FENCE = re.compile(r"\s*(?:`{3,}\s*)+")
+_FENCE = re.compile(r"\s*+(?:`{3,}+\s*+)++")
 _FAILURE = re.compile(
     r"ERROR while calling tool|String replacement failed|Applying patch (?:to .* )?failed"
     r"|The user (?:chose (?:not to|to skip)|cancelled)"
@@ -35,9 +36,10 @@ class Response(Conversation):
         self._parts = [as_record(part) or {"value": part} for part in as_list(request.get("response"))]
         metadata = as_record(as_record(request.get("result")).get("metadata"))
         self._rounds = [as_record(one) for one in as_list(metadata.get("toolCallRounds"))]
-        self._waiting = [as_record(call) for one in self._rounds for call in as_list(one.get("toolCalls"))]
+        calls = [as_record(call) for one in self._rounds for call in as_list(one.get("toolCalls"))]
+        self._unshown = UnshownCalls(calls)
         self._results = as_record(metadata.get("toolCallResults"))
-        self._called_edits = {path for call in self._waiting for path in self._edited_by(call)}
+        self._called_edits = {path for call in calls for path in self._edited_by(call)}
         self._shown_edits = {uri_path(one.get("uri")) for one in self._parts if one.get("kind") in EDIT_PARTS}
         self._prose: list[str] = []
 
@@ -57,7 +59,7 @@ class Response(Conversation):
                 self._invocation(part)
             elif kind == "textEditGroup":
                 self._shown_edit(part)
-        for call in filter(None, self._waiting):
+        for call in self._unshown.remaining():
             self._called(call, {})
         if not self._parts:
             self._prose = ["\n\n".join(as_text(one.get("response")) for one in self._rounds)]
@@ -81,14 +83,9 @@ class Response(Conversation):
 
     def _invocation(self, part: Record) -> None:
         shown_id, tool = as_text(part.get("toolCallId")), as_text(part.get("toolId"))
-        same_id = (
-            one for one in self._waiting if as_text(one.get("id")).partition("__vscode")[0] == shown_id
-        )
-        same_tool = (one for one in self._waiting if is_same_tool(tool, as_text(one.get("name"))))
         # A subagent's calls are shown in the panel, but are not among this model's rounds.
         nested = part.get("subAgentInvocationId") or part.get("fromSubAgent")
-        if not nested and (call := next(same_id, None) or next(same_tool, None)):
-            self._waiting.remove(call)
+        if not nested and (call := self._unshown.take(shown_id, tool)):
             self._end_prose()
             self._called(call, part)
         elif part.get("presentation") != "hidden":

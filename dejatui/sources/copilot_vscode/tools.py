@@ -3,9 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from dejatui.sources.calls import COMMON_TOOLS, Meaning, as_edit, named_path
+from dejatui.sources.calls import COMMON_TOOLS, Meaning, as_addition, as_edit
 from dejatui.sources.files import resolve
-from dejatui.sources.patches import Change, change, marked
+from dejatui.sources.patches import Change
 from dejatui.sources.values import Record, as_list, as_record, as_text, first_text
 
 RENAMED = {
@@ -54,11 +54,6 @@ def tree_text(tree: object) -> str:
     return "".join(pieces)
 
 
-def _as_insertion(arguments: Record, folder: str | None) -> Meaning:
-    path, code = named_path(arguments, folder), first_text(arguments, ("code", "newCode"))
-    return [change("edit", path, marked("+", code))] if path else None
-
-
 def _as_replacements(arguments: Record, folder: str | None) -> Meaning:
     changes: list[Change] = []
     for one in as_list(arguments.get("replacements")):
@@ -68,8 +63,8 @@ def _as_replacements(arguments: Record, folder: str | None) -> Meaning:
 
 
 TOOLS = COMMON_TOOLS | {
-    "insert_edit_into_file": _as_insertion,
-    "edit_notebook_file": _as_insertion,
+    "insert_edit_into_file": as_addition("code", "newCode"),
+    "edit_notebook_file": as_addition("code", "newCode"),
     "replace_string_in_file": as_edit,
     "multi_replace_string_in_file": _as_replacements,
 }

@@ -1,5 +1,6 @@
 """Where Crush keeps its databases: one in each project, listed in a file of their own."""
 
+import errno
 import os
 
 from dejatui.config import path_from_env
@@ -11,7 +12,7 @@ DATABASE = "crush.db"
 
 
 def projects() -> dict[str, str]:
-    """The working folder of each database."""
+    """The working folder of each database. Raises `OSError` if the list is there and cannot be read."""
     listing = os.path.join(path_from_env("CRUSH_GLOBAL_DATA") or xdg_data("crush"), "projects.json")
     if not os.path.isfile(listing):
         return {}
@@ -20,9 +21,9 @@ def projects() -> dict[str, str]:
 
     try:
         with open(listing, "rb") as file:
-            listed = list(json.load(file)["projects"])
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return {}
+            listed = list(json.load(file)["projects"] or ())
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise OSError(errno.EINVAL, "Half written, or not a list of projects", listing) from None
     found: dict[str, str] = {}
     for project in listed:
         if type(project) is dict and type(folder := project.get("path")) is str:

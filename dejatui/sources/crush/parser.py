@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from dejatui.model import Role
 from dejatui.sources.base import Batch, Facts, Member
@@ -10,9 +11,18 @@ from dejatui.sources.conversation import Conversation
 from dejatui.sources.crush import projects
 from dejatui.sources.database import select
 from dejatui.sources.documents import embedded, embedded_record
+from dejatui.sources.exit_codes import succeeded
 from dejatui.sources.files import printable_path
 from dejatui.sources.patches import change, unified_hunks
-from dejatui.sources.session_tables import list_sessions, require, rows_stamp, session_row, snapshot
+from dejatui.sources.session_tables import (
+    list_sessions,
+    require,
+    rows_of,
+    rows_stamp,
+    session_row,
+    snapshot,
+    with_digests,
+)
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import Record, as_integer, as_list, as_record, as_text
@@ -31,7 +41,8 @@ def members(path: str) -> list[Member]:
         # Times are whole seconds, in which a streaming reply is rewritten many times.
         rows = rows_stamp("messages", "updated_at", "length(parts)", newest=4)
         listed = list_sessions(database, "sessions", "updated_at", SESSION, [rows])
-    return [member for member in listed if not member.key.startswith("title-")]
+        chats = [member for member in listed if not member.key.startswith("title-")]
+        return with_digests(database, chats, rows_of("messages"))
 
 
 def read_member(path: str, key: str) -> Iterator[Batch]:
@@ -65,8 +76,10 @@ def read_member(path: str, key: str) -> Iterator[Batch]:
 
 
 def _working_folder(path: str) -> str | None:
-    if listed := projects().get(path):
-        return listed.encode(errors="replace").decode()
+    # The scan reports a damaged list, and a database that the settings name can do without it.
+    with suppress(OSError):
+        if listed := projects().get(path):
+            return listed.encode(errors="replace").decode()
     project, data = os.path.split(os.path.dirname(path))
     return printable_path(project) if data == ".crush" else None
 
@@ -94,9 +107,7 @@ class _Crush(Conversation):
         elif kind == "shell_command" and (command := as_text(data.get("command")).strip()):
             position = self.recorder.command("shell", "", command)
             code = as_integer(data.get("exit_code"))
-            self.recorder.result(
-                position, as_text(data.get("output")), None if code is None else not code, code
-            )
+            self.recorder.result(position, as_text(data.get("output")), succeeded(code), code)
         elif kind == "finish" and data.get("reason") == "error":
             self.say("system", f"{as_text(data.get('message'))}\n{as_text(data.get('details'))}".strip())
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from dejatui.config import home_path, path_from_env
-from dejatui.sources.base import Batch, Cursor, Member, Reader
-from dejatui.sources.lazy import late, read_whole
+from dejatui.sources.base import Batch, Cursor, Reader
+from dejatui.sources.lazy import databases, late, read_whole
 from dejatui.sources.locations import application_support, first_from_env, write_ahead_log, xdg_config
 
 EDITOR_DATABASE, CHAT_DATABASE = "state.vscdb", "store.db"
@@ -52,10 +52,6 @@ def companions(path: str) -> list[str]:
     return write_ahead_log(path) if path.endswith(".vscdb") else []
 
 
-def members(path: str) -> list[Member] | None:
-    return late("dejatui.sources.cursor.editor:members")(path) if path.endswith(".vscdb") else None
-
-
 def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
     return (_read_chat if path.endswith(CHAT_DATABASE) else _read_transcript)(path, cursor)
 
@@ -68,7 +64,7 @@ READER = Reader(
     transcripts=transcripts,
     subfolders=subfolders,
     companions=companions,
-    members=members,
+    members=databases("dejatui.sources.cursor.editor:members", lambda path: path.endswith(".vscdb")),
     read=read,
     read_member=late("dejatui.sources.cursor.editor:read_member"),
     resume=lambda session, path: [] if path.endswith(".vscdb") else ["cursor-agent", "--resume", session],

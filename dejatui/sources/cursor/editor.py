@@ -14,6 +14,7 @@ from dejatui.sources.cursor.editor_tools import record_tool
 from dejatui.sources.cursor.folders import listed_folder, stated_folder, uri_folder
 from dejatui.sources.database import open_read_only
 from dejatui.sources.documents import embedded, embedded_record
+from dejatui.sources.session_tables import with_digests
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import Record, as_list, as_record, as_text, first_text
@@ -31,6 +32,9 @@ _CHATS = """
     FROM cursorDiskKV AS chat
     WHERE chat.key >= 'composerData:' AND chat.key < 'composerData;' AND chat.value IS NOT NULL
 """
+_BUBBLES = """
+    SELECT value FROM cursorDiskKV WHERE key >= 'bubbleId:' || ?1 || ':' AND key < 'bubbleId:' || ?1 || ';'
+"""
 _UPDATED = re.compile(rb'"lastUpdatedAt": ?(\d{1,15})')
 _CHILDREN = re.compile(rb'"subagentComposerIds": ?(\[[^\]]+\])')
 
@@ -47,6 +51,7 @@ def members(path: str) -> list[Member]:
             )
             if children := _CHILDREN.search(value):
                 parents |= dict.fromkeys(map(as_text, as_list(embedded(children[1]))), chat_id)
+        chats = with_digests(database, chats, _BUBBLES)
     return [
         chat._replace(key=f"{parents[chat.key]}/{chat.key}") if chat.key in parents else chat
         for chat in chats
@@ -99,8 +104,7 @@ def _bubbles(database: sqlite3.Connection, chat_id: str, chat: Record) -> tuple[
     elif "fullConversationHeadersOnly" in chat:
         stored = []
     else:
-        query = "SELECT value FROM cursorDiskKV WHERE key >= ? AND key < ? ORDER BY rowid"
-        rows = database.execute(query, (prefix, prefix[:-1] + ";"))
+        rows = database.execute(_BUBBLES + "ORDER BY rowid", (chat_id,))
         stored = sorted(
             (embedded_record(value) for (value,) in rows if value), key=lambda one: _time(one) or 0
         )

@@ -70,7 +70,7 @@ class CursorTalk(Conversation):
         failed = any(holder.get("isError") is True for holder in (block, outcome, output))
         failed = failed or not FAILURES.isdisjoint(output)
         call_id, exit_code = first_text(block, ("toolCallId",)), None
-        _, kind = self.recorder.open_calls.get(call_id, (None, None))
+        kind = self.recorder.kind_of(call_id)
         if kind == "command" and (framed := _SHELL_FRAME.match(text)):
             text, exit_code = framed[1].rstrip("\n"), find_exit_code(text.partition("\n")[0])
         elif kind == "edit" and not outcome:

@@ -7,6 +7,7 @@ from typing import Any
 from dejatui.model import FileAction, Role, Tokens
 from dejatui.sources.base import Facts
 from dejatui.sources.conversation import output_text
+from dejatui.sources.exit_codes import succeeded
 from dejatui.sources.files import printable_path, resolve
 from dejatui.sources.patches import Change, change, marked, replacement, unified_hunks
 from dejatui.sources.recorder import Recorder
@@ -101,7 +102,7 @@ class CustomParser:
     def _conclude(self, position: int | None, output: str, record: Record) -> None:
         exit_code, ok = as_integer(record.get("exit_code")), record.get("ok")
         if type(ok) is not bool:
-            ok = None if exit_code is None else exit_code == 0
+            ok = succeeded(exit_code)
         self.recorder.result(position, output, ok, exit_code)
 
 

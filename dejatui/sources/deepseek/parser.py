@@ -120,7 +120,7 @@ class _Parser(LogParser):
     def _feed_result(self, result: Record, source: Record, meta: Record) -> None:
         call_id = as_text(result.get("toolCallId") or result.get("callId") or source.get("callId"))
         text, ok, code = output_text(result.get("content")), result.get("isError") is not True, None
-        _, kind = self.recorder.open_calls.get(call_id, (None, None))
+        kind = self.recorder.kind_of(call_id)
         # A command that fails is not an error of the tool's, and says so only in its last line.
         if kind == "command" and (ending := _ENDING.search(text, max(len(text) - 200, 0))):
             code = int(ending[1]) if ending[1] else None

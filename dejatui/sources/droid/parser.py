@@ -76,7 +76,7 @@ class DroidParser(LogParser):
     def result_block(self, block: Record) -> None:
         """Not every version marks a failure, which then shows only in the text."""
         call_id, text = as_text(block.get("tool_use_id")), output_text(block.get("content"))
-        _, kind = self.recorder.open_calls.get(call_id, (None, None))
+        kind = self.recorder.kind_of(call_id)
         failed, code = block.get("is_error") is True, None
         if kind == "edit":
             failed = failed or text.startswith("Error:") or embedded_record(text).get("success") is False

@@ -19,12 +19,12 @@ class Log:
         self.entries: list[Record | Rewind] = []
         self._live: dict[str, int] = {}
         """The index of each message that was not taken back, by its id."""
+        self._originals: dict[str, str] = {}
+        """The first id of each message that was given another."""
 
     def feed(self, record: Record) -> None:
         if type(target := record.get("$rewindTo")) is str:
-            start = self._live.get(target, 0)
-            self._live = {key: index for key, index in self._live.items() if index < start}
-            self.entries.append(Rewind(start))
+            self._rewind(self._originals.get(target, target))
         elif patch := as_record(record.get("$patch")):
             for update in (patch, *as_list(patch.get("updates"))):
                 self._patch(as_record(update))
@@ -34,6 +34,13 @@ class Log:
             self._put(record)
         elif "sessionId" in record or "messages" in record:
             self._set(record)
+
+    def _rewind(self, target: str) -> None:
+        """If the target's line was lost, keeping too much is better than taking back the whole session."""
+        if target in self._live:
+            self.entries.append(Rewind(self._live[target]))
+            while self._live.popitem()[0] != target:
+                pass
 
     def _put(self, message: Record) -> None:
         key = as_text(message.get("id"))
@@ -54,12 +61,14 @@ class Log:
         self.header |= changes | first_id
         if messages := as_list(self.header.pop("messages", None)):
             # Compression gives new ids to the turns that it keeps.
-            known = {_speech(self._message(key)) for key in self._live}
+            known = {_speech(self._message(key)): key for key in self._live}
             for message in map(as_record, messages):
                 if self._message(message.get("id")):
                     self._patch(message)
                 elif not (speech := _speech(message))[1] or speech not in known:
                     self._put(message)
+                else:
+                    self._originals[as_text(message.get("id"))] = known[speech]
 
     def _patch(self, update: Record) -> None:
         if not (message := self._message(update.get("id"))):

@@ -2,10 +2,11 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from dejatui.sources.base import Batch, Facts
-from dejatui.sources.documents import read_document
+from dejatui.sources.documents import read_with_list
 from dejatui.sources.files import printable_path
 from dejatui.sources.gemini.log import Log, Rewind
 from dejatui.sources.gemini.project import project_folder
@@ -27,10 +28,8 @@ def read(path: str) -> Iterator[Batch]:
     log, skipped, is_log = Log(), 0, path.endswith(".jsonl")
     if is_log:
         skipped = feed_records(path, log.feed)
-    elif type((document := as_record(read_document(path))).get("messages")) is list:
-        log.feed(document)
     else:
-        raise OSError("it has no list of messages, so its format is unknown")
+        log.feed(read_with_list(path, "messages"))
     folder, name = os.path.split(path)
     nested = os.path.basename(folder) != "chats"
     store = os.path.dirname(os.path.dirname(folder) if nested else folder)
@@ -78,7 +77,7 @@ class _Session:
             positions.append(recorder.position)
             if isinstance(entry, Rewind):
                 recorder.withdraw(positions[entry.to])
-                self._prompts = [prompt for prompt in self._prompts if prompt[0] < recorder.position]
+                del self._prompts[bisect_left(self._prompts, (recorder.position, "")) :]
                 continue
             recorder.time = parse_time(entry.get("timestamp")) or recorder.time
             if entry.get("type") == "user":

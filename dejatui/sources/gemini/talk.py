@@ -81,7 +81,7 @@ class GeminiTalk(Conversation):
         text = text or as_text(display)
         ok = not failed and OUTCOMES.get(as_text(status), True)
         exit_code = None
-        _, kind = self.recorder.open_calls.get(call_id, (None, None))
+        kind = self.recorder.kind_of(call_id)
         if kind == "command":
             text, exit_code = _shell_output(text)
             if (stated := as_integer(as_record(display).get("exitCode"))) is not None:

@@ -3,8 +3,8 @@
 import os
 
 from dejatui.config import path_from_env, xdg_folder
-from dejatui.sources.base import Member, Reader
-from dejatui.sources.lazy import late, read_whole
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import databases, late, read_whole
 from dejatui.sources.locations import write_ahead_log
 
 DATABASE = "sessions.db"
@@ -27,14 +27,6 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
     return [name for name in names if name.endswith(".jsonl") or (name == DATABASE and not replaced)]
 
 
-def members(path: str) -> list[Member] | None:
-    if path.endswith(".jsonl"):
-        return None
-    from dejatui.sources.goose import parser
-
-    return parser.members(path)
-
-
 READER = Reader(
     harness="goose",
     label="Goose",
@@ -44,7 +36,7 @@ READER = Reader(
     subfolders=lambda _folder, _names: ["sessions"],
     companions=lambda path: [] if path.endswith(".jsonl") else write_ahead_log(path),
     read=read_whole("dejatui.sources.goose.parser:read_file"),
-    members=members,
+    members=databases("dejatui.sources.goose.parser:members", lambda path: not path.endswith(".jsonl")),
     read_member=late("dejatui.sources.goose.parser:read_member"),
     resume=lambda session, _path: ["goose", "session", "--resume", "--session-id", session],
 )

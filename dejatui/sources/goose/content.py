@@ -64,7 +64,7 @@ class GooseConversation(Conversation):
         shown = [block for block in blocks if _is_for("assistant", block)] or blocks
         texts = (as_text((as_record(block.get("resource")) or block).get("text")) for block in shown)
         ok: bool | None = result.get("isError") is not True
-        if not result and self.recorder.open_calls.get(call_id, (0, None))[1] == "command":
+        if not result and self.recorder.kind_of(call_id) == "command":
             # The builds that stored a bare list reported success whatever the exit code.
             ok = None
         text = "\n".join(filter(None, texts)) or render(structured)

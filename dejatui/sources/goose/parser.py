@@ -9,7 +9,15 @@ from dejatui.sources.documents import embedded, embedded_record
 from dejatui.sources.files import printable_path
 from dejatui.sources.goose.content import GooseConversation
 from dejatui.sources.jsonl import feed_records
-from dejatui.sources.session_tables import list_sessions, require, rows_stamp, session_row, snapshot
+from dejatui.sources.session_tables import (
+    list_sessions,
+    require,
+    rows_of,
+    rows_stamp,
+    session_row,
+    snapshot,
+    with_digests,
+)
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import Record, as_record, as_text, first_text
@@ -28,7 +36,8 @@ def members(path: str) -> list[Member]:
     with snapshot(path) as (database, _):
         require(database, "messages", "session_id", "role", "content_json")
         rows = rows_stamp("messages", "length(content_json)", newest=1)
-        return list_sessions(database, "sessions", "updated_at", SESSION, [rows])
+        listed = list_sessions(database, "sessions", "updated_at", SESSION, [rows])
+        return with_digests(database, listed, rows_of("messages"))
 
 
 def read_member(path: str, key: str) -> Iterator[Batch]:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from dejatui.config import home_path, path_from_env
-from dejatui.sources.base import Batch, Cursor, Member, Reader
-from dejatui.sources.lazy import late, read_whole, streamed
+from dejatui.sources.base import Batch, Cursor, Reader
+from dejatui.sources.lazy import databases, late, read_whole, streamed
 from dejatui.sources.locations import write_ahead_log
 
 UPDATES, HISTORY = "updates.jsonl", "chat_history.jsonl"
@@ -45,14 +45,6 @@ def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
     return streamed("dejatui.sources.grok.updates:UpdatesParser")(path, cursor)
 
 
-def members(path: str) -> list[Member] | None:
-    if not _is_database(path):
-        return None
-    from dejatui.sources.grok.database import members
-
-    return members(path)
-
-
 READER = Reader(
     harness="grok",
     label="Grok Build",
@@ -63,6 +55,6 @@ READER = Reader(
     resume=lambda session, path: [] if _is_database(path) else ["grok", "--resume", session],
     subfolders=subfolders,
     companions=companions,
-    members=members,
+    members=databases("dejatui.sources.grok.database:members", _is_database),
     read_member=late("dejatui.sources.grok.database:read_member"),
 )

@@ -1,31 +1,28 @@
 """The database of a community CLI that shares Grok Build's folder."""
 
-import sqlite3
 from collections.abc import Iterator
 
 from dejatui.sources.base import Batch, Facts, Member
 from dejatui.sources.conversation import Conversation
-from dejatui.sources.database import column_names, open_read_only, select
+from dejatui.sources.database import open_read_only, select
 from dejatui.sources.documents import embedded_record
+from dejatui.sources.session_tables import as_members, require, rows_of, with_digests
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_record, as_text, first_text
 from dejatui.sources.whole import whole_batches
 
-
-def _check_schema(database: sqlite3.Connection) -> None:
-    if not {"session_id", "seq", "message_json"} <= column_names(database, "messages"):
-        raise OSError("it has no table of messages, so its schema is newer or unknown")
+REQUIRED = ("session_id", "seq", "message_json")
 
 
 def members(path: str) -> list[Member]:
     with open_read_only(path) as database:
-        _check_schema(database)
+        require(database, "messages", *REQUIRED)
         own = "FROM messages WHERE session_id = s.id"
         rows = database.execute(
             f"SELECT id, (SELECT created_at {own} ORDER BY seq DESC LIMIT 1), (SELECT count(*) {own}), "
             "title, cwd_last FROM sessions s"
         ).fetchall()
-    return [Member(key, tuple(stamp), parse_time(stamp[0]) or 0) for key, *stamp in rows if as_text(key)]
+        return with_digests(database, as_members(rows), rows_of("messages"))
 
 
 class _Talk(Conversation):
@@ -45,7 +42,7 @@ class _Talk(Conversation):
 def read_member(path: str, key: str) -> Iterator[Batch]:
     skipped = 0
     with open_read_only(path) as database:
-        _check_schema(database)
+        require(database, "messages", *REQUIRED)
         session = next(select(database, "sessions", ("title", "cwd_last", "model"), "WHERE id = ?", key), {})
         talk = _Talk(folder=as_text(session.get("cwd_last")) or None)
         columns = ("role", "message_json", "created_at")

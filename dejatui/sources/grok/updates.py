@@ -87,7 +87,7 @@ class UpdatesParser(GrokSession):
             self.call(name or update.get("title"), call_id, update.get("rawInput"))
         if status == "completed" or status == "failed":
             raw = as_record(update.get("rawOutput"))
-            _, kind = self.recorder.open_calls.get(as_text(call_id), (None, None))
+            kind = self.recorder.kind_of(as_text(call_id))
             code = as_integer(raw.get("exit_code")) if kind == "command" else None
             ok = status == "completed" and raw.get("timed_out") is not True
             applied = applied_changes(update.get("content"), self.folder)
@@ -103,8 +103,8 @@ class UpdatesParser(GrokSession):
             )
 
     def _rewind(self, target: int | None) -> None:
-        for place, (index, position) in enumerate(self.prompts):
-            if target is not None and index >= target:
-                self.recorder.withdraw(position)
-                del self.prompts[place:]
-                return
+        position = None
+        while target is not None and self.prompts and self.prompts[-1][0] >= target:
+            _, position = self.prompts.pop()
+        if position is not None:
+            self.recorder.withdraw(position)

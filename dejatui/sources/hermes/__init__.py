@@ -3,8 +3,8 @@
 import os
 
 from dejatui.config import home_path, path_from_env
-from dejatui.sources.base import Member, Reader
-from dejatui.sources.lazy import late, read_whole
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import databases, late, read_whole
 from dejatui.sources.locations import write_ahead_log
 
 FILES = (".json", ".jsonl")
@@ -45,14 +45,6 @@ def subfolders(folder: str, names: list[str]) -> list[str]:
     return ["sessions"] if _moved_profiles() else ["sessions", "profiles"]
 
 
-def members(path: str) -> list[Member] | None:
-    if path.endswith(FILES):
-        return None
-    from dejatui.sources.hermes import tables
-
-    return tables.members(path)
-
-
 def resume(session: str, path: str) -> list[str]:
     """Hermes resumes only what is in a database."""
     if path.endswith(FILES):
@@ -70,7 +62,7 @@ READER = Reader(
     subfolders=subfolders,
     companions=lambda path: [] if path.endswith(FILES) else write_ahead_log(path),
     read=read_whole("dejatui.sources.hermes.logs:read"),
-    members=members,
+    members=databases("dejatui.sources.hermes.tables:members", lambda path: not path.endswith(FILES)),
     read_member=late("dejatui.sources.hermes.tables:read_member"),
     resume=resume,
     resumes_anywhere=True,

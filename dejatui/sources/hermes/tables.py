@@ -7,7 +7,15 @@ from dejatui.sources.base import Batch, Facts, Member
 from dejatui.sources.database import column_names, select
 from dejatui.sources.documents import embedded, embedded_record
 from dejatui.sources.hermes.messages import HermesConversation
-from dejatui.sources.session_tables import list_sessions, require, rows_stamp, snapshot
+from dejatui.sources.session_tables import (
+    as_members,
+    list_sessions,
+    require,
+    rows_of,
+    rows_stamp,
+    snapshot,
+    with_digests,
+)
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import Record, as_list, as_record, as_text, first_text
@@ -39,11 +47,8 @@ def members(path: str) -> list[Member]:
             f"{rows_stamp('messages', *watched, newest=8)} "
             "FROM (SELECT session_id AS id, max(rowid) AS last FROM messages GROUP BY session_id) AS listed"
         )
-        return [
-            Member(key, (*stamp, *described.get(key, ())), parse_time(stamp[0]) or 0)
-            for key, *stamp in rows
-            if key and type(key) is str
-        ]
+        listed = as_members(row + described.get(row[0], ()) for row in rows)
+        return with_digests(database, listed, rows_of("messages"))
 
 
 def read_member(path: str, key: str) -> Iterator[Batch]:

@@ -3,8 +3,8 @@
 import os
 
 from dejatui.config import home_path, path_from_env
-from dejatui.sources.base import Member, Reader
-from dejatui.sources.lazy import late, streamed
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import databases, late, streamed
 from dejatui.sources.locations import folders_in, write_ahead_log
 
 DATABASE = "openclaw-agent.sqlite"
@@ -54,14 +54,6 @@ def titles() -> dict[str, str]:
     return {session: one.title for path in listings for session, one in listed_in(path).items() if one.title}
 
 
-def members(path: str) -> list[Member] | None:
-    if not path.endswith(".sqlite"):
-        return None
-    from dejatui.sources.openclaw.database import members
-
-    return members(path)
-
-
 READER = Reader(
     harness="openclaw",
     label="OpenClaw",
@@ -74,6 +66,6 @@ READER = Reader(
     titles=titles,
     subfolders=subfolders,
     companions=lambda path: write_ahead_log(path) if path.endswith(".sqlite") else [],
-    members=members,
+    members=databases("dejatui.sources.openclaw.database:members", lambda path: path.endswith(".sqlite")),
     read_member=late("dejatui.sources.openclaw.database:read_member"),
 )

@@ -5,11 +5,11 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 
 from dejatui.sources.base import Batch, Member
-from dejatui.sources.database import column_names, open_read_only, select, table_names
+from dejatui.sources.database import column_names, select
 from dejatui.sources.documents import decompress, embedded_record, read_bytes
 from dejatui.sources.openclaw.listing import TITLE_KEYS, is_subagent
 from dejatui.sources.openclaw.parser import OpenClawParser
-from dejatui.sources.times import parse_time
+from dejatui.sources.session_tables import as_members, snapshot, with_digests
 from dejatui.sources.values import Record, as_record, as_text, first_text
 from dejatui.sources.whole import whole_batches
 
@@ -27,8 +27,7 @@ def _windows_table(tables: set[str]) -> str:
 
 
 def members(path: str) -> list[Member]:
-    with open_read_only(path) as database:
-        tables = table_names(database)
+    with snapshot(path) as (database, tables):
         windows = _windows_table(tables)
         present = column_names(database, windows)
         stamps = [
@@ -49,7 +48,8 @@ def members(path: str) -> list[Member]:
                 f"SELECT session_id, max(created_at) FROM {ARCHIVES} "
                 f"WHERE session_id NOT IN (SELECT session_id FROM {windows}) GROUP BY session_id"
             )
-    return [Member(key, tuple(stamp), parse_time(stamp[0]) or 0) for key, *stamp in rows if as_text(key)]
+        events = f"SELECT * FROM {EVENTS} {OF_SESSION} ORDER BY seq DESC"
+        return with_digests(database, as_members(rows), events)
 
 
 class _MemberParser(OpenClawParser):
@@ -62,10 +62,7 @@ class _MemberParser(OpenClawParser):
 
 
 def read_member(path: str, session: str) -> Iterator[Batch]:
-    with open_read_only(path) as database:
-        # One snapshot, since a transcript can move between tables at any time.
-        database.execute("BEGIN")
-        tables = table_names(database)
+    with snapshot(path) as (database, tables):
         columns = ("session_key", "display_name", "model", "parent_session_key", "spawned_by")
         window = next(select(database, _windows_table(tables), columns, OF_SESSION, session), {})
         key = as_text(window.get("session_key"))
@@ -93,8 +90,7 @@ def read_member(path: str, session: str) -> Iterator[Batch]:
 
 
 def current_key(path: str, session: str) -> str:
-    with open_read_only(path) as database:
-        tables = table_names(database)
+    with snapshot(path) as (database, tables):
         window = next(select(database, _windows_table(tables), ["session_key"], OF_SESSION, session), {})
         key = as_text(window.get("session_key"))
         return key if NODES not in tables or _node(database, key).get("current_session_id") == session else ""
@@ -111,7 +107,14 @@ def _node(database: sqlite3.Connection, key: str) -> Record:
 def _live_entries(database: sqlite3.Connection, session: str) -> list[Record]:
     """A damaged row gives an empty entry."""
     rows = select(database, EVENTS, ("event_json", "event_zstd"), OF_SESSION + " ORDER BY seq", session)
-    return [embedded_record(row["event_json"] or _unpacked(row["event_zstd"])) for row in rows]
+    return list(map(_entry, rows))
+
+
+def _entry(row: Record) -> Record:
+    try:
+        return embedded_record(row["event_json"] or _unpacked(row["event_zstd"]))
+    except OSError:
+        return {}
 
 
 def _archived_entries(database: sqlite3.Connection, session: str) -> list[Record]:

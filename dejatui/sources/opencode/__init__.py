@@ -4,8 +4,8 @@ import os
 import time
 
 from dejatui.config import path_from_env
-from dejatui.sources.base import Member, Reader
-from dejatui.sources.lazy import late, read_whole
+from dejatui.sources.base import Reader
+from dejatui.sources.lazy import databases, late, read_whole
 from dejatui.sources.locations import names_in, write_ahead_log, xdg_data
 
 ACTIVE_SECONDS = 3600
@@ -57,14 +57,6 @@ def companions(path: str) -> list[str]:
     return watched
 
 
-def members(path: str) -> list[Member] | None:
-    if path.endswith(".json"):
-        return None
-    from dejatui.sources.opencode import tables
-
-    return tables.members(path)
-
-
 READER = Reader(
     harness="opencode",
     label="opencode",
@@ -74,7 +66,7 @@ READER = Reader(
     subfolders=subfolders,
     companions=companions,
     read=read_whole("dejatui.sources.opencode.tree:read"),
-    members=members,
+    members=databases("dejatui.sources.opencode.tables:members", lambda path: not path.endswith(".json")),
     read_member=late("dejatui.sources.opencode.tables:read_member"),
     resume=lambda session, _path: ["opencode", "--session", session],
 )

@@ -8,7 +8,15 @@ from dejatui.sources.base import Batch, Member
 from dejatui.sources.database import column_names, select
 from dejatui.sources.documents import embedded_record
 from dejatui.sources.opencode.session import Header, OpencodeSession
-from dejatui.sources.session_tables import UNKNOWN_SCHEMA, list_sessions, require, rows_stamp, snapshot
+from dejatui.sources.session_tables import (
+    UNKNOWN_SCHEMA,
+    list_sessions,
+    require,
+    rows_of,
+    rows_stamp,
+    snapshot,
+    with_digests,
+)
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_text
 
@@ -33,10 +41,12 @@ def _layouts(database: sqlite3.Connection, tables: set[str]) -> list[tuple[str, 
 def members(path: str) -> list[Member]:
     with snapshot(path) as (database, tables):
         stamps: dict[str, list[str]] = defaultdict(list)
+        contents = []
         for sessions, messages, _ in _layouts(database, tables):
             for table in (messages, PART_TABLES[messages]):
                 if table in tables:
                     stamps[sessions].append(rows_stamp(table, "time_updated", newest=WATCHED_ROWS[table]))
+                    contents.append(rows_of(table))
         # Where opencode counts each session's events, this shows a change to an old row as well.
         counted = {"aggregate_id", "seq"} <= column_names(database, "event_sequence")
         events = ["(SELECT seq FROM event_sequence WHERE aggregate_id = listed.id)"] * counted
@@ -45,7 +55,7 @@ def members(path: str) -> list[Member]:
             for member in list_sessions(database, sessions, "time_updated", HEADER, own + events):
                 newer = found.get(member.key)
                 found[member.key] = newer._replace(stamp=newer.stamp + member.stamp) if newer else member
-        return list(found.values())
+        return with_digests(database, list(found.values()), *contents)
 
 
 def read_member(path: str, key: str) -> Iterator[Batch]:

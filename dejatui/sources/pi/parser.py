@@ -7,6 +7,7 @@ from typing import Any
 
 from dejatui.sources.base import Facts
 from dejatui.sources.calls import named_path
+from dejatui.sources.exit_codes import succeeded
 from dejatui.sources.files import printable_path
 from dejatui.sources.jsonl import read_records
 from dejatui.sources.log_parser import LogParser
@@ -182,7 +183,7 @@ class PiParser(LogParser):
         """Something that the person ran directly."""
         line, code = first_text(message, ("command", "code")), as_integer(message.get("exitCode"))
         position = self.recorder.command(tool, "", line) if line.strip() else None
-        ok = False if message.get("cancelled") is True else None if code is None else code == 0
+        ok = False if message.get("cancelled") is True else succeeded(code)
         self.recorder.result(position, as_text(message.get("output")), ok, code)
 
     def call(self, tool: object, call_id: object, arguments: object) -> int:
@@ -196,7 +197,7 @@ class PiParser(LogParser):
     def _feed_result(self, message: Record) -> None:
         call_id, details = as_text(message.get("toolCallId")), as_record(message.get("details"))
         path = self.edited.pop(call_id, "")
-        _, kind = self.recorder.open_calls.get(call_id, (None, None))
+        kind = self.recorder.kind_of(call_id)
         code = as_integer(details.get("exitCode")) if kind == "command" else None
         applied = self.applied(path, details) if kind == "edit" else []
         self.result(call_id, message.get("content"), self.outcome(message, details), code, applied)

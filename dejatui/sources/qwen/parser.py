@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from dejatui.sources.base import Facts, StartOver
-from dejatui.sources.documents import read_side_file
+from dejatui.sources.documents import subagent_description
 from dejatui.sources.files import printable_path
 from dejatui.sources.gemini.talk import GeminiTalk, add_tokens, as_parts, prose
 from dejatui.sources.recorder import Recorder
@@ -46,8 +46,7 @@ class QwenParser:
         self.subagent = os.path.basename(above) == "subagents"
         self.enclosing_id = enclosing if self.subagent else None
         self.session_id = name.removesuffix(".jsonl").removeprefix("agent-") or name
-        meta = read_side_file(path.removesuffix(".jsonl") + ".meta.json") if self.subagent else None
-        self.description = as_text(as_record(meta).get("description")).strip() or None
+        self.description = subagent_description(path) if self.subagent else None
 
     def state(self) -> dict[str, Any]:
         parts = {"recorder": self.recorder.state(), "tokens": self.tokens.state(), "edits": self.talk.edits}

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dejatui.sources import calls
 from dejatui.sources.base import Batch, Facts
 from dejatui.sources.conversation import Conversation, output_text
-from dejatui.sources.documents import read_document, read_side_file
+from dejatui.sources.documents import read_side_file, read_with_list
 from dejatui.sources.files import printable_path
 from dejatui.sources.jsonl import feed_records, read_records
 from dejatui.sources.locations import names_in
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.untimed import spread_times
-from dejatui.sources.values import Record, as_list, as_record, as_text, first_text
+from dejatui.sources.values import Record, as_record, as_text, first_text
 from dejatui.sources.vibe import MESSAGES, META, SUBAGENTS
 from dejatui.sources.whole import whole_batches
 
@@ -33,11 +33,8 @@ def read(path: str) -> Iterator[Batch]:
             raise OSError(f"its {META} is missing or half written")
         skipped, name = feed_records(path, messages.append), os.path.basename(folder)
     else:
-        document = as_record(read_document(path))
-        meta, messages = (
-            as_record(document.get("metadata")),
-            [*map(as_record, as_list(document.get("messages")))],
-        )
+        document = read_with_list(path, "messages")
+        meta, messages = as_record(document.get("metadata")), [*map(as_record, document["messages"])]
     talk = _Vibe(folder=as_text(as_record(meta.get("environment")).get("working_directory")) or None)
     above, parent = os.path.dirname(folder), as_text(meta.get("parent_session_id"))
     subagent = is_current and os.path.basename(above) == SUBAGENTS
@@ -108,7 +105,7 @@ class _Vibe(Conversation):
             self.chat_message(message)
 
     def _tool_result(self, call_id: str, text: str) -> None:
-        _, kind = self.recorder.open_calls.get(call_id, (None, None))
+        kind = self.recorder.kind_of(call_id)
         if text.startswith(("<tool_error>", *NOTICES)):
             text = text.removeprefix("<tool_error>").removesuffix("</tool_error>")
             code = _RETURN_CODE.search(text) if kind == "command" else None

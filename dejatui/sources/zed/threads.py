@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dejatui.sources.base import Batch, Facts, Member
 from dejatui.sources.documents import decompress, embedded_record
-from dejatui.sources.session_tables import list_sessions, require, session_row, snapshot
+from dejatui.sources.session_tables import list_sessions, require, session_row, snapshot, with_digests
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.untimed import spread_times
@@ -24,7 +24,8 @@ def members(path: str) -> list[Member]:
     with snapshot(path) as (database, _):
         require(database, "threads", "data_type", "data")
         # The length of a blob is known without reading it.
-        return list_sessions(database, "threads", "updated_at", ("summary",), ["length(data)"])
+        listed = list_sessions(database, "threads", "updated_at", ("summary",), ["length(data)"])
+        return with_digests(database, listed, "SELECT data FROM threads WHERE id = ?")
 
 
 def read_member(path: str, key: str) -> Iterator[Batch]:
