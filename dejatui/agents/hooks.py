@@ -8,7 +8,7 @@ from dejatui.agents.payloads import Payload, read_payload, reply
 from dejatui.recall.modes import mode_in_force
 
 DEADLINE = 1.5
-_SURVEY_PATIENCE = 0.03
+_SURVEY_PATIENCE = 0.25
 
 
 def answer_hook(event: str, form: str, *, with_digest: bool) -> None:
@@ -50,7 +50,7 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
         from dejatui.recall.freshness import Keeper
 
         keeper, snapshot = Keeper(library, payload.folder), library.terms
-        work = lookout.survey() if lookout.is_done(_SURVEY_PATIENCE) else None
+        work = lookout.survey_within(_SURVEY_PATIENCE * keeper.may_look)
         keeper.catch_up(work, "" if event == "compact" else payload.transcript)
         if event == "start" and notes_are_behind(library, payload.folder):
             keeper.update_later()

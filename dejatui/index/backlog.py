@@ -2,10 +2,11 @@
 
 from dejatui.index.freshen import is_settled
 from dejatui.index.library import Library
-from dejatui.index.locators import locator_of
+from dejatui.index.locators import FILES, locator_of
 from dejatui.index.survey import Survey
 
 QUICK_BYTES, QUICK_FILES = 2_000_000, 20
+SURVEYED_FILES = 5000
 _CHECK_SHARE = 0.02
 """What was read before is hashed before an append, at about this share of the cost of reading it."""
 
@@ -13,6 +14,11 @@ _CHECK_SHARE = 0.02
 def owes_long_work(library: Library) -> bool:
     """Such as a purge, or a term index to make again."""
     return not is_settled(library) and bool(library.db.execute("SELECT 1 FROM sessions").fetchone())
+
+
+def is_quick_to_survey(library: Library) -> bool:
+    beyond = "SELECT 1 FROM sources WHERE locator >= ? AND locator < ? LIMIT 1 OFFSET ?"
+    return not library.db.execute(beyond, (*FILES, SURVEYED_FILES)).fetchone()
 
 
 def is_quick(library: Library, work: Survey) -> bool:

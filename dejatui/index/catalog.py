@@ -76,11 +76,12 @@ class Catalog:
         sessions, messages = self._select("count(*), total(messages)", "messages > 0", []).fetchone()
         return sessions, int(messages)
 
-    def numbers(self, scope: Scope, *, outside: bool = False) -> list[int]:
+    def numbers(self, scope: Scope, *, outside: bool = False, most: int = -1) -> list[int]:
         """The sessions in the scope, or all the others."""
         where, values = self._within(scope)
         test = f"{'NOT' if outside else ''} ({self.visible} AND {where})"
-        return [number for [number] in self._db.execute(f"SELECT number FROM sessions WHERE {test}", values)]
+        rows = self._db.execute(f"SELECT number FROM sessions WHERE {test} LIMIT {most}", values)
+        return [number for [number] in rows]
 
     def outlines(self, numbers: Iterable[int]) -> list[Outline]:
         return list(map(Outline._make, self._select(", ".join(Outline._fields), _among(numbers), [])))

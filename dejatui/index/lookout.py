@@ -17,6 +17,10 @@ from dejatui.settings import load_settings
 from dejatui.sources.scan import Problem, Source
 
 
+_SIGKILL = 9
+"""The `signal` module would take a millisecond to import."""
+
+
 class Lookout:
     """For a process that soon ends. It forks, so make it before any thread starts or the archive opens."""
 
@@ -24,7 +28,8 @@ class Lookout:
         self._read = False
         self._survey: Survey | None = None
         self._report, child_end = os.pipe()
-        if os.fork() == 0:
+        self._child = os.fork()
+        if self._child == 0:
             try:
                 # Whoever reads our output must not have to wait for this process as well.
                 os.closerange(0, child_end)
@@ -51,12 +56,19 @@ class Lookout:
             self._read = True
         return self._survey
 
-    def is_done(self, within: float = 0) -> bool:
-        return self._read or bool(select.select([self._report], [], [], within)[0])
+    def survey_within(self, seconds: float) -> Survey | None:
+        """Calls the look off if it takes longer."""
+        if self._is_done(seconds):
+            return self.survey()
+        os.kill(self._child, _SIGKILL)
+        return None
 
     def has_seen_work(self) -> bool:
         """Does not wait."""
-        if not self.is_done():
+        if not self._is_done(0):
             return False
         work = self.survey()
         return work is None or work.has_work
+
+    def _is_done(self, within: float) -> bool:
+        return self._read or bool(select.select([self._report], [], [], within)[0])

@@ -5,34 +5,30 @@ Run as a module, with a project's folder, this is that process.
 
 import os
 import sys
-import time
 from contextlib import closing, suppress
 
-from dejatui.index.backlog import is_quick, owes_long_work
+from dejatui.index.backlog import is_quick, is_quick_to_survey, owes_long_work
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.survey import Survey, survey
 
-_LONGEST_LOOK = 0.025
-"""Seconds of processor time. A longer look for changes is left to the other process too."""
-
 
 class Keeper:
     def __init__(self, library: Library, folder: str) -> None:
         self._library, self.folder = library, folder
-        self._slow_looks = 0
         self._process = 0
+
+    @property
+    def may_look(self) -> bool:
+        """Among very many files, even looking for changes is left to the other process."""
+        return is_quick_to_survey(self._library)
 
     def keep_up(self, own_transcript: str = "") -> bool:
         """`catch_up` for a process that stays, which must also see what other writers have committed."""
-        library, work = self._library, None
+        library = self._library
         library.refresh()
-        # The first look is slow anywhere, since it loads the readers.
-        if self._slow_looks < 2:
-            start = time.process_time()
-            work = survey(library.db, library.settings, library.gate)
-            self._slow_looks = self._slow_looks + 1 if time.process_time() - start > _LONGEST_LOOK else 0
+        work = survey(library.db, library.settings, library.gate) if self.may_look else None
         return self.catch_up(work, own_transcript) or (work is None and library.terms_are_current())
 
     def catch_up(self, work: Survey | None, own_transcript: str = "") -> bool:

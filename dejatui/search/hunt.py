@@ -18,6 +18,8 @@ from dejatui.search.snippets import snippet_of
 Found = Callable[[], Hit]
 """A session that is a hit. Calling it adds the snippets, which a skipped page does not need."""
 
+_SHORT_LIST = 400
+
 
 class Hunt:
     def __init__(self, library: Library, scope: Scope, is_cancelled: Callable[[], bool]) -> None:
@@ -83,11 +85,18 @@ class Hunt:
         if scope.roles is not None:
             within.append(terms.in_roles(scope.roles))
         if scope.conditions:
-            inside, outside = self.catalog.numbers(scope), self.catalog.numbers(scope, outside=True)
-            if len(inside) <= len(outside):
-                within.append(terms.in_sessions(inside))
-            elif outside:
-                without.append(terms.in_sessions(outside))
+            sessions, are_inside = self._shorter_list()
+            if sessions or are_inside:
+                (within if are_inside else without).append(terms.in_sessions(sessions))
         elif self.catalog.hidden:
             without.append(terms.in_sessions(self.catalog.hidden))
         return within, without
+
+    def _shorter_list(self) -> tuple[list[int], bool]:
+        """The sessions in scope or all the others, and which it is. The longer list is not read whole."""
+        most = _SHORT_LIST
+        while True:
+            for outside in (False, True):
+                if len(sessions := self.catalog.numbers(self.scope, outside=outside, most=most)) < most:
+                    return sessions, not outside
+            most *= 8
