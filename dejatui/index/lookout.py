@@ -16,7 +16,6 @@ from dejatui.index.visibility import Gate
 from dejatui.settings import load_settings
 from dejatui.sources.scan import Problem, Source
 
-
 _SIGKILL = 9
 """The `signal` module would take a millisecond to import."""
 
