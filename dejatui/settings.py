@@ -3,12 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 
 LARGEST_FILE = 16_000_000
+_MOST_MENTIONS = 50
+"""Each costs a parse of the file before it."""
 
 
 class Settings(NamedTuple):
@@ -36,8 +39,9 @@ class Settings(NamedTuple):
         name = re.escape(key.rpartition(".")[2])
         mentions = re.finditer(rf"""^[^#\n]*(?<![\w-]){name}["']?\s*[=\].]""", self.text, re.MULTILINE)
         # Several tables may have a key of that name. Ours is the last before which it is still unset.
-        starts = [found.start() for found in mentions if not _sets(self.text[: found.start()], key)]
-        line = self.text.count("\n", 0, max(starts, default=0)) + 1
+        starts = [found.start() for found in islice(mentions, _MOST_MENTIONS)]
+        unset = (start for start in reversed(starts) if not _sets(self.text[:start], key))
+        line = self.text.count("\n", 0, next(unset, 0)) + 1
         return DejatuiError(f"{self.path}, line {line}: {reason}.")
 
 
@@ -55,7 +59,7 @@ def _sets(text: str, key: str) -> bool:
 
     try:
         return key in keys_of(tomllib.loads(text))
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return True
 
 
@@ -96,7 +100,7 @@ def load_settings(folders: Folders) -> Settings:
 
     try:
         table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         reason, _, place = str(error).partition(" (at ")
         line = place.removeprefix("line ").partition(",")[0] if "line" in place else len(text.splitlines())
         raise DejatuiError(f"{path}, line {line}: this is not TOML ({reason}).") from None
@@ -133,15 +137,18 @@ def read_edited_file(path: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except UnicodeDecodeError:
-        raise DejatuiError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        text = None
+    # UTF-16 without a byte order mark decodes, to entries that would match nothing.
+    if text is None or "\0" in text:
+        raise DejatuiError(f"{path} is not UTF-8 text. Save it as UTF-8.")
     if len(text) > LARGEST_FILE:
         raise DejatuiError(f"{path} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
     return text
 
 
 def entries_of(path: str) -> list[tuple[int, str]]:
-    """Its lines with their numbers, trimmed, without blank ones and comments."""
-    lines = enumerate(map(str.strip, read_edited_file(path).split("\n")), 1)
+    """Its lines with their numbers, trimmed, without blank ones, comments, and the marks of joined files."""
+    lines = enumerate(map(str.strip, read_edited_file(path).replace("\ufeff", "").split("\n")), 1)
     return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
 

@@ -1,7 +1,9 @@
 """Drives a reader as the index does, and checks what must hold for every reader."""
 
 import copy
+import cProfile
 import json
+import os
 import random
 from typing import NamedTuple
 
@@ -37,6 +39,23 @@ def read_all(reader, path):
     if members is None:
         return [read(reader, path)]
     return [gather(reader.read_member(str(path), member.key)) for member in members]
+
+
+def transcripts_under(reader, home):
+    return [
+        path
+        for path in sorted(home.rglob("*"))
+        if path.name
+        in (*reader.transcripts(str(path.parent), os.listdir(path.parent)), *reader.project_files)
+        or (path.is_file() and str(path) in reader.roots())
+    ]
+
+
+def steps_to_read(reader, path):
+    """Calls of functions, which unlike a time are the same on every run."""
+    with cProfile.Profile() as profile:
+        read_all(reader, path)
+    return sum(entry.callcount for entry in profile.getstats())
 
 
 def gather(batches, earlier=()):

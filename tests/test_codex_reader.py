@@ -396,3 +396,19 @@ def test_no_line_of_the_samples_is_lost(samples):
 def test_samples_read_the_same_in_steps(samples, tmp_path):
     for seed, source in enumerate(sorted((samples / "home/.codex/sessions").rglob("*.jsonl"))):
         assert reading.assert_resumable(READER, tmp_path / source.name, source.read_bytes(), seed) == 0
+
+
+@pytest.mark.parametrize(
+    ("ending", "ok"),
+    [
+        (event("item_completed", item={"type": "McpToolCall", "id": "c", "status": "completed"}), True),
+        (event("item_completed", item={"type": "McpToolCall", "id": "c", "status": "failed"}), False),
+        (event("mcp_tool_call_end", call_id="c", result={"Ok": {"isError": True}}), False),
+        (event("mcp_tool_call_end", call_id="c", result={"Err": "gone"}), False),
+    ],
+)
+def test_an_mcp_call_takes_its_events_outcome(tmp_path, ending, ok):
+    call = item("function_call", name="find", namespace="mcp__docs", call_id="c", arguments="{}")
+    answer = item("function_call_output", call_id="c", output="found")
+    (path := tmp_path / "rollout.jsonl").write_bytes(encode([header(), call, ending, answer]))
+    assert [(m.text, m.ok) for m in read(READER, path).messages] == [("mcp__docs__find", None), ("found", ok)]

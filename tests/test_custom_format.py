@@ -44,7 +44,7 @@ def test_a_later_header_changes_the_title_but_not_the_id(home):
     assert reading.read(READER, home / "s.jsonl").facts[:3] == ("a", None, "T")
 
 
-@pytest.mark.parametrize(("version", "reason"), [(2, r"format 2.*Upgrade"), ("1", "must be the number 1")])
+@pytest.mark.parametrize(("version", "reason"), [(2, r"format 2.*Upgrade"), ("one", "must be the number 1")])
 def test_another_version_is_refused(home, version, reason):
     write_jsonl(home / "s.jsonl", [{"dejatui": version}])
     with pytest.raises(OSError, match=reason):

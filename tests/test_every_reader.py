@@ -1,12 +1,9 @@
 """What must hold for every reader, on each generation of its store."""
 
 import json
-import os
 import random
 import shutil
 from contextlib import suppress
-from importlib import import_module
-from pathlib import Path
 
 import pytest
 
@@ -14,13 +11,9 @@ from dejatui.model import CALL_ROLES, Tokens
 from dejatui.sources.registry import readers
 from tests import reading
 from tests.history import found, hits, indexed
-from tests.stores import EXIT_CODE, FEATURES, MODEL, TITLE, TOKENS, _damage, script
+from tests.stores import EXIT_CODE, FEATURES, MODEL, TITLE, TOKENS, _damage, every_store, script
 
-STORES = [
-    store
-    for module in sorted((Path(__file__).parent / "stores").glob("[!_]*.py"))
-    for store in import_module(f"tests.stores.{module.stem}").STORES
-]
+STORES = every_store()
 DAMAGES = {_damage.mistype: 60, _damage.garble: 8, _damage.truncate: 8, _damage.empty: 1}
 """And how many times each is tried on the files of a store."""
 
@@ -152,13 +145,7 @@ def test_damage_never_crashes_the_reader(store, home):
     reader, rng = readers()[store.harness], random.Random(1)
     store.write(home, script(home, 2))
     files = files_of(home)
-    transcripts = [
-        path
-        for path in files
-        if path.name
-        in (*reader.transcripts(str(path.parent), os.listdir(path.parent)), *reader.project_files)
-        or str(path) in reader.roots()
-    ]
+    transcripts = reading.transcripts_under(reader, home)
     assert transcripts
     for path, content in files.items():
         for damage, times in DAMAGES.items():
@@ -175,6 +162,37 @@ def test_damage_never_crashes_the_reader(store, home):
                         for result in reading.read_all(reader, transcript):
                             reading.assert_well_typed(result)
                 path.write_bytes(content)
+
+
+def test_a_bad_line_costs_no_more_than_its_turn(store, home):
+    reader, rng, turns = readers()[store.harness], random.Random(3), script(home, 4)
+    store.write(home, turns)
+    for path in reading.transcripts_under(reader, home):
+        content = path.read_bytes()
+        for _ in range(12 if _damage.is_log(path) else 0):
+            _damage.spoil_one_line(path, rng)
+            said = " ".join(m.text for result in reading.read_all(reader, path) for m in result.messages)
+            assert sum(turn.prompt in said and turn.reply in said for turn in turns) >= 3
+            path.write_bytes(content)
+
+
+def test_work_grows_no_faster_than_the_session(store, home):
+    reader, steps = readers()[store.harness], []
+    for turns in (1, 8, 32):
+        store.write(home, script(home, turns))
+        steps.append(
+            sum(reading.steps_to_read(reader, path) for path in reading.transcripts_under(reader, home))
+        )
+    assert steps[2] < 4.2 * steps[1]
+
+
+def test_an_old_row_that_is_edited_in_place_is_read_again(store, home):
+    store.write(home, script(home, 8))
+    databases = [path for path, content in files_of(home).items() if content.startswith(b"SQLite format 3")]
+    if databases and readers()[store.harness].members:
+        indexed()
+        if sum(_damage.replace_in_cells(path, b"round 0", b"lapse 0") for path in databases):
+            assert found('"lapse 0"', "exact")
 
 
 def test_damage_loses_nothing_that_was_indexed(store, home):

@@ -4,6 +4,7 @@ import pytest
 import zstandard
 
 from dejatui.sources import jsonl
+from dejatui.sources.base import StartOver
 from dejatui.sources.pi.diffs import applied_diff
 from dejatui.sources.registry import readers
 from dejatui.sources.scan import scan
@@ -305,3 +306,32 @@ def test_a_variable_moves_the_store(tmp_path, monkeypatch, harness, variable, in
     monkeypatch.setenv(variable, str(tmp_path / "moved"))
     write_bytes(tmp_path / "moved" / inside, b"")
     assert found_files(harness) == [str(tmp_path / "moved" / inside)]
+
+
+def test_pi_returns_to_a_branch_that_began_after_the_cursor(tmp_path):
+    path, opening = tmp_path / "s.jsonl", [HEADER, entry("a", None), entry("b", "a")]
+    earlier = read("pi", path, opening)
+    whole = read("pi", path, [*opening, entry("c", "b"), entry("d", "b"), entry("e", "c")])
+    assert [m.text for m in whole.messages] == ["a", "b", "c", "e"]
+    with pytest.raises(StartOver):
+        reading.read(readers()["pi"], path, earlier)
+
+
+def test_two_pi_processes_on_one_session_lose_nothing_and_cost_linear_work(tmp_path):
+    path, steps = tmp_path / "s.jsonl", []
+    for count in (200, 800):
+        entries = [entry(str(n), str(max(n - 2, 0)) if n else None) for n in range(count)]
+        said = [m.text for m in read("pi", path, [HEADER, *entries]).messages]
+        assert said[-100:] == [str(n) for n in range(count - 100, count)]
+        steps.append(reading.steps_to_read(readers()["pi"], path))
+    assert steps[1] < 4 * steps[0]
+
+
+def test_a_packed_openclaw_row_that_is_damaged_costs_only_itself(home):
+    rows = [{"event_json": HEADER}, {"event_zstd": b"not a frame"}, {"event_json": entry("kept", None)}]
+    events = [{"session_id": "s1", "seq": seq} | row for seq, row in enumerate(rows)]
+    write_database(
+        home / openclaw.DATABASE, {"sessions": [{"session_id": "s1"}], "transcript_events": events}
+    )
+    [result] = reading.read_all(readers()["openclaw"], home / openclaw.DATABASE)
+    assert (result.said, result.cursor.skipped) == ([("user", "kept")], 1)

@@ -1,5 +1,7 @@
 """Streams a JSONL transcript through a parser, from its start or from a cursor."""
 
+import errno
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader, BytesIO
@@ -11,7 +13,7 @@ from xxhash import xxh3_64
 from dejatui.sources.base import Batch, Cursor, Facts, StartOver
 from dejatui.sources.files import open_regular, refuse_utf16
 from dejatui.sources.recorder import Recorder
-from dejatui.sources.repair import decode, salvage
+from dejatui.sources.repair import salvage
 from dejatui.sources.values import Record
 
 BLOCK_BYTES = 1 << 17
@@ -22,6 +24,7 @@ LONG_LINE_BYTES = 4 << 20
 
 COMPRESSED = (".zst", ".zstd")
 NEWLINE = ord("\n")
+_INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?(?:\[\r?\n[ \t]*\{|\{)\r?\n[ \t]")
 
 
 class Parser(Protocol):
@@ -82,6 +85,8 @@ def _open(path: str) -> Iterator["_Lines"]:
     with open_regular(path) as file:
         if not path.endswith(COMPRESSED):
             refuse_utf16(file)
+            if _INDENTED.match(file.peek(8)):
+                raise OSError(errno.EINVAL, "It is indented JSON; write one object a line", path)
             yield _Lines(file, seekable=True)
             return
         import zstandard
@@ -168,13 +173,18 @@ class _Lines:
             if not line:
                 return self.offset > before
         ended = line[-1] == NEWLINE
-        record = decode(line)
-        if type(record) is dict:
+        try:
+            record = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            record = None
+        records, lost = ([record], False) if type(record) is dict else salvage(line)
+        if ended or (records and not lost):
             self._consume(line)
-            accept(record)
-        elif ended:
-            self._consume(line)
-            self._feed_damaged(line, accept)
+            self.skipped += lost
+            # It can be as large as all that is made from it.
+            del line
+            for record in records:
+                accept(record)
         return ended
 
     def _load_long(self, piece: bytes) -> bytes:

@@ -6,6 +6,7 @@ import sys
 from dejatui.config import home_path, path_from_env, xdg_folder
 
 EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
+MAX_SETTINGS_BYTES = 8 << 20
 
 
 def xdg_data(*parts: str) -> str:
@@ -52,6 +53,14 @@ def folders_in(folder: str, prefix: str = "") -> list[str]:
     """The paths of the subfolders whose names start with `prefix`, and none if it cannot be listed."""
     paths = [os.path.join(folder, name) for name in names_in(folder) if name.startswith(prefix)]
     return [path for path in paths if os.path.isdir(path)]
+
+
+def read_agent_settings(path: str) -> bytes:
+    """The start of a file that says where a store is. Nothing, if it is not there or is not a file."""
+    if not os.path.isfile(path):
+        return b""
+    with open(path, "rb") as file:
+        return file.read(min(os.path.getsize(path), MAX_SETTINGS_BYTES))
 
 
 def write_ahead_log(database: str) -> list[str]:

@@ -16,6 +16,7 @@ _SURROGATE = re.compile(
     r"\\(?:\\|u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(u[dD][89a-fA-F][0-9a-fA-F]{2}))"
 )
 _OBJECT_START = re.compile(r'\{\s*"')
+_NOT_A_SEPARATOR = re.compile(r"[^\s,\[\]\ufeff]")
 _LENIENT = json.JSONDecoder(
     strict=False,
     parse_constant=lambda name: None,
@@ -38,13 +39,19 @@ def salvage(line: bytes) -> tuple[list[Record], bool]:
     """The whole records in a damaged line, and whether anything in it was lost."""
     text = _mend(line)
     records: list[Record] = []
-    position = 0
+    position = _past_separators(text, 0)
     while found := _object_at(text, position):
         records.append(found[0])
-        position = found[1]
+        position = _past_separators(text, found[1])
     if position == len(text):
         return records, False
     return records + _closing_record(text, position + 1), True
+
+
+def _past_separators(text: str, position: int) -> int:
+    """Records can be saved with carriage returns between them, or as an array."""
+    following = _NOT_A_SEPARATOR.search(text, position)
+    return following.start() if following else len(text)
 
 
 def _closing_record(text: str, position: int) -> list[Record]:

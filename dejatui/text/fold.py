@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 
 from dejatui.text.sanitise import unusual_characters
@@ -36,9 +36,13 @@ def fold(text: str) -> str:
 
 def unfold(text: str, spans: Sequence[Span]) -> list[Span]:
     """Turn spans of `fold(text)` into spans of `text`."""
-    if text.isascii() or all(_folded_length(character) == 1 for character in set(unusual_characters(text))):
+    unusual = set() if text.isascii() else set(unusual_characters(text))
+    if any(map(_may_join, unusual)):
+        ends = list(accumulate(_growths(text)))
+    elif all(_folded_length(character) == 1 for character in unusual):
         return list(spans)
-    ends = list(accumulate(map(_folded_length, text)))
+    else:
+        ends = list(accumulate(map(_folded_length, text)))
     # The second search takes in the accents that follow a span's last letter.
     return [
         (bisect_right(ends, start), max(bisect_right(ends, end), bisect_right(ends, end - 1) + 1))
@@ -72,8 +76,26 @@ def _normalised(text: str) -> str:
 
 @cache
 def _folded_length(character: str) -> int:
-    joins_the_last = "\u1160" <= character <= "\u11ff" or character in "\u3099\u309a\uff9e\uff9f"
-    return 0 if joins_the_last else len(_normalised(character))
+    return len(_normalised(character))
+
+
+@cache
+def _may_join(character: str) -> bool:
+    """A mark that is kept, or a Korean vowel or final. Whether it does depends on what it follows."""
+    first = _normalised(character)[:1]
+    return bool(first) and ("\u1160" <= first <= "\u11ff" or unicodedata.category(first)[0] == "M")
+
+
+def _growths(text: str) -> Iterator[int]:
+    """How much each character adds to the folded text."""
+    last = ""
+    for character in text:
+        joined = _short_normalised(last + character if _may_join(character) else character)
+        yield len(joined) - len(last) * _may_join(character)
+        last = joined[-1:] or last
+
+
+_short_normalised = lru_cache(maxsize=8192)(_normalised)
 
 
 @cache

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,6 +85,11 @@ class Store(NamedTuple):
     session_id: str = SESSION_ID
     environment: tuple[tuple[str, str], ...] = ()
     """Variables that the store cannot be found without. `~` in a value is the home."""
+
+
+def every_store() -> list[Store]:
+    modules = sorted(Path(__file__).parent.glob("[!_]*.py"))
+    return [store for module in modules for store in import_module(f"tests.stores.{module.stem}").STORES]
 
 
 def script(home: Path, turns: int) -> list[Turn]:

@@ -30,16 +30,12 @@ def empty(path, rng: random.Random):
     path.write_bytes(b"")
 
 
-def mistype(path, rng: random.Random, most=1000):
+def mistype(path, rng: random.Random):
     """Replaces a few values, in JSON, JSONL or SQLite, by ones of other types or extreme ones."""
     if path.read_bytes().startswith(b"SQLite format 3"):
-        _mistype_cells(path, rng, most)
+        _mistype_cells(path, rng)
     else:
-        _rewrite(path, lambda content: _mistype_json(content, rng, most) or content)
-
-
-def spoil_one_value(path, rng: random.Random):
-    mistype(path, rng, most=1)
+        _rewrite(path, lambda content: _mistype_json(content, rng) or content)
 
 
 def spoil_one_line(path, rng: random.Random):
@@ -54,8 +50,18 @@ def spoil_one_line(path, rng: random.Random):
         )
         return b"".join(lines)
 
-    if path.name.endswith((".jsonl", ".zst", ".zstd", ".md", ".txt")):
-        _rewrite(path, spoil)
+    _rewrite(path, spoil)
+
+
+def is_log(path):
+    return path.name.endswith((".jsonl", ".zst", ".zstd", ".md", ".txt"))
+
+
+def replace_in_cells(path, old, new):
+    """As an `UPDATE` of the same length would, with no row added and no time changed. Says if any held it."""
+    content = path.read_bytes()
+    path.write_bytes(content.replace(old, new))
+    return old in content
 
 
 def _rewrite(path, change):
@@ -67,16 +73,16 @@ def _rewrite(path, change):
         path.write_bytes(change(content))
 
 
-def _mistype_json(content, rng, most):
+def _mistype_json(content, rng):
     for pieces in ([content], content.splitlines()):
         try:
             records = [json.loads(piece) for piece in pieces]
         except (ValueError, RecursionError):
             continue
         places = list(_places(records))
-        for node, key in rng.sample(places, min(len(places), 1 + len(places) // 40, most)):
+        for node, key in rng.sample(places, min(len(places), 1 + len(places) // 40)):
             inner = node[key][:1] in ("{", "[") if isinstance(node[key], str) else False
-            spoiled = inner and rng.random() < 0.7 and _mistype_json(node[key], rng, most)
+            spoiled = inner and rng.random() < 0.7 and _mistype_json(node[key], rng)
             node[key] = spoiled.decode() if spoiled else rng.choice(WRONG_VALUES + EXTREME_VALUES)
             if node[key] is MISSING:
                 node[key] = None
@@ -96,7 +102,7 @@ def _places(node):
             yield from _places(node[key])
 
 
-def _mistype_cells(path, rng, most):
+def _mistype_cells(path, rng):
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA synchronous = OFF")
         cells = []
@@ -104,10 +110,8 @@ def _mistype_cells(path, rng, most):
             rows = database.execute(f'SELECT rowid, * FROM "{table}"')
             columns = [column for column, *_ in rows.description[1:]]
             cells += [(table, key, *cell) for key, *row in rows for cell in zip(columns, row, strict=True)]
-        for table, key, column, value in rng.sample(cells, min(len(cells), 2 + len(cells) // 20, most)):
-            spoiled = (
-                isinstance(value, str | bytes) and rng.random() < 0.8 and _mistype_json(value, rng, most)
-            )
+        for table, key, column, value in rng.sample(cells, min(len(cells), 2 + len(cells) // 20)):
+            spoiled = isinstance(value, str | bytes) and rng.random() < 0.8 and _mistype_json(value, rng)
             wrong = spoiled.decode() if spoiled else rng.choice(WRONG_CELLS)
             # What the schema forbids cannot be in a store.
             with suppress(sqlite3.IntegrityError):

@@ -6,7 +6,7 @@ import os
 from dejatui.config import path_from_env
 from dejatui.sources.base import Reader
 from dejatui.sources.lazy import late
-from dejatui.sources.locations import write_ahead_log, xdg_data
+from dejatui.sources.locations import read_agent_settings, write_ahead_log, xdg_data
 
 DATABASE = "crush.db"
 
@@ -20,8 +20,7 @@ def projects() -> dict[str, str]:
     import json
 
     try:
-        with open(listing, "rb") as file:
-            listed = list(json.load(file)["projects"] or ())
+        listed = list(json.loads(read_agent_settings(listing))["projects"] or ())
     except (ValueError, LookupError, TypeError, RecursionError):
         raise OSError(errno.EINVAL, "Half written, or not a list of projects", listing) from None
     found: dict[str, str] = {}

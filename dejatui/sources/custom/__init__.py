@@ -11,7 +11,7 @@ READER = Reader(
     label="Custom",
     version=1,
     roots=lambda: [path_from_env("DEJATUI_CUSTOM_ROOT") or os.path.join(settings_folder(), "sessions")],
-    transcripts=lambda _folder, names: [name for name in names if name.endswith(".jsonl")],
+    transcripts=lambda _folder, names: [name for name in names if name.lower().endswith(".jsonl")],
     read=streamed("dejatui.sources.custom.parser:CustomParser"),
     subfolders=lambda _folder, names: [name for name in names if not name.startswith(".")],
 )

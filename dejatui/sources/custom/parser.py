@@ -7,13 +7,14 @@ from typing import Any
 from dejatui.model import FileAction, Role, Tokens
 from dejatui.sources.base import Facts
 from dejatui.sources.conversation import output_text
+from dejatui.sources.documents import embedded
 from dejatui.sources.exit_codes import succeeded
 from dejatui.sources.files import printable_path, resolve
 from dejatui.sources.patches import Change, change, marked, replacement, unified_hunks
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
-from dejatui.sources.values import Record, as_integer, as_text, text_parts
+from dejatui.sources.values import Record, as_integer, as_record, as_text, text_parts
 
 VERSION = 1
 VERSION_KEY = "dejatui"
@@ -48,13 +49,14 @@ class CustomParser:
         if VERSION_KEY in record:
             self._feed_header(record)
             return
-        recorder, role = self.recorder, as_text(record.get("role"))
+        recorder, role = self.recorder, as_text(record.get("role")).strip().lower()
         recorder.time = parse_time(record.get("time"))
         recorder.replayed = record.get("replayed") is True
         if model := as_text(record.get("model")):
             self._header["model"] = model
         if not recorder.replayed:
-            self._tokens.add_fields(self._header.get("model"), record.get("tokens"), Tokens._fields)
+            counts = map(as_record(record.get("tokens")).get, Tokens._fields)
+            self._tokens.add(self._header.get("model"), *map(_whole_number, counts))
         text = "\n".join(text_parts(record.get("text")))
         if role in SPEAKERS:
             recorder.say(SPEAKERS[role], text)
@@ -68,7 +70,7 @@ class CustomParser:
             self._conclude(position, output_text(record.get("output")), record)
 
     def _feed_header(self, record: Record) -> None:
-        version = as_integer(record[VERSION_KEY])
+        version = _whole_number(record[VERSION_KEY])
         if version is None or version < 1:
             raise OSError(
                 errno.EINVAL, f'The header\'s "{VERSION_KEY}" must be the number {VERSION}', self._path
@@ -100,10 +102,16 @@ class CustomParser:
         return None
 
     def _conclude(self, position: int | None, output: str, record: Record) -> None:
-        exit_code, ok = as_integer(record.get("exit_code")), record.get("ok")
+        exit_code, ok = _whole_number(record.get("exit_code")), record.get("ok")
         if type(ok) is not bool:
             ok = succeeded(exit_code)
         self.recorder.result(position, output, ok, exit_code)
+
+
+def _whole_number(value: object) -> int | None:
+    """Scripts that write this format give `2.0` and `"2"` as readily as `2`."""
+    number = embedded(value)
+    return as_integer(int(number) if type(number) is float and number.is_integer() else number)
 
 
 def _change(record: Record, path: str, folder: str | None) -> Change:

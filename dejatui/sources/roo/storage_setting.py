@@ -3,7 +3,7 @@
 import os
 import re
 
-from dejatui.sources.files import open_regular
+from dejatui.sources.locations import read_agent_settings
 
 # The file is JSON with comments, which no decoder that we have accepts.
 _SETTING = rb'(?m)^(?:(?!//).)*?"(?:roo-cline|kilo-code)\.customStoragePath"\s*:\s*"([^"]+)"'
@@ -11,8 +11,7 @@ _SETTING = rb'(?m)^(?:(?!//).)*?"(?:roo-cline|kilo-code)\.customStoragePath"\s*:
 
 def moved_stores(settings: str) -> list[str]:
     try:
-        with open_regular(settings) as file:
-            content = file.read()
+        content = read_agent_settings(settings)
     except OSError:
         return []
     found = re.findall(_SETTING, content) if b".customStoragePath" in content else []

@@ -5,6 +5,7 @@ import os
 from dejatui.config import home_path, path_from_env
 from dejatui.sources.base import Reader
 from dejatui.sources.lazy import read_whole
+from dejatui.sources.locations import read_agent_settings
 
 MESSAGES, META, SUBAGENTS = "messages.jsonl", "meta.json", "agents"
 
@@ -21,15 +22,12 @@ def roots() -> list[str]:
 
 def _save_dir(settings: str) -> str:
     """Vibe writes this setting on a line of its own. Importing a TOML parser would slow every command."""
-    if not os.path.isfile(settings):
-        return ""
     try:
-        with open(settings, encoding="utf-8", errors="replace") as lines:
-            for line in lines:
-                key, _, value = line.partition("=")
-                value = value.strip()
-                if key.strip() in ("save_dir", "session_logging.save_dir") and value[:1] in ('"', "'"):
-                    return os.path.expanduser(value[1:].partition(value[0])[0])
+        for line in read_agent_settings(settings).decode(errors="replace").split("\n"):
+            key, _, value = line.partition("=")
+            value = value.strip()
+            if key.strip() in ("save_dir", "session_logging.save_dir") and value[:1] in ('"', "'"):
+                return os.path.expanduser(value[1:].partition(value[0])[0])
     except (OSError, ValueError):
         return ""
     return ""
