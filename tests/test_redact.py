@@ -183,6 +183,7 @@ MASKED = {
     "Chinese": "数据库密码：⟦password:tulip42⟧，请保密",
     "Japanese": "パスワードは「⟦password:tulip⟧」です",
     "Korean": "비밀번호는 ⟦password:tulip42⟧입니다",
+    "a marker is no label": "DB_PASSWORD=⟦password:tulip42⟧: error1045 at login",
     "beside a marker": "→ password=[redacted:password] token=⟦token:tulip42⟧",
     "several among wide characters": f"⟦aws-key:{AWS_ID}⟧ → ⟦jwt:{JWT}⟧ ⟦github-token:{GITHUB}⟧",
 }

@@ -10,6 +10,7 @@ from dejatui.sources import documents, locations
 from dejatui.sources.registry import readers
 from tests.history import dejatui_json, found, write
 from tests.reading import read, read_all
+from tests.stores import write_database
 
 RECORDS = [
     {"dejatui": 1, "id": "run"},
@@ -98,3 +99,10 @@ def test_a_file_past_its_limit_is_not_loaded(tmp_path):
         documents.read_document(str(path))
     assert documents.read_side_file(str(path)) is None
     assert len(locations.read_agent_settings(str(path))) == locations.MAX_SETTINGS_BYTES
+
+
+def test_a_database_whose_schema_is_garbled_names_the_cause(tmp_path):
+    write_database(path := tmp_path / "crush.db", {"messages": [{"id": 1}]})
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE \xa2ABLE"))
+    with pytest.raises(OSError, match="schema is damaged"):
+        read_all(readers()["crush"], path)

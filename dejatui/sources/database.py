@@ -30,6 +30,9 @@ def open_read_only(path: str) -> Iterator[sqlite3.Connection]:
                 yield database
     except sqlite3.Error as error:
         raise OSError(f"cannot read {path}: {error}") from error
+    except UnicodeDecodeError as error:
+        # SQLite's complaint quotes the damaged bytes, which Python then fails to decode.
+        raise OSError(f"cannot read {path}: its schema is damaged") from error
 
 
 def _connect(address: str) -> sqlite3.Connection:

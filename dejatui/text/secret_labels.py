@@ -116,6 +116,8 @@ def _label_at(data: bytes, word: re.Match[bytes]) -> _Label | None:
     name = (line[len(before) :] + word[0]).decode(errors="replace")
     if before.endswith((b"? '", b'? "')):  # a branch of a conditional, whose colon assigns nothing
         return None
+    if before.endswith(b"[redacted:"):  # the kind in a marker labels nothing
+        return None
     if _is_part_of_address(before, name, data[word.end() : word.end() + 2]):
         return None
     if word.lastindex:
