@@ -1,4 +1,4 @@
-"""Hazards of reading and masking that only show from end to end."""
+"""Hazards of reading, searching and masking that only show from end to end."""
 
 import os
 import socket
@@ -83,3 +83,30 @@ def test_a_command_shows_the_masked_copy_while_the_original_is_there(command):
     path = claude("one", f"deploy with {TOKEN}")
     shown = dejatui(*command).stdout
     assert "[redacted:github-token]" in shown and BODY not in shown and os.path.exists(path)
+
+
+def test_no_results_name_an_unreadable_store_and_what_was_left_out():
+    claude("one", "deploy")
+    claude("two", "zebra")
+    write(".local/share/opencode/opencode.db", "this is not a database")
+    os.makedirs(os.environ["DEJATUI_HOME"])
+    write(os.environ["DEJATUI_HOME"] + "/tombstones", "claude:two\n")
+    told = dejatui("search", "zebra").stderr
+    assert "opencode.db: file is not a database" in told and "Not searched: 1 forgotten session" in told
+
+
+def test_a_long_hash_and_a_name_are_found_whole_and_by_part():
+    commit = "3f9c1b7e" * 8
+    claude("one", f"rotateKeyCache in src/auth/keys.py broke at {commit}")
+    claude("other", "nothing of the sort")
+    library = indexed()
+    for typed in (commit, commit[:7], "rotateKeyCache", "KeyCache", "src/auth/keys.py", "keys.py"):
+        assert found(typed, "exact", library) == ["one"], typed
+
+
+def test_equal_hits_come_in_the_same_order_however_they_were_indexed(tmp_path, monkeypatch):
+    for name in "cadb":
+        claude(name, "deploy")
+        piecemeal = found("deploy")
+    monkeypatch.setenv("DEJATUI_HOME", str(tmp_path / "fresh"))
+    assert found("deploy") == piecemeal

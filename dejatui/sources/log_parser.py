@@ -4,6 +4,7 @@ from typing import Any
 
 from dejatui.sources.conversation import Conversation
 from dejatui.sources.recorder import Recorder
+from dejatui.sources.remembering import Remembering
 from dejatui.sources.tags import split_tagged
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import as_text
@@ -11,11 +12,11 @@ from dejatui.sources.values import as_text
 REMINDER = "system-reminder"
 
 
-class LogParser(Conversation):
+class LogParser(Conversation, Remembering):
     """With `feed` and `facts`, a subclass is a `jsonl.Parser`."""
 
-    REMEMBERED: tuple[str, ...] = ()
-    """Further attributes that a cursor keeps. Give them their first values before calling `__init__`."""
+    REMEMBERED: tuple[str, ...] = ("folder", "model", "newer_format")
+    """A subclass gives those that it adds their first values before calling `__init__`."""
     CONTEXT_TAGS: tuple[str, ...] = ()
     """Tags that the agent puts in front of typed text."""
 
@@ -24,16 +25,10 @@ class LogParser(Conversation):
         self.tokens = TokenSums(state and state["tokens"])
         self.model: str | None = None
         self.newer_format = False
-        if state:
-            for name in self._remembered():
-                setattr(self, name, state[name])
-
-    def _remembered(self) -> tuple[str, ...]:
-        return ("folder", "model", "newer_format", *self.REMEMBERED)
+        self.restore(state)
 
     def state(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in self._remembered()}
-        return state | {"recorder": self.recorder.state(), "tokens": self.tokens.state()}
+        return self.remembered() | {"recorder": self.recorder.state(), "tokens": self.tokens.state()}
 
     def use_model(self, name: object) -> None:
         self.model = as_text(name) or self.model

@@ -12,7 +12,7 @@ from dejatui.text.sanitise import unusual_characters
 Span = tuple[int, int]
 
 _ACCENTS = "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]"
-_LONGEST_RUN = 32
+_LONGEST_RUN, _STRIDE = 128, 16
 _CJK_RANGES = (
     ("\u3005", "\u3007"),
     ("\u3040", "\u30ff"),
@@ -65,7 +65,10 @@ def _fold_unicode(text: str) -> str:
     """Normalising sorts each run of combining marks in quadratic time, so long runs are done in pieces."""
     # These two count as letters, and decompose to marks.
     text = text.replace("\uff9e", "\u3099").replace("\uff9f", "\u309a")
-    cuts = [run.end() for run in _long_runs().finditer(text)] if len(text) > _LONGEST_RUN else []
+    # Looking at a sample first spares Chinese text a pass that would cost half as much again.
+    if len(text) < _LONGEST_RUN or not _runs_of(_LONGEST_RUN // _STRIDE).search(text[::_STRIDE]):
+        return _normalised(text)
+    cuts = [run.end() for run in _runs_of(_LONGEST_RUN).finditer(text)]
     return "".join(_normalised(text[start:end]) for start, end in pairwise([0, *cuts, len(text)]))
 
 
@@ -104,9 +107,9 @@ def _accents() -> re.Pattern[str]:
 
 
 @cache
-def _long_runs() -> re.Pattern[str]:
+def _runs_of(length: int) -> re.Pattern[str]:
     """No combining mark is a word character, an arrow or a box line."""
-    return re.compile(rf"[^\0-\x7f\u2190-\u2bff\w]{{{_LONGEST_RUN}}}")
+    return re.compile(rf"[^\0-\x7f\u2190-\u2bff\w]{{{length}}}")
 
 
 @cache

@@ -12,6 +12,7 @@ from dejatui.sources.claude.usage import Usage
 from dejatui.sources.documents import subagent_description
 from dejatui.sources.files import printable_path
 from dejatui.sources.recorder import Recorder
+from dejatui.sources.remembering import Remembering
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_record, as_text, digest, render, text_parts
 
@@ -23,7 +24,7 @@ FORK_MARGIN = 250
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-class ClaudeParser:
+class ClaudeParser(Remembering):
     REMEMBERED = (
         *("cwd", "branch", "model", "parent_id", "lineage", "custom_title", "ai_title", "summary"),
         *("has_messages", "past_replay", "enqueued_at", "opened_at", "summaries", "queued"),
@@ -49,9 +50,7 @@ class ClaudeParser:
         """Digests of the queued prompts since the last reply."""
         self.recorder = Recorder(state and state["recorder"])
         self.usage = Usage(state and state["usage"])
-        if state:
-            for name in self.REMEMBERED:
-                setattr(self, name, state[name])
+        self.restore(state)
         self.missed_uuids = bool(state and state["has_uuids"])
         """Whether there are records that only a read from the start would see."""
         self.uuid_hashes = array("q")
@@ -67,7 +66,7 @@ class ClaudeParser:
         self.enclosing_id = folders[-2 - folders[::-1].index("subagents")] if nested else None
 
     def state(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in self.REMEMBERED}
+        state = self.remembered()
         state["has_uuids"] = self.missed_uuids or bool(self.uuid_hashes or self.summarisable)
         return state | {"recorder": self.recorder.state(), "usage": self.usage.state()}
 

@@ -10,6 +10,7 @@ from dejatui.sources.codex.usage import Usage
 from dejatui.sources.files import printable_path
 from dejatui.sources.mcp_names import mcp_name
 from dejatui.sources.recorder import Recorder
+from dejatui.sources.remembering import Remembering
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_count, as_list, as_record, as_text, digest, render, text_parts
 
@@ -36,7 +37,7 @@ _PROGRAM_TAG = re.compile(r"<([a-z]+(?:_[a-z]+)+)[ >].*</\1>", re.DOTALL)
 _STATED_FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: ([^\n]+)")
 
 
-class CodexParser:
+class CodexParser(Remembering):
     REMEMBERED = (
         *("has_header", "thread_id", "cwd", "turn_cwd", "title", "branch", "model", "subagent", "parent_id"),
         *("inherits", "has_replied", "replaying", "burst_time", "turn_is_dated", "turns", "unpaired"),
@@ -71,17 +72,16 @@ class CodexParser:
         self.recorder = Recorder(state and state["recorder"])
         self.tools = Tools(self.recorder, state and state["tools"])
         self.usage = Usage(state and state["usage"])
-        if state:
-            for name in self.REMEMBERED:
-                setattr(self, name, state[name])
+        self.restore(state)
         self.recorder.replayed = self.replaying
         name = printable_path(os.path.basename(path))
         found = _UUID.search(name)
         self.named_id = found[0] if found else name.removesuffix(".zst").removesuffix(".jsonl") or name
 
     def state(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in self.REMEMBERED}
-        return state | {name: getattr(self, name).state() for name in ("recorder", "tools", "usage")}
+        return self.remembered() | {
+            name: getattr(self, name).state() for name in ("recorder", "tools", "usage")
+        }
 
     def facts(self) -> Facts:
         return Facts(

@@ -12,6 +12,7 @@ from dejatui.sources.copilot.usage import Usage
 from dejatui.sources.documents import embedded, read_side_text
 from dejatui.sources.files import printable_path
 from dejatui.sources.recorder import Recorder
+from dejatui.sources.remembering import Remembering
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_integer, as_list, as_record, as_text, first_text
 
@@ -23,7 +24,7 @@ NOTICES = {
 """And the field that holds the text."""
 
 
-class CopilotParser(Conversation):
+class CopilotParser(Conversation, Remembering):
     REMEMBERED = ("session_id", "cwd", "folder", "branch", "model")
     tools = COMMON_TOOLS | {"local_shell": as_command}
 
@@ -35,9 +36,7 @@ class CopilotParser(Conversation):
         self.branch: str | None = None
         self.model: str | None = None
         self.usage = Usage(state and state["usage"])
-        if state:
-            for name in self.REMEMBERED:
-                setattr(self, name, state[name])
+        self.restore(state)
         folder, name = os.path.split(path)
         self._in_folder = name == EVENTS
         self._file_id = printable_path(
@@ -46,8 +45,7 @@ class CopilotParser(Conversation):
         self._workspace = read_side_text(os.path.join(folder, WORKSPACE)) if self._in_folder else ""
 
     def state(self) -> dict[str, Any]:
-        state = {name: getattr(self, name) for name in self.REMEMBERED}
-        return state | {"recorder": self.recorder.state(), "usage": self.usage.state()}
+        return self.remembered() | {"recorder": self.recorder.state(), "usage": self.usage.state()}
 
     def facts(self) -> Facts:
         return Facts(

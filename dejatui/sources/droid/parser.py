@@ -23,7 +23,7 @@ _EXIT = re.compile(r"^\[Process exited with code (-?[0-9]{1,10})\]\s*\Z", re.MUL
 
 
 class DroidParser(LogParser):
-    REMEMBERED = ("header_id", "title", "started_by")
+    REMEMBERED = (*LogParser.REMEMBERED, "header_id", "title", "started_by")
     CONTEXT_TAGS = ("system-notification",)
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:

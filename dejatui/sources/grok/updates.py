@@ -13,7 +13,7 @@ USAGE_FIELDS = ("inputTokens", "outputTokens", "cachedReadTokens", "cacheCreatio
 
 
 class UpdatesParser(GrokSession):
-    REMEMBERED = ("prompts", "numbered", "prompt_key")
+    REMEMBERED = (*GrokSession.REMEMBERED, "prompts", "numbered", "prompt_key")
     generation = 1
     recorder: ChunkRecorder
 

@@ -22,7 +22,7 @@ def _as_write_or_append(arguments: Record, folder: str | None) -> Meaning:
 
 
 class KimiParser(LogParser):
-    REMEMBERED = ("prompts",)
+    REMEMBERED = (*LogParser.REMEMBERED, "prompts")
     CONTEXT_TAGS = ("git-context",)
     tools = COMMON_TOOLS | {"write": _as_write_or_append}
     marks_failed_commands = True

@@ -33,7 +33,14 @@ def id_in(path: str) -> str:
 
 
 class PiParser(LogParser):
-    REMEMBERED: tuple[str, ...] = ("header_id", "parent_id", "forked_at", "title", "edited")
+    REMEMBERED: tuple[str, ...] = (
+        *LogParser.REMEMBERED,
+        "header_id",
+        "parent_id",
+        "forked_at",
+        "title",
+        "edited",
+    )
     CONTEXT_TAGS: tuple[str, ...] = ("file",)
     marks_failed_commands = True
     has_many_roots = True

@@ -8,6 +8,7 @@ from dejatui.sources.documents import subagent_description
 from dejatui.sources.files import printable_path
 from dejatui.sources.gemini.talk import GeminiTalk, add_tokens, as_parts, prose
 from dejatui.sources.recorder import Recorder
+from dejatui.sources.remembering import Remembering
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import Record, as_record, as_text
@@ -21,7 +22,7 @@ TOKEN_FIELDS = (
 )
 
 
-class QwenParser:
+class QwenParser(Remembering):
     REMEMBERED = ("cwd", "branch", "model", "title", "forked_from", "just_rewound")
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
@@ -33,9 +34,7 @@ class QwenParser:
         self.just_rewound = False
         self.recorder = Recorder(state and state["recorder"])
         self.tokens = TokenSums(state and state["tokens"])
-        if state:
-            for name in self.REMEMBERED:
-                setattr(self, name, state[name])
+        self.restore(state)
         self.talk = GeminiTalk(self.recorder, self.cwd, state["edits"] if state else {})
         self.continued = bool(state)
         self.positions: dict[str, int] = {}
@@ -50,7 +49,7 @@ class QwenParser:
 
     def state(self) -> dict[str, Any]:
         parts = {"recorder": self.recorder.state(), "tokens": self.tokens.state(), "edits": self.talk.edits}
-        return {name: getattr(self, name) for name in self.REMEMBERED} | parts
+        return self.remembered() | parts
 
     def facts(self) -> Facts:
         return Facts(
