@@ -291,3 +291,7 @@ def test_a_model_is_named_whole_or_else_in_part():
     assert found("deploy model:GPT-5") == ["gpt-5"]
     assert sorted(found("model:gpt")) == ["gpt-5", "gpt-5-codex"]
     assert found("!model:gpt") == ["sonnet"] and found("model:opus") == []
+
+
+def test_a_paste_of_thousands_of_filters_is_still_a_search(three_sessions):
+    assert found(" ".join(f"file:{number}" for number in range(3000))) == []

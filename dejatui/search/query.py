@@ -12,6 +12,7 @@ from dejatui.text.fold import fold
 from dejatui.text.sanitise import sanitise
 
 FILTERS = ("agent", "project", "file", "in", "since", "before", "has", "is", "from", "model")
+MOST_FILTERS = 100
 FLAGS = {"has": ("secret",), "is": ("pinned", "archived", "junk", "subagent", "withdrawn")}
 
 _ROLE_NAMES: dict[str, Role] = {
@@ -69,7 +70,12 @@ def parse(text: str) -> Query:
     for piece in _PIECE.finditer(text):
         label, quoted = piece.groups()
         name, colon, value = piece[0].partition(":")
-        narrowed = colon and query.filtered(name.removeprefix("!"), quoted or value, negated=name[:1] == "!")
+        # Past that many, they are a paste and not filters.
+        narrowed = (
+            colon
+            and len(query.filters) < MOST_FILTERS
+            and query.filtered(name.removeprefix("!"), quoted or value, negated=name[:1] == "!")
+        )
         if narrowed:
             query = narrowed
         elif quoted and not label:

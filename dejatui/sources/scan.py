@@ -139,14 +139,19 @@ class _Walk:
                 (self.linked_folders if entry.is_symlink() else self._folders).append(entry.path)
 
     def take(self, path: str) -> None:
-        reader, status = self._reader, self._status(path)
-        if status and stat.S_ISREG(status.st_mode) and self._is_first_visit(status):
+        """Written out flat, since it runs for every transcript before every answer."""
+        status, reader = self._status(path), self._reader
+        if (
+            status
+            and stat.S_ISREG(status.st_mode)
+            and (file := (status.st_dev, status.st_ino)) not in self._visited
+        ):
+            self._visited.add(file)
             stamp = stamp_of(status)
             if reader.companions:
                 stamp = hash((stamp, stamp_of_paths(reader.companions(path))))
-            self.found.append(
-                Source(path, reader.harness, stamp, status.st_size, status.st_mtime_ns // 1_000_000)
-            )
+            fields = path, reader.harness, stamp, status.st_size, status.st_mtime_ns // 1_000_000, None
+            self.found.append(tuple.__new__(Source, fields))
 
     def _status(self, path: str) -> os.stat_result | None:
         try:

@@ -13,6 +13,7 @@ Span = tuple[int, int]
 
 _ACCENTS = "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]"
 _LONGEST_RUN, _STRIDE = 128, 16
+_FEW_CHARACTERS = 60
 _CJK_RANGES = (
     ("\u3005", "\u3007"),
     ("\u3040", "\u30ff"),
@@ -56,9 +57,21 @@ def is_cjk(character: str) -> bool:
 
 def space_out_cjk(folded: str) -> str:
     """Make each Chinese, Japanese or Korean character a word, as these are written without spaces."""
-    if folded.isascii() or max(unusual_characters(folded)) < "\u3005":
+    if not _may_hold_cjk(folded):
         return folded
-    return _cjk_runs().sub(lambda run: f" {' '.join(run[0])} ", folded)
+    pieces = _cjk_runs().split(folded)
+    pieces[1::2] = [run.replace("", " ") for run in pieces[1::2]]
+    return "".join(pieces)
+
+
+def without_cjk(text: str) -> str:
+    return _cjk_runs().sub("", text) if _may_hold_cjk(text) else text
+
+
+def _may_hold_cjk(text: str) -> bool:
+    """Spares a query the cost of compiling the pattern, which reads a long text faster than this would."""
+    unusual = "" if text.isascii() else unusual_characters(text)
+    return len(unusual) > _FEW_CHARACTERS or max(unusual, default="") >= "\u3005"
 
 
 def _fold_unicode(text: str) -> str:
@@ -114,4 +127,4 @@ def _runs_of(length: int) -> re.Pattern[str]:
 
 @cache
 def _cjk_runs() -> re.Pattern[str]:
-    return re.compile("[" + "".join(f"{low}-{high}" for low, high in _CJK_RANGES) + "]+")
+    return re.compile("([" + "".join(f"{low}-{high}" for low, high in _CJK_RANGES) + "]+)")
