@@ -11,6 +11,7 @@ from dejatui.index.freshen import is_settled, standing_notes
 from dejatui.index.inventory import Holdings, failures, holdings
 from dejatui.index.library import Library
 from dejatui.index.reading import Unreadable, batches_of, members_in
+from dejatui.index.soundness import check_archive, terms_are_damaged
 from dejatui.index.survey import files_of, newest_first, survey
 from dejatui.install.findings import Finding
 from dejatui.settings import Settings
@@ -51,13 +52,16 @@ def stores(library: Library) -> list[Store]:
 
 def diagnose(folders: Folders) -> tuple[list[Store], IndexHealth]:
     """Never fails on account of our own files: what is wrong with them is part of the answer."""
-    library = Library(folders, traceless=True)
+    library, path = Library(folders, traceless=True), archive.archive_path(folders)
     try:
+        check_archive(folders)
         return _stores(library, library.settings), _index(library)
+    except archive.Damaged as damage:
+        health = IndexHealth("stale", path, [Finding(f"{damage.problem}.", archive.SALVAGE_ADVICE)])
     except Exception as error:
         fault = Finding(explain(error), "No command can answer until this is mended.")
-        state: IndexState = "stale" if os.path.exists(archive.archive_path(folders)) else "missing"
-        return _stores(None, Settings()), IndexHealth(state, archive.archive_path(folders), [fault])
+        health = IndexHealth("stale" if os.path.exists(path) else "missing", path, [fault])
+    return _stores(None, Settings()), health
 
 
 def _stores(library: Library | None, settings: Settings) -> list[Store]:
@@ -138,6 +142,9 @@ def _index(library: Library) -> IndexHealth:
     if os.path.basename(os.path.dirname(folders.data)) == "hosts":
         shared = "The home folder is on a network filesystem, so each host keeps an archive of its own."
         findings.append(Finding(shared, "None needed."))
+    if os.path.isdir(kept := archive.damaged_folder(folders)) and os.listdir(kept):
+        remedy = "Delete it when you have no use for it. The next forget or new redaction will."
+        findings.append(Finding(f"A salvage keeps a damaged archive in {home_label(kept)}.", remedy))
     if not os.path.exists(path):
         return IndexHealth(
             "missing", path, [Finding("Nothing is indexed yet.", "Run `dejatui index`."), *findings]
@@ -147,6 +154,11 @@ def _index(library: Library) -> IndexHealth:
             findings.append(
                 Finding(f"{home_label(folder)} is read-only.", "Make it writable, or set DEJATUI_HOME.")
             )
+    if terms_are_damaged(folders):
+        damaged = Finding(
+            "The term index is damaged, so searches may miss.", "Run `dejatui index --rebuild`."
+        )
+        return IndexHealth("stale", path, [damaged, *findings])
     work = survey(library.db, library.settings, library.gate)
     if not work.has_work and is_settled(library):
         return IndexHealth("ok", path, findings)

@@ -17,6 +17,7 @@ from dejatui.index.freshen import BUSY_NOTE, freshen
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.term_schema import terms_folder
+from dejatui.index.workers import WorkerPool
 from tests.history import append, claude, dejatui, dejatui_json, found, hits, indexed, lines, texts
 
 _KILLED_RUN = """
@@ -228,3 +229,22 @@ def test_our_files_are_private():
     dejatui("hello")
     ours = Path(os.environ["DEJATUI_HOME"])
     assert [path for path in ours.rglob("*") if path.stat().st_mode & 0o077] == []
+
+
+def test_a_task_whose_worker_is_killed_is_done_by_the_caller_and_the_next_gets_a_new_one():
+    with WorkerPool(1) as pool:
+        first = pool.submit(os.getpid).result()
+        os.kill(first, signal.SIGKILL)
+        assert pool.submit(os.getpid).result() == os.getpid()
+        second = pool.submit(os.getpid).result()
+    assert len({first, second, os.getpid()}) == 3
+    assert not os.path.exists(f"/proc/{second}")
+
+
+def test_workers_do_not_run_the_callers_script(tmp_path):
+    script = tmp_path / "unguarded.py"
+    script.write_text(
+        "import os\nfrom dejatui.index.workers import WorkerPool\n"
+        "with WorkerPool(1) as pool:\n    print(pool.submit(os.getppid).result() == os.getpid())\n"
+    )
+    assert subprocess.check_output([sys.executable, script], timeout=60) == b"True\n"

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from dejatui.config import folders
+from dejatui.health import diagnose
 from dejatui.index.archive import archive_path
 from tests import history
 from tests.history import append, claude, codex, dejatui, dejatui_json, lines
@@ -103,3 +104,16 @@ def test_another_package_can_add_a_reader_and_a_broken_one_stops_nothing(tmp_pat
         "Could not read Crashing: its reader failed with ZeroDivisionError.",
     ]
     assert states()["crashing"] == "unreadable"
+
+
+@pytest.mark.parametrize("pattern", ["*.pos", "vocabulary"])
+def test_doctor_finds_damage_inside_the_term_index_and_its_remedy_works(pattern):
+    claude("one", "some precious words " * 50)
+    history.indexed()
+    [path] = Path(folders().cache).glob(f"terms-1/{pattern}")
+    content = bytearray(path.read_bytes())
+    content[-5 if pattern == "vocabulary" else 0] = 0
+    path.write_bytes(content)
+    assert diagnose(folders())[1].findings[0].remedy == "Run `dejatui index --rebuild`."
+    history.indexed(rebuild=True)
+    assert diagnose(folders())[1].state == "ok"

@@ -188,6 +188,19 @@ def test_a_file_that_fails_keeps_what_it_had_and_is_not_tried_again(readings):
     assert (found("precious"), found("fine")) == (["one"], ["two"])
 
 
+@pytest.mark.parametrize("keeps_header", [False, True])
+def test_a_file_rewritten_in_an_unknown_format_keeps_what_it_had_and_warns(keeps_header):
+    path = codex("one", "precious words")
+    indexed()
+    header = path.read_text().splitlines(keepends=True)[0] * keeps_header
+    path.write_text(header + '{"version": 9, "turn": {"said": "precious words"}}\n')
+    library = indexed()
+    assert (texts(library, "one"), texts(library, "one", withdrawn=True)) == (["precious words"], [])
+    assert "no message in a format that we know" in freshen(library).notes[0]
+    codex("one", "precious words", "and more")
+    assert (found("more"), freshen(indexed()).notes) == (["one"], ())
+
+
 def test_a_reader_that_crashes_midway_costs_nothing_and_quotes_nothing(monkeypatch):
     claude("one", "precious")
     library, real = indexed(), readers()["claude"]

@@ -23,20 +23,30 @@ _BAR_CELLS = 30
 
 
 def declare_index(parser: Parser) -> None:
-    parser.add_argument(
+    one_of = parser.add_mutually_exclusive_group()
+    one_of.add_argument(
         "--rebuild", action="store_true", help="read every transcript again and remake the term index"
+    )
+    one_of.add_argument(
+        "--salvage", action="store_true", help="replace a damaged archive with all that can be read of it"
     )
 
 
 def run_index(options: Options) -> None:
-    library, update = updated_library(wait=True, rebuild=options.rebuild)
+    report: dict[str, Any] = {}
+    if options.salvage:
+        from dejatui.cli.salvaging import salvaged_library
+
+        library, update, report["salvage"] = salvaged_library()
+    else:
+        library, update = updated_library(wait=True, rebuild=options.rebuild)
     sessions, messages = library.catalog.totals()
     if not sessions:
         from dejatui.search.no_results import no_history
 
         tell(no_history(library))
     if options.json:
-        print_json({"sessions": sessions, "messages": messages, "changed": update.changed})
+        print_json({"sessions": sessions, "messages": messages, "changed": update.changed, **report})
     else:
         print(f"{counted(sessions, 'session')}, {counted(messages, 'message')}, {update.changed:,} changed")
 
@@ -72,14 +82,14 @@ def update_index(library: "Library", **how: Any) -> "Update":
     """`freshen`, with a progress bar."""
     from dejatui.index.freshen import freshen
 
-    bar = _ProgressBar()
+    bar = ProgressBar()
     try:
         return freshen(library, bar.show, **how)
     finally:
         bar.clear()
 
 
-class _ProgressBar:
+class ProgressBar:
     """Appears only once the work has proved long. A log gets a line for each stage instead."""
 
     def __init__(self) -> None:

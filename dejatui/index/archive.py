@@ -3,43 +3,90 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 from dejatui.index.schema import FORMAT, SCHEMA
 
+SALVAGE_ADVICE = "`dejatui index --salvage` keeps it aside and makes a new one from all that can be read."
+_HIGHEST_FORMAT = 0xFFFF
+"""A larger number in the header is damage, and not the work of a newer program."""
+
+
+class Damaged(DejatuiError):
+    def __init__(self, folders: Folders, reason: str) -> None:
+        self.reason = reason
+        self.problem = f"The archive {archive_path(folders)} is damaged ({reason})"
+        super().__init__(f"{self.problem}, and was left as it is. {SALVAGE_ADVICE}")
+
 
 def archive_path(folders: Folders) -> str:
     return os.path.join(folders.data, "archive.db")
 
 
+def damaged_folder(folders: Folders) -> str:
+    """Where a salvage keeps what it replaced."""
+    return os.path.join(folders.data, "damaged")
+
+
 def open_for_writing(folders: Folders) -> sqlite3.Connection:
     """Call with the writer's lock held."""
-    db = _connect(archive_path(folders))
-    exists = _holds_archive(db, folders)
+    path = archive_path(folders)
+    if not _exists(folders):
+        create(f"{path}.new").close()
+        put_in_place(f"{path}.new", folders)
+    db = _connect(path)
+    _check_format(db, folders)
     db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-    if not exists:
-        db.executescript(f"BEGIN; {SCHEMA} COMMIT")
     return db
 
 
 def open_for_reading(folders: Folders, *, traceless: bool = False) -> sqlite3.Connection:
     """The archive, or an empty one in memory while there is none. `traceless` creates no file beside it."""
+    if not _exists(folders):
+        return empty()
     path = archive_path(folders)
-    if os.path.exists(path):
-        if (os.access(folders.data, os.W_OK) and not traceless) or os.path.exists(path + "-wal"):
-            db = _connect(path)
-        else:
-            from urllib.parse import quote
+    if os.access(folders.data, os.W_OK) and not traceless:
+        db = _connect(path)
+    elif os.path.exists(path + "-wal"):
+        db = _connect(_address(path, "mode=ro"))
+    else:
+        # In a read-only folder SQLite cannot make the files that WAL readers share.
+        db = open_without_log(folders)
+    _check_format(db, folders)
+    db.executescript("PRAGMA temp_store = MEMORY; PRAGMA mmap_size = 2000000000")
+    return db
 
-            # In a read-only folder SQLite cannot make the files that WAL readers share.
-            db = _connect(f"file:{quote(os.fsencode(path))}?immutable=1")
-        if _holds_archive(db, folders):
-            db.executescript("PRAGMA temp_store = MEMORY; PRAGMA mmap_size = 2000000000")
-            return db
-    return empty()
+
+def open_without_log(folders: Folders) -> sqlite3.Connection:
+    return _connect(_address(archive_path(folders), "immutable=1"))
+
+
+def create(path: str) -> sqlite3.Connection:
+    """An empty archive that is not safe against a crash until it is `put_in_place`."""
+    # SQLite would make it readable by all.
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
+    db = _connect(path)
+    db.executescript(
+        "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
+        f"BEGIN; {SCHEMA} COMMIT"
+    )
+    return db
+
+
+def put_in_place(staged: str, folders: Folders) -> None:
+    """An archive gets its name only when it is whole, so one that is empty or half made is damaged."""
+    with closing(_connect(staged)) as db:
+        db.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
+    with open(staged, "rb") as file:
+        os.fsync(file.fileno())
+    for ending in ("-wal", "-shm"):
+        # SQLite would apply another file's log to this one.
+        with suppress(FileNotFoundError):
+            os.remove(archive_path(folders) + ending)
+    os.replace(staged, archive_path(folders))
 
 
 def empty() -> sqlite3.Connection:
@@ -91,11 +138,33 @@ def _connect(address: str) -> sqlite3.Connection:
     return sqlite3.connect(address, timeout=10, isolation_level=None, uri=address.startswith("file:"))
 
 
-def _holds_archive(db: sqlite3.Connection, folders: Folders) -> bool:
+def _address(path: str, option: str) -> str:
+    from urllib.parse import quote
+
+    return f"file:{quote(os.fsencode(path))}?{option}"
+
+
+def _exists(folders: Folders) -> bool:
+    try:
+        size = os.stat(archive_path(folders)).st_size
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    # SQLite would take it for a new database, and delete its log.
+    if size < 2:
+        raise Damaged(folders, "it is empty")
+    return True
+
+
+def _check_format(db: sqlite3.Connection, folders: Folders) -> None:
     found: int = db.execute("PRAGMA user_version").fetchone()[0]
-    if found > FORMAT:
+    refuse_if_newer(found, folders)
+    if found != FORMAT:
+        raise Damaged(folders, "its header names no format")
+
+
+def refuse_if_newer(found: int, folders: Folders) -> None:
+    if FORMAT < found <= _HIGHEST_FORMAT:
         raise DejatuiError(
             f"{archive_path(folders)} was written by a newer dejatui (format {found}; this one reads "
             f"{FORMAT}). It was left as it is. Upgrade dejatui to use it."
         )
-    return found == FORMAT

@@ -48,6 +48,10 @@ def parts_of(block: bytes) -> list[bytes]:
     return _decompress(block).split(b"\0")[1:]
 
 
+def count_in(block: bytes) -> int:
+    return _decompress(block).count(b"\0")
+
+
 def sketches_of(block: bytes) -> list[Sketch]:
     details, *parts = _decompress(block).split(b"\0")
     return list(zip(parts, repeat(details), count()))

@@ -12,6 +12,9 @@ Marker = tuple[int | None, str, str]
 Carried = tuple[Message, bool, list[Marker]]
 """A message as it travels, whether it was withdrawn, and what was masked in it."""
 
+UNFIT = "salvaged"
+"""The digest of a session that a salvage left with less than other machines may hold. It is not offered."""
+
 
 class Extent(NamedTuple):
     """A session's first messages. They travel with the withdrawn ones first, so that growth is at the end."""

@@ -6,6 +6,7 @@ from dejatui.index import archive, blocks
 from dejatui.index.ids import id_for
 from dejatui.index.locators import locator_of
 from dejatui.index.prepare import Prepared
+from dejatui.index.store import GAP
 from dejatui.index.tombstones import session_key
 from dejatui.index.transcript import parts
 from dejatui.index.twins import Likeness, holds_imports, opening_of, twins_of
@@ -47,23 +48,25 @@ class Identities:
     def _taken_over(self, source: Source, batch: Prepared) -> int | None:
         """One of the same id that is in an older format, has just lost its file, or began the same."""
         rows = self._db.execute(
-            "SELECT number, generation, locator FROM sessions LEFT JOIN sources ON session = number "
+            "SELECT number, generation, locator, path FROM sessions LEFT JOIN sources ON session = number "
             "WHERE session_id = ? AND harness = ? AND machine IS NULL",
             (batch.facts.session_id, source.harness),
         )
         start = [blocks.parts_of(block)[0] for _, block in batch.blocks[:1]]
         candidates = []
-        for session, generation, locator in rows.fetchall():
+        for session, generation, locator, path in rows.fetchall():
             if generation > batch.facts.generation:
                 raise Shadowed(session)
             older = bool(start) and generation < batch.facts.generation
             if older or locator is None or locator in self._gone:
-                same_start = bool(start) and start == [parts(self._db, session).get(0)]
-                if older or same_start or locator:
-                    candidates.append((older, same_start, session))
+                first = parts(self._db, session).get(0)
+                same_start = start == [first]
+                lost_start = bool(start and first and blocks.text_of(first) == GAP.text)
+                if older or same_start or lost_start or locator:
+                    candidates.append((older, same_start, path == source.path, session))
         if not candidates:
             return None
-        self.changed_format, _, session = max(candidates)
+        self.changed_format, _, _, session = max(candidates)
         self._db.execute("UPDATE sources SET session = NULL, shadowed_by = ?1 WHERE session = ?1", (session,))
         self._db.execute(
             "DELETE FROM cursors WHERE locator IN (SELECT locator FROM sources WHERE shadowed_by = ?)",

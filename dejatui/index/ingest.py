@@ -1,5 +1,6 @@
 """The one path by which a source enters the archive, for a first build and an update alike."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -10,7 +11,7 @@ from dejatui.index.identity import Identities, Shadowed
 from dejatui.index.locators import locator_of, members_of, private_name
 from dejatui.index.prepare import Prepared, prepare
 from dejatui.index.projects import project_path
-from dejatui.index.reading import Unreadable, members_in
+from dejatui.index.reading import Unreadable, contained, members_in
 from dejatui.index.rules import Policy
 from dejatui.index.store import SessionWriter, record_change
 from dejatui.index.survey import Survey, changed_members, newest_first, version_of, withheld_stamp
@@ -23,10 +24,28 @@ from dejatui.sources.scan import Problem, Source
 
 _RETRY = 0
 """A stamp that no file has."""
+_HEAD_BYTES = 1_000_000
 
 
 class _Refused(Exception):
     """The gate does not admit the session with this key."""
+
+
+def _is_emptied(source: Source, facts: Facts, opening: str) -> bool:
+    """Whether a source that gives no message any more was rewound to its start, and kept its format.
+
+    Then it is empty, or a log whose header is understood and which no longer holds its first prompt.
+    """
+    if source.member is not None or not (source.size and facts.cwd and source.path.endswith(".jsonl")):
+        return source.member is None and not source.size
+
+    import json
+
+    word = max(re.findall(r"\w+", opening), key=len, default="")
+    with contained(source), open(source.path, "rb") as file:
+        file.readline(_HEAD_BYTES)
+        start = file.read(_HEAD_BYTES)
+    return not start or not (word.encode() in start or json.dumps(word)[1:-1].encode() in start)
 
 
 class Ingest:
@@ -144,7 +163,7 @@ class Ingest:
         db, locator = self._db, locator_of(source)
         db.execute("SAVEPOINT source")
         try:
-            writer = None
+            writer, has_messages = None, False
             for batch in batches:
                 project = self._admitted(source, batch.facts)
                 if writer is None and (session := self._identities.session_for(source, batch)):
@@ -153,9 +172,13 @@ class Ingest:
                     writer = SessionWriter(db, session, self._cleaner, from_start=from_start)
                 if writer:
                     writer.add(batch)
+                has_messages |= bool(batch.blocks)
                 on_offset(min(batch.offset, source.size))
             if from_start and batch.skipped and (writer is None or writer.is_empty):
                 raise Unreadable("it has damaged lines and no readable message")
+            opening = writer.old_opening if writer and from_start and not has_messages else None
+            if opening is not None and not _is_emptied(source, batch.facts, opening):
+                raise Unreadable("it was rewritten, and has no message in a format that we know")
             if writer:
                 as_before = "SELECT 1 FROM sources WHERE locator = ? AND stamp = ? AND error IS NULL"
                 same = (

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple, Protocol
 from dejatui.index import archive
 from dejatui.index.clean import Cleaner
 from dejatui.index.counterparts import Counterparts, imported_label
-from dejatui.index.editions import Carried, Extent, Head
+from dejatui.index.editions import UNFIT, Carried, Extent, Head
 from dejatui.index.identity import new_session
 from dejatui.index.library import Library
 from dejatui.index.prepare import Prepared, Touch, prepare_batch
 from dejatui.index.reading import Unreadable
 from dejatui.index.rules import Policy
-from dejatui.index.store import SessionWriter, record_change
+from dejatui.index.store import SessionWriter, has_gaps, record_change
 from dejatui.index.tombstones import session_key
 from dejatui.index.transcript import Transcript, transcript
 from dejatui.index.twins import DEJA, Likeness, portable, shares_id, twins_of
@@ -96,13 +96,14 @@ class Intake:
         if session is None:
             return Standing("new")
         edition = self._db.execute(
-            "SELECT origin, version, length, digest FROM editions JOIN sessions ON number = session "
-            "WHERE session = ? AND machine IS NOT NULL",
-            (session,),
+            "SELECT machine, origin, version, length, digest FROM editions JOIN sessions ON number = session "
+            "WHERE session = ? AND (machine IS NOT NULL OR archived AND digest = ?)",
+            (session, UNFIT),
         ).fetchone()
-        if edition is None:
+        # One of our own gives way only when a salvage has left part of it and its transcript is gone.
+        if edition is None or (edition[0] is None and not has_gaps(self._db, session)):
             return Standing("local", session)
-        return Standing("imported", session, edition[0], edition[1], Extent(*edition[2:]))
+        return Standing("imported", session, edition[1], edition[2], Extent(*edition[3:]))
 
     def end_of(self, session: int) -> tuple[int, int]:
         counts = "SELECT messages, withdrawn FROM sessions WHERE number = ?"
@@ -170,8 +171,7 @@ class Intake:
         )
         writer = SessionWriter(db, session, self.cleaner, from_start=not arrival.start, keeps_dropped=False)
         for batch in batches:
-            touches = {call: self._here(touch, head, project) for call, touch in batch.touches.items()}
-            writer.add(batch._replace(touches=touches))
+            writer.add(with_files_here(batch, self._counterparts, head, project))
         # With the machine in front, the path cannot be mistaken for a file here.
         source = Source(f"{head.machine}:{head.path}", head.harness, 0, 0, head.updated)
         writer.finish(head.facts, project, source, source_changed=True)
@@ -193,15 +193,19 @@ class Intake:
         self.take_marks(session, head)
         return session
 
-    def _here(self, touch: Touch, head: Head, project: str) -> Touch:
-        def here(path: str) -> str:
-            return self._counterparts.file(path, head.project, project)
 
+def with_files_here(batch: Prepared, counterparts: Counterparts, head: Head, project: str) -> Prepared:
+    """Its file events, under the paths that the files have on this machine."""
+
+    def here(path: str) -> str:
+        return counterparts.file(path, head.project, project)
+
+    def moved(touch: Touch) -> Touch:
         events, time, replayed = touch
-        moved = [
-            (action, here(path), more, fewer, to and here(to)) for action, path, more, fewer, to in events
-        ]
-        return moved, time, replayed
+        own = [(action, here(path), more, fewer, to and here(to)) for action, path, more, fewer, to in events]
+        return own, time, replayed
+
+    return batch._replace(touches={call: moved(touch) for call, touch in batch.touches.items()})
 
 
 def intake_for_reading(library: Library) -> Intake:

@@ -3,11 +3,10 @@
 Each waits its turn at the writer's lock, so a screen calls it off its own thread.
 """
 
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from typing import Literal
 
 from dejatui.index import archive
@@ -53,8 +52,5 @@ def writing(library: Library) -> Iterator[sqlite3.Connection]:
     """One transaction under the writer's lock, for the index core alone."""
     with closing(WriterLock(library.folders)) as lock:
         lock.acquire(lambda: None)
-        # SQLite would make a new archive readable by all.
-        with suppress(FileExistsError):
-            os.close(os.open(archive.archive_path(library.folders), os.O_CREAT | os.O_EXCL, 0o600))
         with closing(archive.open_for_writing(library.folders)) as db, archive.transaction(db):
             yield db

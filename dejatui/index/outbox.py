@@ -11,11 +11,12 @@ from xxhash import xxh3_64_hexdigest
 
 from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner
-from dejatui.index.editions import Carried, Extent, Head, Marker
+from dejatui.index.editions import UNFIT, Carried, Extent, Head, Marker
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.remotes import remotes_of
 from dejatui.index.rules import fingerprint
+from dejatui.index.store import has_gaps
 from dejatui.index.transcript import stored_blocks
 from dejatui.index.twins import openings_of
 from dejatui.model import WITHDRAWN, Tokens
@@ -63,7 +64,8 @@ class Outbox:
         """By session number, newest first."""
         rows = self._db.execute(
             f"SELECT number, {_HEAD_COLUMNS} FROM {_EDITIONS} "
-            f"WHERE {self._library.catalog.visible} AND origin IS NOT NULL ORDER BY updated DESC"
+            f"WHERE {self._library.catalog.visible} AND digest != ? ORDER BY updated DESC",
+            (UNFIT,),
         )
         return {number: self._head(number, columns) for number, *columns in rows.fetchall()}
 
@@ -91,6 +93,8 @@ class Outbox:
         )
         for number, our_id, before, *columns in rows.fetchall():
             head, extent = self._head(number, columns), measure(self.messages(number))
+            if head.digest == UNFIT and has_gaps(self._db, number):
+                continue
             description = xxh3_64_hexdigest(ascii(head._replace(**_UNVERSIONED)).encode())
             same = (extent, description) == (head.extent, before)
             db.execute(

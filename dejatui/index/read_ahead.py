@@ -1,19 +1,15 @@
 """Preparing whole sources and imports in other processes, while the writer stores and indexes."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future
 from typing import Protocol, TypeVar
 
 from dejatui.index.clean import Cleaner
 from dejatui.index.prepare import Prepared
 from dejatui.index.reading import Unreadable
 from dejatui.index.rules import Policy
+from dejatui.index.workers import WorkerPool
 from dejatui.text.masking import Masking
 
 _LARGEST_SOURCE = 100_000_000
@@ -37,9 +33,8 @@ Reading = tuple[Item, Iterator[Prepared] | None]
 Answers = list[list[Prepared] | Unreadable]
 
 
-def worker_pool(workers: int) -> ProcessPoolExecutor:
-    # Forking is not safe once tantivy has threads.
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+def worker_pool(workers: int) -> WorkerPool:
+    return WorkerPool(workers)
 
 
 def read_ahead(
@@ -96,18 +91,3 @@ def _read_whole(
         except Unreadable as failure:
             answers.append(failure)
     return answers
-
-
-def _start_worker() -> None:
-    gc.set_threshold(50_000)
-    # With few cores, the term index is the slowest stage and must not wait for one.
-    os.nice(5)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A worker would otherwise wait for ever on a writer that was killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -1,7 +1,9 @@
 """Deleting forgotten sessions from the archive, and then every byte that they left behind."""
 
 import os
+import shutil
 import sqlite3
+from contextlib import suppress
 
 from dejatui.config import Folders
 from dejatui.errors import DejatuiError
@@ -18,30 +20,36 @@ _TABLES = ("blocks", "file_events", "commands", "tokens", "secrets")
 def delete_sessions(db: sqlite3.Connection, sessions: set[int]) -> None:
     """Inside the caller's transaction, which also records that a purge is owed."""
     for session in sessions:
-        one = "FROM sessions WHERE number = ?"
         [(our_id, harness, session_id, pinned)] = db.execute(
-            f"SELECT id, harness, session_id, pinned {one}", (session,)
+            "SELECT id, harness, session_id, pinned FROM sessions WHERE number = ?", (session,)
         )
-        db.execute(f"DELETE {one}", (session,))
+        delete_rows(db, session)
         if pinned:
             archive.set_meta(db, f"pinned:{our_id}", 1)
-        for table in _TABLES:
-            db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
         own = "FROM sources WHERE session = ? OR shadowed_by = ?"
         for [locator] in db.execute(f"SELECT locator {own}", (session, session)).fetchall():
             db.execute("DELETE FROM cursors WHERE locator = ?", (locator,))
             key = session_key(harness, session_id)
             db.execute("INSERT OR REPLACE INTO withheld VALUES (?, 0, ?)", (private_name(locator), key))
         db.execute(f"DELETE {own}", (session, session))
-        record_change(db, session, 0, replaced=True)
     if sessions:
         archive.request_purge(db)
+
+
+def delete_rows(db: sqlite3.Connection, session: int) -> None:
+    db.execute("DELETE FROM sessions WHERE number = ?", (session,))
+    for table in _TABLES:
+        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+    record_change(db, session, 0, replaced=True)
 
 
 def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:
     """The last step of a purge, after the term index and the vocabulary have been made afresh."""
     _purge_sidecar(db, folders)
     discard_note_cache(folders)
+    # Text cannot be picked out of a damaged file.
+    with suppress(FileNotFoundError):
+        shutil.rmtree(archive.damaged_folder(folders))
     db.execute(
         "DELETE FROM files WHERE number NOT IN "
         "(SELECT file FROM file_events UNION SELECT moved_to FROM file_events WHERE moved_to IS NOT NULL)"

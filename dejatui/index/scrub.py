@@ -5,14 +5,16 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 
-from dejatui.config import folders
+from dejatui import config
+from dejatui.config import Folders
 from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner, Found
 from dejatui.index.note import masked
 from dejatui.index.note_cache import discard_note_cache
+from dejatui.index.note_schema import waiting_path
 from dejatui.index.note_sweeps import mask_sweeps
 from dejatui.index.note_table import NoteTable
-from dejatui.index.note_waiting import waiting_path, writing_waiting_notes
+from dejatui.index.note_waiting import writing_waiting_notes
 from dejatui.index.rules import Policy, fingerprint
 from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.store import count_secrets, record_change
@@ -35,7 +37,12 @@ _LABELS = (
 )
 
 
-def follow_rules(db: sqlite3.Connection, policy: Policy, on_fraction: Callable[[float], None]) -> None:
+def follow_rules(
+    db: sqlite3.Connection,
+    policy: Policy,
+    on_fraction: Callable[[float], None],
+    folders: Folders | None = None,
+) -> None:
     """Bring the archive to the wanted rules, inside the caller's transaction."""
     wanted, stored = policy.wanted, policy.stored
     if not holds_text(db):
@@ -43,7 +50,7 @@ def follow_rules(db: sqlite3.Connection, policy: Policy, on_fraction: Callable[[
     if wanted.masks_more_than(stored) or wanted.approved - stored.approved:
         for fraction in _scrub(db, Cleaner(policy.approved_masking), policy.key):
             on_fraction(fraction)
-        _scrub_notes(db, Cleaner(policy.approved_masking._replace(enabled=True)))
+        _scrub_notes(db, Cleaner(policy.approved_masking._replace(enabled=True)), folders or config.folders())
     if wanted.masks_less_than(stored):
         # Only the agents' files can give the values back.
         db.execute("UPDATE sources SET version = -1")
@@ -56,20 +63,20 @@ def holds_text(db: sqlite3.Connection) -> bool:
     return bool(db.execute("SELECT 1 FROM sessions UNION ALL SELECT 1 FROM notes LIMIT 1").fetchone())
 
 
-def _scrub_notes(db: sqlite3.Connection, cleaner: Cleaner) -> None:
+def _scrub_notes(db: sqlite3.Connection, cleaner: Cleaner, folders: Folders) -> None:
     def scrub(table: NoteTable) -> None:
         pairs = ((note, masked(note, cleaner.text)) for note in table.of_projects(None))
         table.put([clean for note, clean in pairs if clean != note])
 
-    before, location = db.total_changes, folders()
+    before = db.total_changes
     scrub(NoteTable(db))
     mask_sweeps(db, cleaner.label)
     if db.total_changes > before:
         archive.request_purge(db)
-    if os.path.exists(waiting_path(location)):
-        with writing_waiting_notes(location) as waiting:
+    if os.path.exists(waiting_path(folders)):
+        with writing_waiting_notes(folders) as waiting:
             scrub(waiting)
-    discard_note_cache(location)
+    discard_note_cache(folders)
 
 
 def _scrub(db: sqlite3.Connection, cleaner: Cleaner, key: bytes) -> Iterator[float]:

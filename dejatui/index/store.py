@@ -14,6 +14,11 @@ from dejatui.model import CALL_ROLES, WITHDRAWN, Message
 from dejatui.sources.base import Facts
 from dejatui.sources.scan import Source
 
+GAP = Message(
+    "system", "[Messages are missing here. They were lost when dejatui's archive was damaged.]", None
+)
+"""Stands for what a salvage could not read, until the session is read or imported again."""
+
 _TALLY_COLUMNS = ", ".join(Tally._fields)
 
 
@@ -32,6 +37,10 @@ def count_secrets(db: sqlite3.Connection, session: int) -> None:
         "WHERE number = ?1",
         (session,),
     )
+
+
+def has_gaps(db: sqlite3.Connection, session: int) -> bool:
+    return any(message[:2] == GAP[:2] for _, message in transcript(db, session).between())
 
 
 def file_number(db: sqlite3.Connection, path: str) -> int:
@@ -67,6 +76,8 @@ class SessionWriter:
         self._withdrawn, self._title, self._subagent, self._cwd, self._project_path = row[:5]
         self._tally = Tally(*row[5:])
         self._count = self._first_new = self._tally.messages
+        self.old_opening = self._tally.opening if self._count else None
+        """None if it had no live message."""
         self._rewound = False
         self._rewriting = from_start and bool(self._count or self._withdrawn)
         self._files: dict[str, int] = {}
@@ -174,7 +185,9 @@ class SessionWriter:
                 identity = hash((message.role, self._cleaner.text(message.text)))
             if kept[identity] > 0:
                 kept[identity] -= 1
-            elif position >= WITHDRAWN or (source_changed and not _grew_into(message, new.get(position))):
+            elif position >= WITHDRAWN or (
+                source_changed and message[:2] != GAP[:2] and not _grew_into(message, new.get(position))
+            ):
                 yield position, message
 
     def _rewind(self, position: int) -> None:

@@ -131,6 +131,7 @@ class TermWriter:
             unseen = sorted(word for word in words if not self._before.doc_freq("text", word))
             vocabulary.append(unseen, self._committed)
         self.close()
+        self._sweep()
 
     def close(self) -> None:
         """What was not committed is dropped."""
@@ -143,6 +144,19 @@ class TermWriter:
         if self._opened is None:
             self._opened = self._index.writer(self._heap, self._threads)
         return self._opened
+
+    def _sweep(self) -> None:
+        """tantivy leaves the files that a kill cut short, and old segments if its list of them was lost."""
+        with open(os.path.join(self._folder, "meta.json"), "rb") as file:
+            listed = file.read().replace(b"-", b"").decode()
+        for name in os.listdir(self._folder):
+            segment = name.partition(".")[0]
+            if (
+                name.startswith(".tmp")
+                or name.endswith(".new")
+                or (len(segment) == 32 and segment not in listed)
+            ):
+                os.remove(os.path.join(self._folder, name))
 
     def _create(self, folders: Folders) -> tantivy.Index:
         import shutil

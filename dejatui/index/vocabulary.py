@@ -23,10 +23,17 @@ class Vocabulary:
         try:
             with open(self._path, "rb") as file:
                 revision, hex_end, end = map(int, file.read(_HEADER_LENGTH).split())
-                self._words = mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ)
+                words = mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ)
         except (OSError, ValueError):
             return  # Missing or cut short: with no revision, the next writer makes it again.
-        self.revision, self._hex_end, self._end = revision, hex_end, end
+        # A power cut can leave zeros where the last words were to be.
+        if words[-1:] == b"\n":
+            self.revision, self._words, self._hex_end, self._end = revision, words, hex_end, end
+
+    @property
+    def has_holes(self) -> bool:
+        """Reads it all."""
+        return self._words.find(b"\0") >= 0
 
     def words_with(self, part: str, *, at_end: bool = False) -> Iterator[str]:
         needle = part.encode() + b"\n" * at_end

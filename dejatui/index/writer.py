@@ -101,7 +101,7 @@ class Writer:
             from dejatui.index.scrub import follow_rules
 
             with archive.transaction(db):
-                follow_rules(db, policy, lambda fraction: self._report("redacting", fraction))
+                follow_rules(db, policy, lambda fraction: self._report("redacting", fraction), self._folders)
         if archive.owes_purge(db):
             from dejatui.index.removal import purge_archive
 
