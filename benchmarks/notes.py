@@ -10,8 +10,10 @@ from contextlib import chdir
 from itertools import accumulate
 from pathlib import Path
 
-from benchmarks.bench import Home, milliseconds, report
+from benchmarks import queries
+from benchmarks.bench import Home, milliseconds, report, report_time
 from benchmarks.searching import time_against_floor
+from benchmarks.terminal import CLEAR, Terminal
 from dejatui.index.library import Library
 from dejatui.index.note import DAY, TYPES, Note, now
 from dejatui.notes.records import Records, merge_records
@@ -71,7 +73,38 @@ def measure(home: Home, programs: Path, seed: int) -> None:
             if keep is _archive:
                 _measure_writing(own, programs, label)
     shutil.rmtree(own.scratch)
+    beside_history(home, programs, seed)
+
+
+def beside_history(home: Home, programs: Path, seed: int) -> None:
+    """The main search, over a copy of the history's index, with notes in the history's own words."""
+    own = Home(home.history, home.scratch / "notes")
+    shutil.copytree(home.ours, own.ours)
+    own.enter()
+    asked, rng = queries.by_kind(home, _RUNS, seed), random.Random(seed)
+    words = sorted({word for texts in asked.values() for text in texts for word in text.split()})
+    notes = made_up_notes("/work/shop", seed)
+    _archive(own, [note._replace(text=" ".join([note.text, *rng.sample(words, 4)])) for note in notes])
+    for label, where in (("no notes", home), (f"{NOTES:,} notes", own)):
+        for kind, texts in asked.items():
+            commands = [["search", "--json", text] for text in texts]
+            time_against_floor(where, programs, f"{label}: `search`, {kind}", commands, 1.75)
+        _measure_typing(where, programs, label, [texts[0][:20] for texts in asked.values()])
+    shutil.rmtree(own.scratch)
     home.enter()
+
+
+def _measure_typing(home: Home, programs: Path, label: str, texts: list[str]) -> None:
+    with Terminal(home, [programs / "dejatui"]) as terminal:
+        terminal.until(b"claude", b"codex")
+        terminal.press("", quiet=1.5)
+        for screen, opening in (("search", ""), ("Notes", "\x0fnotes worth\r")):
+            terminal.press(opening)
+            presses = []
+            for text in texts:
+                presses += [terminal.press(key, quiet=0.15)[0] for key in text if key.isascii()]
+                terminal.press(CLEAR)
+            report_time(f"{label}: key to paint on the {screen} screen", statistics.median(presses), 0.05)
 
 
 def _measure_reading(home: Home, programs: Path, label: str, sample: list[Note], notes: list[Note]) -> None:

@@ -10,7 +10,8 @@ import pytest
 from dejatui.cli import arguments, output
 from dejatui.index.library import Library
 from dejatui.notes.notebook import Notebook
-from dejatui.notes.saving import save_note
+from dejatui.notes.saving import note_from_message, save_note
+from tests.history import indexed
 
 TOKEN = "ghp_" + "A1b2C3d4E5" * 3 + "f6G7h8"
 
@@ -56,6 +57,11 @@ def days_pass(monkeypatch):
 
 def saved(text, folder=".", **details):
     return save_note(Library(), str(folder), text, **details)[0]
+
+
+def made_from(session, text):
+    library = indexed()
+    return note_from_message(library, library.catalog.find(session), 0, text)[0]
 
 
 def every_note(folder="."):

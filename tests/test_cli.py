@@ -47,6 +47,8 @@ def test_search_builds_the_index_and_keeps_its_promised_keys():
         "stemmed": False,
         "stale": False,
         "hits": [],
+        "notes": [],
+        "more_notes": False,
     }
     assert set(hit) >= SESSION_KEYS | {"tier", "score", "matches", "variants", "cosine", "snippets"}
     assert (hit["project"], hit["started"], hit["archived"]) == ("api", "2026-03-10T12:00:00Z", False)

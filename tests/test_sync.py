@@ -83,14 +83,14 @@ def test_an_import_that_steps_aside_for_another_writer_goes_on_afterwards(machin
 def test_only_what_is_new_is_written_and_nothing_returns_to_its_origin(machines, folder):
     laptop, server, _ = machines
     path = claude("one", "first", agent("second"))
-    assert laptop.export(folder) == (1, 2)
+    assert laptop.export(folder) == (1, 2, 0)
     indexed(rebuild=True)
-    assert laptop.export(folder) == (0, 0)
+    assert laptop.export(folder) == (0, 0, 0)
     append(path, lines("third", day=-30))
-    assert laptop.export(folder) == (1, 1)
+    assert laptop.export(folder) == (1, 1, 0)
     assert [one["text"] for one in records_in(batches_in(folder)[-1]) if "text" in one] == ["third"]
     assert (server.take(folder).messages, server.take(folder).messages) == (3, 0)
-    assert server.export(folder) == (0, 0)
+    assert server.export(folder) == (0, 0, 0)
     server.export(folder, full=True)
     assert laptop.take(folder).sessions == 0
     assert laptop.held() == {"one": (None, ["first", "second", "third"])}
@@ -235,7 +235,7 @@ def test_the_later_pin_or_name_wins_but_never_on_the_origin(machines, folder):
     laptop.export(folder)
     server.take(folder)
     marks.rename(library := server.library, library.catalog.find("one"), "Theirs")
-    assert server.export(folder) == (1, 0)
+    assert server.export(folder) == (1, 0, 0)
     marks.pin(library := laptop.library, library.catalog.find("one"), True)
     laptop.export(folder)
     for machine, title in ((laptop, "hello"), (server, "Theirs"), (desktop, "Theirs")):
@@ -305,7 +305,7 @@ def test_the_commands_print_json_and_the_machine(machines, folder):
     laptop, server, _ = machines
     claude("one", "hello")
     exported = history.dejatui_json("sync", "export", "--full", str(folder))
-    assert exported == {"sessions": 1, "messages": 1, "batches": os.listdir(folder)}
+    assert exported == {"sessions": 1, "messages": 1, "notes": 0, "batches": os.listdir(folder)}
     (folder / "dejatui-late.jsonl").touch()
     (folder / "dejatui-odd.jsonl").write_text("{}\n")
     server()

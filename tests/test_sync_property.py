@@ -1,4 +1,4 @@
-"""Three machines that append, rewind, forget and transfer at random end with the right sessions, once."""
+"""Three machines that append, rewind, forget and transfer at random end with the right history and notes."""
 
 import random
 from contextlib import suppress
@@ -6,10 +6,15 @@ from contextlib import suppress
 import pytest
 
 from dejatui.index.intake import Intake
+from dejatui.index.library import Library
+from dejatui.index.note import TYPES
+from dejatui.notes.lifecycle import record_applied, update_note
+from dejatui.notes.notebook import Notebook, Selection
 from dejatui.sync import batches, folder
 from tests import history
 from tests.history import append, codex, found, texts
 from tests.machines import batches_in, machines
+from tests.noting import made_from, saved
 
 __all__ = ["machines"]
 
@@ -32,6 +37,9 @@ class World:
         self.forgotten = {machine: set() for machine in machines}
         self.in_flight = {}
         self.words = 0
+        self.notes, self.uses = {}, {}
+        """By the note's id: the session that it was made from, if any, and each use with its machine."""
+        self.noted, self.deleted = ({machine: set() for machine in machines} for _ in range(2))
         for machine in machines:
             self.start(machine)
 
@@ -65,11 +73,28 @@ class World:
             append(self.paths[name], history.codex_event("thread_rolled_back", num_turns=1))
             self.states[name].append((live[:-1], withdrawn + live[-1:]))
 
+    def note(self, machine):
+        name = self.rng.choice([None, *sorted(machine.held())])
+        note = made_from(name, self.word()) if name else saved(self.word(), everywhere=True)
+        self.notes[note.id], self.uses[note.id] = name, set()
+
+    def use_note(self, machine):
+        if held := sorted(self.notes_of(machine).values(), key=lambda note: note.text):
+            note = self.rng.choice(held)
+            record_applied(Library(), ".", note.id, "success", remark := self.word())
+            update_note(Library(), ".", note.id, type=self.rng.choice(TYPES))
+            self.uses[note.id].add((remark, machine))
+
+    def notes_of(self, machine):
+        machine()
+        return {note.id: note for note in Notebook(Library(), None).notes(Selection(None))}
+
     def forget(self, machine):
         # With nothing left, the next import would be the restoring of a backup.
         if len(held := sorted(machine.held())) > 1:
             name = self.rng.choice(held)
-            machine.forget(name)
+            [entry] = machine.forget(name).entries
+            self.deleted[machine] |= {note.id for note in entry.made_notes}
             self.forgotten[machine].add(name)
             self.reached.pop((machine, name), None)
 
@@ -122,17 +147,21 @@ class World:
             place = self.states[name].index((live, texts(library, name, withdrawn=True)))
             assert place >= self.reached.get((machine, name), 0)
             self.reached[machine, name] = place
+        notes = self.notes_of(machine).keys()
+        assert notes.isdisjoint(self.deleted[machine])
+        assert self.noted[machine] - self.deleted[machine] <= notes
+        self.noted[machine] = set(notes)
         return held
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_three_machines_end_with_the_right_sessions_once(machines, tmp_path, monkeypatch, seed):
+def test_three_machines_end_with_the_right_sessions_and_notes_once(machines, tmp_path, monkeypatch, seed):
     monkeypatch.setattr(batches, "BATCH_BYTES", 200)
     rng = random.Random(seed)
     world = World(machines, tmp_path, rng)
     weights = {"start": 1, "append": 6, "rewind": 3, "forget": 1.5, "unforget": 1.5, "export": 6, "take": 6}
-    weights |= {"delay": 2, "deliver": 1, "interrupt": 2}
-    for action in rng.choices(list(weights), list(weights.values()), k=60):
+    weights |= {"delay": 2, "deliver": 1, "interrupt": 2, "note": 4, "use_note": 4}
+    for action in rng.choices(list(weights), list(weights.values()), k=75):
         getattr(world, action)(rng.choice(machines))
 
     world.deliver(None)
@@ -147,3 +176,17 @@ def test_three_machines_end_with_the_right_sessions_once(machines, tmp_path, mon
                 live, _ = world.states[name][-1]
                 assert held[name][1] == live
                 assert found(live[-1], "exact") == [name]
+
+    copies = {machine: world.notes_of(machine) for machine in machines}
+    assert [machine.export(world.folders[0]).notes for machine in machines] == [0, 0, 0]
+    for note_id, source in world.notes.items():
+        holders = [machine for machine in machines if note_id in copies[machine]]
+        for machine in machines if holders else ():
+            is_kept_out = note_id in world.deleted[machine] or source in world.forgotten[machine]
+            assert (machine in holders) != is_kept_out
+        for machine in holders:
+            note = copies[machine][note_id]
+            assert note == copies[holders[0]][note_id]
+            assert {use.remark for use in note.uses} >= {
+                remark for remark, user in world.uses[note_id] if user in holders
+            }

@@ -46,7 +46,10 @@ def run_search(options: Options) -> None:
     text = sanitise(" ".join(options.query))
     query = Query(pattern=text) if options.re else parse(text)
     limit = None if options.all else options.limit
-    page, stale = _find(options, query, limit, options.offset, meaning="" if options.no_embed else text)
+    library, query, page, stale = _find(
+        options, query, limit, options.offset, "" if options.no_embed else text
+    )
+    notes, more_notes = _leading_notes(options, library, query, page)
     if options.json:
         print_json(
             {
@@ -56,9 +59,13 @@ def run_search(options: Options) -> None:
                 "stemmed": any(hit.variants for hit in page.hits),
                 "stale": stale,
                 "hits": list(map(_hit_json, page.hits)),
+                "notes": notes,
+                "more_notes": more_notes,
             }
         )
     else:
+        print(*notes, sep="\n", end="\n" * bool(notes))
+        tell(["More notes match: `dejatui notes search --all-projects` lists them."] * more_notes)
         _print_page(page, options.offset, f"--offset {options.offset + len(page.hits)} or --all")
 
 
@@ -66,7 +73,7 @@ def run_last(options: Options) -> None:
     from dejatui.search.query import Query
 
     limit = PAGE if options.limit is None and not options.all else options.limit
-    page, stale = _find(options, Query(), limit, 0)
+    _, _, page, stale = _find(options, Query(), limit, 0)
     if options.json:
         sessions = [session_json(hit.session) for hit in page.hits]
         print_json({"sessions": sessions, "total": page.total, "stale": stale})
@@ -81,7 +88,7 @@ def _declare_filters(parser: Parser) -> None:
 
 def _find(
     options: Options, query: "Query", limit: int | None, offset: int, meaning: str = ""
-) -> "tuple[Page, bool]":
+) -> "tuple[Library, Query, Page, bool]":
     query = filtered(query, options)
 
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "tuple[Library, Query, Page]":
@@ -98,7 +105,26 @@ def _find(
     if meaning and meaning_could_change(library, scoped, page, limit):
         page = search_again_by_meaning(library, scoped, limit, offset, meaning)
     tell(filter(None, (page.notice, *page.notes)))
-    return page, update.stale
+    return library, scoped, page, update.stale
+
+
+def _leading_notes(
+    options: Options, library: "Library", query: "Query", page: "Page"
+) -> tuple[list[Any], bool]:
+    """As JSON or as rows, and whether there are more. Nothing is loaded for someone who has no notes."""
+    from dejatui.index.note_schema import may_have_notes, working_folder
+
+    folder = working_folder(options.demo)
+    if options.offset or not may_have_notes(library.db, library.folders, folder):
+        return [], False
+
+    from dejatui.cli.note_output import leading_row, note_hit_json, note_json
+    from dejatui.notes.leading import leading_notes
+
+    found, more = leading_notes(library, folder, query, page)
+    if options.json:
+        return [note_json(note) | note_hit_json(hit) for note, hit in found], more
+    return [leading_row(note, hit, Ink()) for note, hit in found], more
 
 
 def _hit_json(hit: "Hit") -> dict[str, Any]:

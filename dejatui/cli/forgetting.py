@@ -1,18 +1,21 @@
 """`forget` and `unforget`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options, Parser
 from dejatui.cli.confirming import confirm, declare_confirmation
 from dejatui.cli.indexing import update_index, updated_library
 from dejatui.cli.output import iso_time, print_json, session_json, tell
-from dejatui.text.labels import counted, day_label, minute_label
+from dejatui.errors import UsageError
+from dejatui.text.labels import counted, day_label, first_line, minute_label
+from dejatui.text.sanitise import one_line
 
 if TYPE_CHECKING:
     from dejatui.forget.plan import Entry, Plan
     from dejatui.forget.undo import Forgotten
     from dejatui.index.library import Library
+    from dejatui.index.note import Note
 
 
 def declare_forget(parser: Parser) -> None:
@@ -27,6 +30,12 @@ def declare_forget(parser: Parser) -> None:
     )
     parser.add_argument(
         "--include-only-copies", action="store_true", help="also those whose transcript is gone"
+    )
+    notes = parser.add_mutually_exclusive_group()
+    notes.add_argument("--keep-notes", action="store_true", help="keep the notes made from them")
+    notes.add_argument("--delete-notes", action="store_true", help="delete those notes even with --before")
+    parser.add_argument(
+        "--keep-note", action="append", default=[], metavar="ID", help="keep one of them; may be repeated"
     )
     declare_confirmation(parser)
 
@@ -51,25 +60,36 @@ def run_forget(options: Options) -> None:
     plan = whole if options.session or options.include_only_copies else whole.without_only_copies()
     left_out = [entry for entry in whole.entries if entry not in plan.entries] if plan != whole else []
     sessions = [session for entry in plan.entries for session in entry.sessions]
-    _show(options, map(_entry_line, plan.entries))
+    notes = [note for entry in plan.entries for note in entry.made_notes]
+    kept = _kept_notes(plan, notes, options)
+    going = len(notes) - len(kept)
+    amount = counted(len(sessions), "session") + f" and {counted(going, 'note')}" * bool(going)
+    _show(options, (line for entry in plan.entries for line in _entry_lines(entry, kept)))
     if left_out:
         tell([f"Left out, as ours is the only copy: {len(left_out):,}. See --include-only-copies."])
+    if going:
+        tell(["`unforget` does not bring deleted notes back. See --keep-notes and --keep-note."])
+    elif kept:
+        tell(["The notes made from them stay, and may quote them. See --delete-notes."])
     tell(plan.notes if sessions else ["Nothing to forget."])
     if options.dry_run and sessions:
-        tell([f"Dry run: {counted(len(sessions), 'session')} would be forgotten. Nothing has changed."])
+        tell([f"Dry run: {amount} would be forgotten. Nothing has changed."])
     elif sessions:
-        confirm(options, f"Forget {counted(len(sessions), 'session')}?")
-        forget(library, plan.entries)
+        confirm(options, f"Forget {amount}?")
+        forget(library, [entry.keeping(kept) for entry in plan.entries])
         update_index(library, wait=True)
-        tell([f"Forgot {counted(len(sessions), 'session')}. `dejatui forget --list` lists them."])
+        tell([f"Forgot {amount}. `dejatui forget --list` lists {'the sessions' if going else 'them'}."])
     if options.json:
+        from dejatui.cli.note_output import note_json
+
         listed = [
             session_json(one) | {"losses": entry.losses, "copies": entry.copies}
             for entry in plan.entries
             for one in entry.sessions
         ]
         skipped = [session_json(entry.session) for entry in left_out]
-        print_json({"dry_run": options.dry_run, "sessions": listed, "left_out": skipped})
+        made = [note_json(note) | {"kept": note.id in kept} for note in notes]
+        print_json({"dry_run": options.dry_run, "sessions": listed, "left_out": skipped, "notes": made})
 
 
 def run_unforget(options: Options) -> None:
@@ -115,6 +135,17 @@ def _plan(library: "Library", options: Options) -> "Plan":
     return selectors.by_query(library, parse(options.text))
 
 
+def _kept_notes(plan: "Plan", notes: "list[Note]", options: Options) -> set[str]:
+    kept = set()
+    for reference in options.keep_note:
+        named = [note.id for note in notes if reference and note.id.startswith(reference.lower())]
+        if len(named) != 1:
+            raise UsageError(f"--keep-note {reference!r} names no one note of these sessions. See --dry-run.")
+        kept.update(named)
+    all_stay = options.keep_notes or (plan.spares_notes and not options.delete_notes)
+    return {note.id for note in notes} if all_stay else kept
+
+
 def _list(library: "Library", options: Options) -> None:
     from dejatui.forget.undo import forgotten_sessions
 
@@ -136,7 +167,9 @@ def _show(options: Options, lines: Iterable[str]) -> None:
         tell(lines)
 
 
-def _entry_line(entry: "Entry") -> str:
+def _entry_lines(entry: "Entry", kept: set[str]) -> Iterator[str]:
+    from dejatui.forget.plan import note_losses
+
     session = entry.session
     facts = (
         session.id,
@@ -145,7 +178,10 @@ def _entry_line(entry: "Entry") -> str:
         day_label(session.updated),
         session.title[:60],
     )
-    return "  ".join([*facts, f"({'; '.join([entry.size_label, *entry.losses])})"])
+    yield "  ".join([*facts, f"({'; '.join([entry.size_label, *entry.losses])})"])
+    for note in entry.made_notes:
+        tick, fate = ("[ ]", "kept") if note.id in kept else ("[x]", note_losses(note))
+        yield f"  {tick} note {note.id}  {first_line(one_line(note.text), 60)}  ({fate})"
 
 
 def _forgotten_json(one: "Forgotten") -> dict[str, Any]:

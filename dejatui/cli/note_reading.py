@@ -4,10 +4,10 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options, Parser, count
-from dejatui.cli.note_output import note_json, note_row
+from dejatui.cli.note_output import note_hit_json, note_hit_row, note_json
 from dejatui.cli.output import Ink, print_json, tell
 from dejatui.index.library import Library
-from dejatui.index.note import TYPES, Note
+from dejatui.index.note import TYPES
 from dejatui.notes.notebook import Notebook, Selection
 from dejatui.notes.refreshing import current_notebook
 from dejatui.text.sanitise import one_line, sanitise
@@ -15,7 +15,6 @@ from dejatui.text.sanitise import one_line, sanitise
 if TYPE_CHECKING:
     from dejatui.notes.searching import NoteHit
     from dejatui.search.query import Query
-    from dejatui.search.results import Hit
 
 _PAGE, _LOADED = 20, 20
 
@@ -197,12 +196,12 @@ def _list(options: Options, text: str, command: str | None, limit: int | None) -
     more = limit is not None and len(hits) > limit
     hits = hits[:limit]
     if options.json:
-        print_json({"notes": [note_json(note) | _hit_json(hit) for note, hit in hits], "more": more})
+        print_json({"notes": [note_json(note) | note_hit_json(hit) for note, hit in hits], "more": more})
         return
     ink = Ink()
     elsewhere = any(note.project not in (notebook.here.projects or ()) for note, _ in hits)
     for note, hit in hits:
-        print(_hit_row(note, hit, ink, elsewhere))
+        print(note_hit_row(note, hit, ink, elsewhere))
     if more:
         tell([f"There are more: --offset {options.offset + len(hits)}"])
     elif not hits and not notebook.sources:
@@ -214,27 +213,3 @@ def _list(options: Options, text: str, command: str | None, limit: int | None) -
         }
         hints = [hint for hint, other in wider.items() if other != selection and found(other, 0, 1)]
         tell(["No note was found.", *hints])
-
-
-def _hit_json(hit: "Hit | None") -> dict[str, Any]:
-    if hit is None:
-        return {}
-    variants = {typed: [used] for typed, used in hit.variants}
-    return {
-        "tier": hit.tier,
-        "score": float(f"{hit.score:.4g}"),
-        "variants": variants,
-        "missing": hit.missing,
-    }
-
-
-def _hit_row(note: Note, hit: "Hit | None", ink: Ink, with_project: bool) -> str:
-    if hit is None:
-        return note_row(note, ink, with_project=with_project)
-    line = one_line(note.text)
-    spans = hit.matcher.spans(line)
-    rows = [f"{hit.mark} {note_row(note, ink, ink.highlighted(line, spans), with_project=with_project)}"]
-    if hit.reason:
-        rows.append(ink.dim(f"close: {hit.reason}"))
-    beside = [one for one in (*note.triggers, note.topic) if not spans and hit.matcher.spans(one)]
-    return "\n    ".join(rows + [ink.highlighted(one, hit.matcher.spans(one)) for one in beside])

@@ -25,7 +25,7 @@ def declare_sync(parser: Parser) -> None:
         "action",
         choices=_FLAGS,
         metavar="{export,import,ssh}",
-        help="write batches to DIR, take in those in DIR, or send sessions to HOST",
+        help="write batches to DIR, take in those in DIR, or send sessions and notes to HOST",
     )
     parser.add_argument("target", metavar="DIR|HOST", help="the folder, or [user@]host")
     parser.add_argument("--full", action="store_true", help="everything, and not only what is new")
@@ -63,7 +63,7 @@ def _export(library: "Library", refresh: "Refresh", options: Options) -> None:
         print_json({**sent._asdict(), "batches": names})
     elif names:
         batches = f"{len(names):,} {'batch' if len(names) == 1 else 'batches'}"
-        print(f"Exported {_amount(*sent)} to {home_label(options.target)}, in {batches}.")
+        print(f"Exported {_amount(*sent) or 'no sessions'} to {home_label(options.target)}, in {batches}.")
     else:
         print("Nothing new to export.")
     tell([_PATTERNS_NOTE] * bool(names))
@@ -77,8 +77,8 @@ def _import(library: "Library", refresh: "Refresh", options: Options) -> None:
     received = import_from(library, options.target, refresh)
     if options.json:
         print_json(asdict(received))
-    elif received.sessions:
-        print(f"Imported {_amount(received.sessions, received.messages)}.")
+    elif amount := _amount(received.sessions, received.messages, received.notes):
+        print(f"Imported {amount}.")
     else:
         print("Nothing new to import.")
     tell(_remarks(received, "here"))
@@ -95,7 +95,7 @@ def _ssh(library: "Library", refresh: "Refresh", options: Options) -> None:
     ways = {"push": not options.pull, "pull": options.pull or options.both}
     for pushed, received in sync_with(library, host, refresh, full=options.full, **ways):
         accounts["sent" if pushed else "received"] = received
-        amount = _amount(received.sessions, received.messages) if received.sessions else "nothing new"
+        amount = _amount(received.sessions, received.messages, received.notes) or "nothing new"
         if not options.json:
             print(f"Sent {amount} to {host}." if pushed else f"Received {amount} from {host}.", flush=True)
         tell(_remarks(received, f"on {host}" if pushed else "here"))
@@ -111,8 +111,9 @@ def _serve(library: "Library", refresh: "Refresh", _: Options) -> None:
     serve(library, refresh)
 
 
-def _amount(sessions: int, messages: int) -> str:
-    return f"{counted(sessions, 'session')}, {counted(messages, 'message')}"
+def _amount(sessions: int, messages: int, notes: int) -> str:
+    history = [counted(sessions, "session"), counted(messages, "message")] * bool(sessions)
+    return ", ".join(history + [counted(notes, "note")] * bool(notes))
 
 
 def _remarks(received: "Received", where: str) -> list[str]:
@@ -124,6 +125,8 @@ def _remarks(received: "Received", where: str) -> list[str]:
     }
     lines = [
         *(f"{label}: {counted(count, 'session')}." for label, count in counts.items() if count),
+        *[f"Skipped, as forgotten or excluded {where}: {counted(received.notes_withheld, 'note')}."]
+        * bool(received.notes_withheld),
         *(
             f"{name} is incomplete, and may still be on its way. It is left for next time."
             for name in received.cut_short

@@ -1,14 +1,17 @@
 """What a forget will do. It is worked out once: the dry run prints it, and the real run carries it out."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from dejatui.index.catalog import Catalog
 from dejatui.index.library import Library
+from dejatui.index.note import Note
 from dejatui.index.originals import source_of
 from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.model import Session
+from dejatui.notes.forgetting import delete_notes, notes_made_from
+from dejatui.notes.places import MEMORY
 from dejatui.text.labels import counted, home_label
 
 FILES_NOTE = "The agents' own files are not touched."
@@ -26,6 +29,11 @@ class Entry(NamedTuple):
     """What an undo would not restore."""
     copies: tuple[str, ...] = ()
     """The folders and machines that sync has left a copy in, or brought it from."""
+    made_notes: tuple[Note, ...] = ()
+    """Those made from these sessions, which go with them for good."""
+
+    def keeping(self, note_ids: Collection[str]) -> "Entry":
+        return self._replace(made_notes=tuple(note for note in self.made_notes if note.id not in note_ids))
 
     @property
     def sessions(self) -> tuple[Session, ...]:
@@ -43,6 +51,8 @@ class Entry(NamedTuple):
 class Plan(NamedTuple):
     entries: tuple[Entry, ...]
     fork_notes: tuple[str, ...]
+    spares_notes: bool = False
+    """Notes stay unless they are asked for, since this is tidying and not the removal of something."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -68,11 +78,15 @@ def plan_forget(library: Library, sessions: Iterable[Session], catalog: Catalog 
     notes = [
         f"Its fork {fork.id} holds a copy of its earlier messages: {fork.title}" for fork in sorted(forks)
     ]
-    return Plan(tuple(entries), tuple(notes))
+    return Plan(_with_notes(library, entries), tuple(notes))
 
 
-def forget(library: Library, entries: Iterable[Entry]) -> list[Tombstone]:
-    """Hides them from every answer at once. The next update of the index deletes and purges them."""
+def forget(library: Library, entries: Collection[Entry], *, wait: bool = True) -> list[Tombstone]:
+    """Hides them from every answer at once. The next update of the index deletes and purges them.
+
+    Deleting their notes waits for an index run. Without `wait` it raises `BlockingIOError` instead, with the
+    sessions hidden, and `delete_made_notes` is still to be called.
+    """
     now, tombstones = time.time_ns() // 1_000_000, {}
     for entry in entries:
         head = session_key(entry.session.harness, entry.session.session_id)
@@ -83,13 +97,34 @@ def forget(library: Library, entries: Iterable[Entry]) -> list[Tombstone]:
             tombstones[key] = Tombstone(key, session.id, now, *facts)
     if tombstones:
         write_tombstones(library.folders, add=tombstones.values())
+    delete_made_notes(library, entries, wait=wait)
     return list(tombstones.values())
+
+
+def delete_made_notes(library: Library, entries: Iterable[Entry], *, wait: bool = True) -> None:
+    delete_notes(library, [note.id for entry in entries for note in entry.made_notes], wait=wait)
+
+
+def note_losses(note: Note) -> str:
+    return "cannot return" + f"; its line in {MEMORY} stays" * note.shared
 
 
 def standing_copies(entries: Iterable[Entry]) -> list[str]:
     """Sentences on the copies that are outside our files."""
     places = ", ".join(sorted({home_label(place) for entry in entries for place in entry.copies}))
     return [*[f"A forget does not travel. Copies remain at: {places}"] * bool(places), FILES_NOTE]
+
+
+def _with_notes(library: Library, entries: list[Entry]) -> tuple[Entry, ...]:
+    by_session: dict[str, list[Note]] = {}
+    for note in notes_made_from(library, [one for entry in entries for one in entry.sessions]):
+        by_session.setdefault(note.session, []).append(note)
+
+    def made_from(entry: Entry) -> tuple[Note, ...]:
+        keys = (session_key(one.harness, one.session_id) for one in entry.sessions)
+        return tuple(note for key in keys for note in by_session.pop(key, ()))
+
+    return tuple(entry._replace(made_notes=made_from(entry)) for entry in entries)
 
 
 def _family(catalog: Catalog, session: Session) -> list[Session]:

@@ -41,7 +41,8 @@ def by_age(library: Library, age: str) -> Plan:
     catalog = library.catalog
     old = catalog.stored(Condition("before", cutoff(age)))
     # A subagent is as recent as its parent.
-    return plan_forget(library, [one for one in old if not (one.subagent and catalog.parent(one))])
+    plan = plan_forget(library, [one for one in old if not (one.subagent and catalog.parent(one))])
+    return plan._replace(spares_notes=True)
 
 
 def by_project(library: Library, name: str) -> Plan:

@@ -9,6 +9,7 @@ from dejatui.index.library import Library
 from dejatui.index.originals import Glimpse, glimpses, withheld_keys
 from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.index.visibility import sessions_with_keys
+from dejatui.text.labels import counted
 from dejatui.text.sanitise import one_line
 
 
@@ -128,6 +129,8 @@ def undo_forget(library: Library, entries: Iterable[Entry]) -> Undone:
             for rule in exclusions
         ):
             lost, missing = (*lost, "its project is still excluded"), missing + 1
+        if entry.made_notes:
+            lost = (*lost, f"{counted(len(entry.made_notes), 'deleted note')} cannot return")
         if lost:
             losses.append(f"{session.harness} {session.id}: {'; '.join(lost)}")
     return Undone(len(by_key) - missing, losses)

@@ -92,6 +92,11 @@ def is_id(text: object) -> bool:
     return isinstance(text, str) and len(text) == ID_DIGITS and not text.strip("0123456789abcdef")
 
 
+def owner_of(note: Note) -> str:
+    """Whose word it is."""
+    return "team" if note.shared else "yours" if note.origin == "user" else f"from {note.origin}"
+
+
 def revised(note: Note, **changes: Any) -> Note:
     """Stamped later than what it replaces, even if the clock is behind that of the machine that wrote it."""
     changed = {name for name, value in changes.items() if getattr(note, name) != value}

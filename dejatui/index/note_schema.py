@@ -1,4 +1,11 @@
-"""The archive's tables for notes."""
+"""Where notes are kept: the archive's tables, and three files. Every search loads this, so it is small."""
+
+import os
+import sqlite3
+
+from dejatui.config import Folders, path_from_env, xdg_folder
+
+MEMORY = ".agents/MEMORY.md"
 
 NOTE_COPY_TABLES = """
 CREATE TABLE notes (
@@ -36,6 +43,7 @@ CREATE TABLE note_triggers (
 
 NOTE_TABLES = f"""{NOTE_COPY_TABLES}
 CREATE TABLE deleted_notes (number INTEGER PRIMARY KEY, time INTEGER NOT NULL);
+CREATE TABLE unmatched_notes (number INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, remote TEXT);
 CREATE TABLE note_sweeps (number INTEGER PRIMARY KEY, time INTEGER NOT NULL, undone INTEGER);
 CREATE TABLE note_changes (
     sweep INTEGER NOT NULL,
@@ -45,3 +53,28 @@ CREATE TABLE note_changes (
     fields TEXT NOT NULL  -- JSON: each changed field's value before and after
 );
 """
+
+
+def waiting_path(folders: Folders) -> str:
+    return os.path.join(folders.data, "notes-waiting.db")
+
+
+def deja_notes_path() -> str:
+    return path_from_env("DEJA_NOTES_FILE") or xdg_folder("DATA", "deja", "notes.jsonl")
+
+
+def may_have_notes(db: sqlite3.Connection, folders: Folders, folder: str | None) -> bool:
+    """False only if a notebook for that folder, which is an absolute path, would be empty."""
+    paths = [waiting_path(folders), deja_notes_path()]
+    while folder:
+        paths.append(os.path.join(folder, MEMORY))
+        folder = folder.rpartition("/")[0]
+    return any(map(os.path.lexists, paths)) or bool(db.execute("SELECT 1 FROM notes").fetchone())
+
+
+def working_folder(demo: bool) -> str | None:
+    """Whose team's notes are in sight. The demo sees no real repository, and a folder can be deleted."""
+    try:
+        return os.path.expanduser("~") if demo else os.getcwd()
+    except FileNotFoundError:
+        return None

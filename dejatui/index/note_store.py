@@ -15,8 +15,9 @@ from dejatui.config import Folders
 from dejatui.index import archive
 from dejatui.index.lock import WriterLock
 from dejatui.index.note import Note, merged
+from dejatui.index.note_schema import waiting_path
 from dejatui.index.note_table import NoteTable, number_of
-from dejatui.index.note_waiting import waiting_notes, waiting_path, writing_waiting_notes
+from dejatui.index.note_waiting import waiting_notes, writing_waiting_notes
 from dejatui.index.rules import Policy
 from dejatui.settings import load_settings
 
@@ -92,6 +93,7 @@ class NoteWriter:
         """By id. Gives how many were held, and asks for a purge if any was."""
         held = [note_id for note_id in times if self.table.get(note_id)]
         self.table.remove(held)
+        self.db.executemany("DELETE FROM unmatched_notes WHERE number = ?", zip(map(number_of, held)))
         self.db.executemany("DELETE FROM note_changes WHERE note = ?", zip(map(number_of, held)))
         self.db.executemany(
             "INSERT INTO deleted_notes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = min(time, ?2)",

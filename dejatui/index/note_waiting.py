@@ -9,13 +9,10 @@ from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 from dejatui.index import archive
 from dejatui.index.note_schema import NOTE_COPY_TABLES
+from dejatui.index.note_schema import waiting_path as waiting_path
 from dejatui.index.note_table import NoteTable
 
 FORMAT = 1
-
-
-def waiting_path(folders: Folders) -> str:
-    return os.path.join(folders.data, "notes-waiting.db")
 
 
 def waiting_notes(folders: Folders) -> NoteTable | None:

@@ -26,14 +26,14 @@ def source_session(library: Library, note: Note) -> Session | None:
     return next(iter(library.catalog.with_agents_id(harness, session_id)), None) if note.session else None
 
 
-def delete_notes(library: Library, note_ids: Collection[str]) -> int:
+def delete_notes(library: Library, note_ids: Collection[str], *, wait: bool = True) -> int:
     """For good: no export or peer brings them back. Call it without the writer's lock.
 
     They are gone from every answer and from the cache at once, and from the archive's free pages with the
-    purge that the next `freshen` carries out.
+    next `freshen`. Without `wait`, it raises `BlockingIOError` during an index run.
     """
     if not note_ids:
         return 0
-    with editing(library, None), writing_notes(library.folders) as writer:
+    with editing(library, None), writing_notes(library.folders, wait=wait) as writer:
         discard_note_cache(library.folders)
         return writer.delete(dict.fromkeys(note_ids, now()))

@@ -29,12 +29,13 @@ def tiered_hits(
     wanted: Callable[[Note], bool],
     terms: Sequence[Term],
     is_cancelled: Callable[[], bool],
+    exact_only: bool = False,
 ) -> Iterator[tuple[Note, Hit]]:
     from dejatui.search.exact import exact_hits
 
     hunts = hunts_over(notebook, selection, wanted, is_cancelled)
     exact = chain.from_iterable(_hits(hunt, exact_hits(hunt, terms)) for hunt in hunts)
-    return _once_each(chain(exact, _close_hits(hunts, terms)))
+    return _once_each(exact if exact_only else chain(exact, _close_hits(hunts, terms)))
 
 
 def pattern_hits(notes: Iterable[Note], source: str) -> Iterator[tuple[Note, Hit]]:

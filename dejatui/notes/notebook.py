@@ -11,9 +11,10 @@ from dejatui.index.ids import id_for
 from dejatui.index.library import Library
 from dejatui.index.note import ID_DIGITS, LONGEST_REMARK, LONGEST_TEXT, Note, masked
 from dejatui.index.note_cache import cache_folder, open_copy
+from dejatui.index.note_schema import deja_notes_path
 from dejatui.index.note_table import NoteTable, in_memory
 from dejatui.index.note_waiting import waiting_notes
-from dejatui.notes.places import GLOBAL, MEMORY, TASKS, deja_notes_path, place_of
+from dejatui.notes.places import GLOBAL, MEMORY, TASKS, place_of
 from dejatui.sources.scan import stamp_of_paths
 from dejatui.text.sanitise import one_line
 

@@ -3,11 +3,12 @@
 import os
 from typing import NamedTuple
 
-from dejatui.config import home_path, path_from_env, xdg_folder
+from dejatui.config import home_path
+from dejatui.index import note_schema
 from dejatui.index.projects import project_path
 from dejatui.text.sanitise import sanitise
 
-ROUTER, MEMORY, TASKS, SPECS = "AGENTS.md", ".agents/MEMORY.md", ".agents/TASKS.md", ".agents/spec"
+ROUTER, MEMORY, TASKS, SPECS = "AGENTS.md", note_schema.MEMORY, ".agents/TASKS.md", ".agents/spec"
 GLOBAL = ""
 
 
@@ -35,7 +36,3 @@ def place_of(folder: str) -> Place:
             return Place(project, candidate, True)
         candidate = os.path.dirname(candidate)
     return Place(project, folder, False)
-
-
-def deja_notes_path() -> str:
-    return path_from_env("DEJA_NOTES_FILE") or xdg_folder("DATA", "deja", "notes.jsonl")

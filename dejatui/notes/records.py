@@ -47,17 +47,26 @@ class Records(NamedTuple):
 def note_records(library: Library) -> list[Record]:
     """Every personal note that the gate shows, masked, and every deletion, in the order of their ids."""
     notebook = Notebook(library, None)
+    forgotten = notebook.view.gate.forgotten
+    records = [note_record(note, note.session in forgotten) for note in exported_notes(notebook)]
+    records += [deletion_record(*deletion) for deletion in notebook.archive.deleted().items()]
+    return sorted(records, key=lambda record: record["id"])
+
+
+def exported_notes(notebook: Notebook) -> list[Note]:
     notes: dict[str, Note] = {}
     for note in notebook.own_notes():
         notes[note.id] = merged(notes[note.id], note) if note.id in notes else note
-    deleted, forgotten = notebook.archive.deleted(), notebook.view.gate.forgotten
-    records = [
-        {"v": FORMAT, **_plain(notebook.veiled(note)), "outlives_session": note.session in forgotten}
-        for note in notes.values()
-        if notebook.admits(note) and note.id not in deleted
-    ]
-    records += [{"v": FORMAT, "id": note_id, "deleted": time} for note_id, time in deleted.items()]
-    return sorted(records, key=lambda record: record["id"])
+    deleted = notebook.archive.deleted()
+    return [notebook.veiled(one) for one in notes.values() if notebook.admits(one) and one.id not in deleted]
+
+
+def note_record(note: Note, outlives_session: bool) -> Record:
+    return {"v": FORMAT, **_plain(note), "outlives_session": outlives_session}
+
+
+def deletion_record(note_id: str, time: int) -> Record:
+    return {"v": FORMAT, "id": note_id, "deleted": time}
 
 
 def checked_records(records: Iterable[object]) -> Records:
@@ -80,7 +89,7 @@ def checked_records(records: Iterable[object]) -> Records:
     return found
 
 
-def merge_records(library: Library, records: Records, map_project: Callable[[str], str] = str) -> Merged:
+def merge_records(library: Library, records: Records) -> Merged:
     """All or nothing. It waits for the archive, so call it without the writer's lock.
 
     If any note was deleted, a purge is owed, which the next `freshen` carries out.
@@ -92,8 +101,7 @@ def merge_records(library: Library, records: Records, map_project: Callable[[str
             unseen = note.session in forgotten and not (note.id in records.outliving or notebook.own(note.id))
             return not (unseen or notebook.excludes(note.project))
 
-        mapped = (note._replace(project=note.project and map_project(note.project)) for note in records.notes)
-        wanted = [masked(note, notebook.mask) for note in mapped if is_wanted(note)]
+        wanted = [masked(note, notebook.mask) for note in records.notes if is_wanted(note)]
         with writing_notes(library.folders) as writer:
             if deleted := writer.delete(records.deleted):
                 discard_note_cache(library.folders)

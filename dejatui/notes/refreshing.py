@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from dejatui.index.library import Library
+from dejatui.index.note_schema import waiting_path
 from dejatui.index.note_terms import Batch, NoteTerms, update_terms
 from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Source
 
@@ -44,7 +45,6 @@ def editing(library: Library, folder: str | None) -> Iterator[Notebook]:
 def _refresh(library: Library, folder: str | None) -> None:
     from dejatui.index.note_cache import discard_note_cache, write_copy
     from dejatui.index.note_store import store_notes
-    from dejatui.index.note_waiting import waiting_path
     from dejatui.index.term_schema import is_library_fault
 
     if os.path.exists(waiting_path(library.folders)):

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
 from dejatui.index.note import FADED, ID_DIGITS, LONGEST_TEXT, SAVED_AGAIN, Note, now, revised
+from dejatui.index.projects import is_path
 from dejatui.index.tombstones import session_key
 from dejatui.model import Session
 from dejatui.notes.lifecycle import checked_type, in_state, keep, project_to_write, used, with_links
 from dejatui.notes.notebook import Notebook
 from dejatui.notes.places import GLOBAL
 from dejatui.notes.refreshing import editing
-from dejatui.text.sanitise import sanitise
+from dejatui.text.sanitise import one_line, sanitise
 
 USUAL_TYPE = "pattern"
 LONGEST_INPUT = 16 * LONGEST_TEXT
@@ -27,12 +28,29 @@ def remember_for_agent(
 
 
 def note_from_message(
-    library: Library, session: Session, message: int | None, text: str, type: str | None = None
+    library: Library,
+    session: Session,
+    message: int | None,
+    text: str,
+    type: str | None = None,
+    *,
+    everywhere: bool = False,
 ) -> tuple[Note, bool]:
     """For the session's project, with a link back to the message."""
-    folder = session.project_path or None
+    project = GLOBAL if everywhere else session.project_path
+    # An imported session's project may be no folder here.
+    folder, label = (project, None) if is_path(project) else (None, project)
     source = session_key(session.harness, session.session_id), message
-    return save_note(library, folder, text, type=type, everywhere=not folder, source=source)
+    return save_note(library, folder, text, type=type, everywhere=everywhere, source=source, label=label)
+
+
+def draft_of(library: Library, text: str) -> str:
+    """As much of a message as a note can hold, on one line. It is masked before it is joined or cut."""
+    line = one_line(Notebook(library, None).mask(text[:LONGEST_INPUT]))
+    if len(line) <= LONGEST_TEXT:
+        return line
+    start = line[: LONGEST_TEXT - 1]
+    return start[: max(start.rfind(" "), LONGEST_TEXT // 2)] + "…"
 
 
 def save_note(
@@ -47,13 +65,14 @@ def save_note(
     origin: str = "user",
     source: tuple[str, int | None] = ("", None),
     team: bool = False,
+    label: str | None = None,
 ) -> tuple[Note, bool]:
-    """The note, and whether it is new."""
+    """The note, and whether it is new. `label` names a project that has no folder."""
     text, kind = checked_text(text), checked_type(type or USUAL_TYPE)
     if team and everywhere:
         raise UsageError("A team's note belongs to its repository, so it cannot be global.")
     with editing(library, folder) as notebook:
-        text, project, moment = notebook.mask(text), project_to_write(notebook, everywhere), now()
+        text, project, moment = notebook.mask(text), label or project_to_write(notebook, everywhere), now()
         held = _saying(notebook, text, project, team or None)
         if held and held.shared and not team and (triggers or related or not held.is_live):
             held = None  # That would take an edit to the team's file.

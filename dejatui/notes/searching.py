@@ -9,7 +9,6 @@ from dejatui.index.note import Note
 from dejatui.index.projects import is_path, project_label, project_path
 from dejatui.index.scope import Condition, Scope
 from dejatui.notes.notebook import Notebook, Selection
-from dejatui.notes.recall import with_trigger_in
 from dejatui.search.query import Query
 
 if TYPE_CHECKING:
@@ -29,6 +28,7 @@ def search_notes(
     is_cancelled: Callable[[], bool] = lambda: False,
     *,
     command: str | None = None,
+    exact_only: bool = False,
 ) -> Iterator[NoteHit]:
     """Exact hits and then close ones, worked out as they are taken. With no terms, the newest first.
 
@@ -38,7 +38,11 @@ def search_notes(
         selection = selection._replace(projects=None)
     if query.scope.asks_for("archived"):
         selection = selection._replace(retired=True)
-    triggered = None if command is None else with_trigger_in(notebook, selection, command)
+    triggered = None
+    if command is not None:
+        from dejatui.notes.recall import with_trigger_in
+
+        triggered = with_trigger_in(notebook, selection, command)
 
     def wanted(note: Note) -> bool:
         return (
@@ -48,7 +52,8 @@ def search_notes(
     if query.terms:
         from dejatui.notes.hunting import tiered_hits
 
-        yield from starmap(NoteHit, tiered_hits(notebook, selection, wanted, query.terms, is_cancelled))
+        hits = tiered_hits(notebook, selection, wanted, query.terms, is_cancelled, exact_only)
+        yield from starmap(NoteHit, hits)
     elif query.pattern:
         from dejatui.notes.hunting import pattern_hits
 
@@ -56,6 +61,14 @@ def search_notes(
     else:
         notes = notebook.newest(selection) if triggered is None else triggered
         yield from (NoteHit(note, None) for note in notes if wanted(note))
+
+
+def live_then_retired(
+    notebook: Notebook, query: Query, selection: Selection, is_cancelled: Callable[[], bool]
+) -> Iterator[NoteHit]:
+    for retired in (False, True):
+        found = search_notes(notebook, query, selection._replace(retired=retired), is_cancelled)
+        yield from (one for one in found if one.note.is_live != retired)
 
 
 def passes(note: Note, scope: Scope) -> bool:

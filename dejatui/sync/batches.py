@@ -95,6 +95,9 @@ class Packer:
             lines.append(line)
             self._size += len(line)
         self._add_stretch(stretch, lines)
+        self.flush_if_full()
+
+    def flush_if_full(self) -> None:
         if self._size >= BATCH_BYTES:
             self.flush()
 

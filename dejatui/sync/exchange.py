@@ -14,11 +14,12 @@ from dejatui.index.intake import Standing, intake_for_reading
 from dejatui.index.library import Library
 from dejatui.index.outbox import opened_outbox
 from dejatui.sync import batches, records
-from dejatui.sync.batches import CutShort, Location, Packer, Piece, Refused
+from dejatui.sync.batches import Contents, CutShort, Location, Packer, Piece, Refused
 from dejatui.sync.channel import Broken, Channel
 from dejatui.sync.machine import own_name
+from dejatui.sync.notes import digest_of, outgoing_notes, take_notes, wanted_of
 from dejatui.sync.receiving import PieceDelivery, Received, Refresh
-from dejatui.sync.records import Malformed, Stretch
+from dejatui.sync.records import Malformed, Record, Stretch
 from dejatui.sync.restoring import lift_outdated_tombstones
 from dejatui.sync.sending import pack
 
@@ -27,11 +28,12 @@ _NOT_UNDERSTOOD = "its answer could not be understood"
 
 def send(library: Library, channel: Channel, peer: str, place: str) -> Received:
     """To the machine whose id is `peer`. Returns what it says that it stored."""
-    machine = own_name()
+    machine, notes = own_name(), {one.note.id: one for one in outgoing_notes(library)}
     with opened_outbox(library, machine, records.extent_of) as outbox:
         heads = {session: head for session, head in outbox.heads().items() if head.origin != peer}
         offers = (records.stretch_line(Stretch.offering(head)) for head in heads.values())
         channel.send(b"B", b"".join(offers))
+        channel.send_json({note_id: digest_of(one.note) for note_id, one in notes.items()})
         answer, sessions = channel.receive_json(), list(heads)
         try:
             wanted = {
@@ -39,6 +41,7 @@ def send(library: Library, channel: Channel, peer: str, place: str) -> Received:
                 for at, length, digest in answer["wants"]
             }
             held = [sessions[at] for at in answer["holds"]]
+            wanted_notes = [notes[note_id] for note_id in answer["notes"]]
         except (KeyError, IndexError, TypeError, ValueError):
             raise Broken(_NOT_UNDERSTOOD) from None
         ledger.note_copies(library, [*wanted, *held], place)
@@ -47,14 +50,16 @@ def send(library: Library, channel: Channel, peer: str, place: str) -> Received:
             Packer(ledger.machine_id(library), machine, lambda data, _: channel.send(b"B", data)),
             heads,
             wanted,
+            wanted_notes,
         )
     channel.send_json({})
     return _account_of(channel.receive_json())
 
 
 def receive(library: Library, channel: Channel, place: str, refresh: Refresh, *, full: bool) -> Received:
-    """Whole sessions that came before a break are kept."""
+    """Whole sessions and notes that came before a break are kept."""
     received, heads = Received(), _offers_in(channel.receive()[1])
+    wanted_notes = wanted_of(library, channel.receive_json(), full=full)
     lift_outdated_tombstones(library, heads)
     standings = list(map(intake_for_reading(library).standing, heads))
     wants = [
@@ -63,18 +68,22 @@ def receive(library: Library, channel: Channel, place: str, refresh: Refresh, *,
         if _needs_messages(standing, head, full)
     ]
     holds = [at for at, standing in enumerate(standings) if standing.kind == "imported"]
-    channel.send_json({"wants": wants, "holds": holds})
+    channel.send_json({"wants": wants, "holds": holds, "notes": wanted_notes})
     # An offer is enough for a new title or pin.
     pieces = [Piece(Stretch.offering(head)) for head in heads]
+    others: list[Record] = []
     # The file has no name, so a crash cannot leave a copy that a forget would miss.
     with tempfile.TemporaryFile(dir=library.folders.data) as spool:
         broken = None
         try:
             while (frame := channel.receive())[0] == b"B":
-                pieces += _spooled(spool, frame[1], received)
+                if contents := _spooled(spool, frame[1], received):
+                    pieces += contents.pieces
+                    others += contents.others
         except Broken as error:
             broken = error
         refresh(delivery=PieceDelivery(pieces, place, received, again=full) or None)
+    take_notes(library, others, received)
     if broken:
         raise broken
     channel.send_json(asdict(received))
@@ -95,16 +104,16 @@ def _offers_in(data: bytes) -> list[Head]:
     return [offer.head for offer in offers if isinstance(offer, Stretch)]
 
 
-def _spooled(spool: BinaryIO, data: bytes, received: Received) -> list[Piece]:
+def _spooled(spool: BinaryIO, data: bytes, received: Received) -> Contents | None:
     start = spool.seek(0, os.SEEK_END)
     spool.write(data)
     spool.flush()
     try:
         offsets = batches.check(spool, start)
-        return batches.contents_of(spool, offsets, Location(spool.fileno())).pieces
+        return batches.contents_of(spool, offsets, Location(spool.fileno()))
     except (CutShort, Refused) as reason:
         received.refused.append(f"A batch was refused: {str(reason) or 'it is cut short'}")
-        return []
+        return None
 
 
 def _account_of(fields: dict[str, Any]) -> Received:

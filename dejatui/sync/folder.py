@@ -24,6 +24,7 @@ from dejatui.sync import batches, records
 from dejatui.sync.batches import Contents, CutShort, Location, Packer, Piece, Refused
 from dejatui.sync.deja import DejaDelivery
 from dejatui.sync.machine import own_name
+from dejatui.sync.notes import lacking_in, outgoing_notes, pack_deletions, take_notes
 from dejatui.sync.receiving import PieceDelivery, Received, Refresh
 from dejatui.sync.restoring import lift_outdated_tombstones, restore_tombstones
 from dejatui.sync.routes import best_route, by_session
@@ -50,6 +51,7 @@ def export_to(
     with _turn_to_export(library):
         found = [] if full else _our_batches(library, folder, Received())[0]
         there = by_session(piece for batch in found for piece in batch.pieces)
+        notes = lacking_in((one for batch in found for one in batch.others), outgoing_notes(library))
         with opened_outbox(library, machine, records.extent_of) as outbox:
             heads = outbox.heads()
             starts = {
@@ -59,8 +61,10 @@ def export_to(
             packer = Packer(origin, machine, partial(_write_batch, folder, origin, written), full=full)
             for tombstone in library.gate.forgotten.values() if full else ():
                 packer.add(records.line_of("tombstone", tombstone._asdict()))
+            if full:
+                pack_deletions(library, packer)
             lacking = {session: start for session, start in starts.items() if start is not None}
-            sent = pack(outbox, packer, heads, lacking)
+            sent = pack(outbox, packer, heads, lacking, notes)
         ledger.note_batches(library, written)
     return sent, [os.path.basename(path) for path in written]
 
@@ -72,9 +76,11 @@ def import_from(library: Library, folder: str, refresh: Refresh) -> Received:
     found, others = _our_batches(library, folder, received)
     library.refresh()
     pieces = [piece for batch in found for piece in batch.pieces]
+    restoring = ledger.is_empty(library)
     received.tombstones = restore_tombstones(library, found, refresh)
     lift_outdated_tombstones(library, (piece.stretch.head for piece in pieces))
     refresh(delivery=PieceDelivery(pieces, printable_path(folder), received) or None)
+    take_notes(library, [one for batch in found for one in batch.others], received, restoring=restoring)
     if others:
         _import_dejas(library, folder, others, refresh, received)
     return received

@@ -26,6 +26,10 @@ class Received:
     waiting: int = 0
     """Sessions whose newest part needs a batch that has not come."""
     tombstones: int = 0
+    notes: int = 0
+    """Added or changed."""
+    notes_withheld: int = 0
+    """Of a project that is excluded here, or made from a session that is forgotten here."""
     cut_short: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
     """A sentence for each batch that was not taken, which names it."""

@@ -10,9 +10,12 @@ from typing import Any, NamedTuple, TypeVar, get_args
 import orjson
 from xxhash import xxh3_128
 
+from dejatui.errors import DejatuiError
 from dejatui.index.editions import Carried, Extent, Head, Marker
+from dejatui.index.note import Note
 from dejatui.index.tombstones import Tombstone
 from dejatui.model import ROLES, FileAction, FileEvent, Message, Tokens
+from dejatui.notes.records import checked_records
 from dejatui.sync.machine import usable_name
 
 Fields = dict[str, Any]
@@ -62,7 +65,19 @@ class Stretch(NamedTuple):
         return cls(head, head.length, 0, head.digest)
 
 
-Record = Stretch | Tombstone
+class TravellingNote(NamedTuple):
+    note: Note
+    remote: str | None
+    """Of its project, as a hash."""
+    outlives_session: bool
+
+
+class DeletedNote(NamedTuple):
+    id: str
+    time: int
+
+
+Record = Stretch | Tombstone | TravellingNote | DeletedNote
 
 
 def line_of(kind: str, fields: Fields) -> bytes:
@@ -191,8 +206,21 @@ def _stretch_of(fields: Fields) -> Stretch:
     return Stretch(head, first, messages, base)
 
 
+def _note_of(fields: Fields) -> TravellingNote | DeletedNote:
+    try:
+        notes, deleted, outliving = checked_records([fields])
+    except DejatuiError:
+        raise Malformed("is not a note that this dejatui can read") from None
+    if not isinstance(remote := fields.get("remote"), str | None):
+        raise Malformed("has a wrong remote")
+    if remote is not None:
+        check_id(remote)
+    return TravellingNote(notes[0], remote, bool(outliving)) if notes else DeletedNote(*deleted.popitem())
+
+
 KINDS: dict[str, Callable[[Fields], Record]] = {
     "session": _stretch_of,
+    "note": _note_of,
     "tombstone": lambda fields: shaped(Tombstone, fields),
 }
 """How each kind of record is read."""
