@@ -33,7 +33,7 @@ class DejatuiApp(Host):
         theme, self._keys = _theme_of(settings), _keymap_of(settings)
         super().__init__(library, update, demo)
         self.theme = theme
-        self._search = SearchScreen(library, self._keys, query)
+        self._search = SearchScreen(library, self._keys, query, demo)
         self._typed: asyncio.Queue[events.Key | events.Paste | events.MouseEvent] = asyncio.Queue()
 
     def get_default_screen(self) -> SearchScreen:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dejatui.demo import claude, codex
+from dejatui.demo.notes import write_notes
 from dejatui.demo.script import bundled_scripts
 
 _LEADS_ELSEWHERE = ("DEJA", "XDG_CONFIG", "XDG_DATA", "XDG_CACHE", "XDG_STATE", "CLAUDE_CONFIG_DIR", "CODEX_")
@@ -27,8 +28,10 @@ def demo_home() -> Iterator[Path]:
             # The indexer is a new interpreter, which looks under HOME for a `pip install --user`.
             os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
             os.environ.update(HOME=folder, DEJATUI_HOME=os.path.join(folder, "dejatui"))
-            for script in bundled_scripts():
+            scripts = list(bundled_scripts())
+            for script in scripts:
                 _WRITERS[script.agent](Path(folder), script)
+            write_notes(scripts)
             yield Path(folder)
         finally:
             os.environ.clear()

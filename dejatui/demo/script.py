@@ -2,7 +2,8 @@
 
 A file is a project, and each of its sessions is a list of steps. A step is one of `user`,
 `think`, `agent`, `run` (with `output` and `exit`), `read` (with `output`), `edit` (with `diff`
-and `line`) and `delegate` (with the subagent's own `steps`).
+and `line`) and `delegate` (with the subagent's own `steps`). A session's `notes` were made from it:
+each has a `text`, a `type` and its `message`, and may have `triggers`, an `origin` or `everywhere`.
 """
 
 import json
@@ -29,6 +30,7 @@ class Script(NamedTuple):
     title: str
     started: datetime
     steps: list[Step]
+    notes: tuple[dict[str, Any], ...] = ()
 
     @property
     def id(self) -> str:
@@ -47,9 +49,8 @@ def bundled_scripts() -> Iterator[Script]:
             for session in project["sessions"]:
                 started = now - timedelta(hours=session["hours_ago"])
                 branch = session.get("branch", "main")
-                yield Script(
-                    session["agent"], project["folder"], branch, session["title"], started, session["steps"]
-                )
+                facts = session["agent"], project["folder"], branch, session["title"], started
+                yield Script(*facts, session["steps"], tuple(session.get("notes", ())))
 
 
 def write_records(path: Path, records: list[Record]) -> None:

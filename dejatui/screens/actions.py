@@ -61,6 +61,7 @@ ACTIONS = (
     Action("transcript.find", "slash", "Find in this session", "find"),
     Action("transcript.next_match", "n", "Go to the next match", "next"),
     Action("transcript.previous_match", "N", "Go to the previous match"),
+    Action("transcript.note", "m", "Make a note from the message at the cursor", "note"),
     Action("transcript.diff", "d", "Show the redaction diff", "diff"),
     Action("transcript.forget", "x", "Forget the session", "forget"),
     Action("transcript.toggle_fold", "enter", "Open or close the fold at the cursor", "fold"),
@@ -127,11 +128,30 @@ ACTIONS = (
     Action("stats.sessions", "s", "List exactly the sessions that this row counts", "sessions"),
     Action("stats.earlier_week", "left_square_bracket", "Go a week back in the calendar"),
     Action("stats.later_week", "right_square_bracket", "Go a week on in the calendar"),
+    Action("notes.open", "enter", "Open the message that it was made from", "source"),
+    Action("notes.add", "ctrl+r", "Remember something: write a new note", "new"),
+    Action("notes.back", "escape", "Go back", "back"),
+    Action("notes.applied", "ctrl+y", "Record that it was applied, and the outcome", "applied"),
+    Action("notes.archive", "ctrl+x", "Archive the note, or bring it back", "archive"),
+    Action("notes.share", "ctrl+s", "Share the note with the team, or unshare it", "share"),
+    Action("notes.retype", "tab", "Change its type", "type"),
+    Action("notes.invalidate", "ctrl+g", "Invalidate the note: it proved wrong"),
+    Action("notes.toggle_scope", "ctrl+t", "List this project's notes, or all"),
+    Action("notes.down", "down,ctrl+n", "Move down"),
+    Action("notes.up", "up,ctrl+p", "Move up"),
+    Action("notes.next_page", "pagedown", "Move down a page"),
+    Action("notes.previous_page", "pageup", "Move up a page"),
+    Action("notes.help", "f1", "Help: keys and marks"),
+    Action("draft.submit", "enter", "Save the note", "save"),
+    Action("draft.next_type", "tab", "Give it the next type", "type"),
+    Action("draft.toggle_scope", "ctrl+t", "Make it global, or this project's", "scope"),
+    Action("draft.clear", "ctrl+x", "Empty the text", "empty"),
+    Action("draft.back", "escape", "Cancel", "cancel"),
     Action("choose.yes", "y", "Go ahead with the ticked sessions", "yes"),
     Action("choose.explain", "enter", "Say which key goes ahead"),
     Action("confirm.yes", "y", "Go ahead", "yes"),
     Action("confirm.explain", "enter", "Say which key goes ahead"),
-    Action("ticks.tick", "space,tab", "Tick the session, or untick it", "tick"),
+    Action("ticks.tick", "space,tab", "Tick the row, or untick it", "tick"),
     Action("ticks.tick_all", "a", "Tick all, or none", "all"),
     Action("list.down", "j,down,ctrl+n", "Move down"),
     Action("list.up", "k,up,ctrl+p", "Move up"),
@@ -158,6 +178,7 @@ ACTIONS = (
     Action("help.page_down", "space,pagedown", "Scroll down a page"),
     Action("help.page_up", "pageup", "Scroll up a page"),
     Action("app.files", "", "Blame: the history of a file"),
+    Action("app.notes", "", "Notes: what was worth keeping"),
     Action("app.leaks", "", "Leaks: the secrets to rotate"),
     Action("app.forgotten", "", "Forgotten: sessions to bring back"),
     Action("app.exclusions", "", "Exclusions: projects that are not read"),
@@ -169,7 +190,7 @@ ACTIONS = (
     Action("app.palette", "ctrl+o", "List every action", "more"),
 )
 
-TYPING_CONTEXTS = frozenset({"search", "find", "picker", "prompt", "app"})
+TYPING_CONTEXTS = frozenset({"search", "find", "picker", "prompt", "notes", "draft", "app"})
 """Where printable keys always type."""
 
 _SHARED = {
@@ -211,7 +232,7 @@ class Keymap:
 
     def hints(self, contexts: tuple[str, ...], words: Mapping[str, str]) -> list[tuple[str, str]]:
         hinted = [action for action in self.actions(*contexts) if action.hint and self._keys[action.id]]
-        return [(self.labels(action.id)[0], words.get(action.id, action.hint)) for action in hinted]
+        return [(self.labels(one.id)[0], word) for one in hinted if (word := words.get(one.id, one.hint))]
 
 
 def contexts_of(context: str) -> tuple[str, ...]:

@@ -1,12 +1,13 @@
 """The questions that the search screen asks off the UI thread."""
 
 import time
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.errors import Cancelled
 from dejatui.index.catalog import includes_subagents
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
+from dejatui.index.note_schema import may_have_notes
 from dejatui.index.scope import Scope
 from dejatui.model import Session
 from dejatui.screens.lane import IsCancelled
@@ -15,6 +16,9 @@ from dejatui.search.engine import matching_messages, meaning_could_change, searc
 from dejatui.search.query import Query, parse
 from dejatui.search.results import Hit, Page
 from dejatui.widgets.preview import Excerpt, read_excerpt
+
+if TYPE_CHECKING:
+    from dejatui.index.note import Note
 
 _PAUSE_IN_TYPING = 0.25
 _PAUSE_STEPS = 10
@@ -43,13 +47,16 @@ class Answer(NamedTuple):
     by_meaning: bool = False
     meaning_follows: bool = False
     """It is by words alone, and meaning could change it."""
+    leading: "tuple[tuple[Note, Hit], ...]" = ()
+    more_notes: bool = False
 
 
 class Answerer:
     """It remembers how many sessions there are, so make a new one when the library is refreshed."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, library: Library, folder: str | None) -> None:
+        """`folder` is whose team's notes are searched."""
+        self._library, self._folder = library, folder
         self._session_counts: dict[bool, int] = {}
 
     def answer(
@@ -59,7 +66,7 @@ class Answerer:
         library, query = self._library, request.query()
         try:
             unanswered = Answer(request, Page([], 0, True, False), self._count(query), by_meaning=by_meaning)
-            answer = self.paged(unanswered, limit, 0, is_cancelled)
+            answer = self._with_notes(self.paged(unanswered, limit, 0, is_cancelled), is_cancelled)
             return answer._replace(
                 completion=complete(library, request.text),
                 excerpt=read_excerpt(library, answer.page.hits[0]) if answer.page.hits else None,
@@ -87,6 +94,16 @@ class Answerer:
         return answer._replace(
             page=page, by_meaning=bool(meaning) and not page.notice, meaning_follows=follows
         )
+
+    def _with_notes(self, answer: Answer, is_cancelled: IsCancelled) -> Answer:
+        library, query = self._library, answer.request.query()
+        if not (query.terms and may_have_notes(library.db, library.folders, self._folder)):
+            return answer
+
+        from dejatui.notes.leading import leading_notes
+
+        notes, more = leading_notes(library, self._folder, query, answer.page, is_cancelled)
+        return answer._replace(leading=tuple(notes), more_notes=more)
 
     def _warnings(self) -> tuple[str, ...]:
         """The writer says this too, but only once its first pass has ended."""

@@ -30,8 +30,8 @@ class ActionScreen(Screen[None], inherit_bindings=False):
     def __init__(self, keymap: Keymap) -> None:
         super().__init__()
         self.keymap = keymap
-        hinted = contexts_of(self.CONTEXT)[:-1] + self.FOOTER_CONTEXTS
-        self.footer = Footer(keymap.hints(hinted, self.hint_words()))
+        self._hinted = contexts_of(self.CONTEXT)[:-1] + self.FOOTER_CONTEXTS
+        self.footer = Footer(keymap.hints(self._hinted, self.hint_words()))
         self._lanes: list[Lane] = []
         self._receipt: Receipt | None = None
 
@@ -43,6 +43,10 @@ class ActionScreen(Screen[None], inherit_bindings=False):
     def hint_words(self) -> dict[str, str]:
         """By the action's id, where the footer is to differ from the table of actions."""
         return {}
+
+    def reword_hints(self, words: dict[str, str]) -> None:
+        """For what is selected just now. An empty word leaves its key out."""
+        self.footer.set_hints(self.keymap.hints(self._hinted, self.hint_words() | words))
 
     def key_for(self, name: str) -> str:
         """How to ask for one of this screen's actions, for use in a sentence."""
@@ -166,6 +170,11 @@ class ActionScreen(Screen[None], inherit_bindings=False):
         from dejatui.screens.blame import pick_file
 
         await pick_file(self)
+
+    async def action_notes(self) -> None:
+        from dejatui.screens.notes import NotesScreen
+
+        await self.app.push_screen(NotesScreen(self.keymap))
 
     async def action_leaks(self) -> None:
         from dejatui.screens.leaks import LeaksScreen

@@ -10,6 +10,10 @@ from dejatui.widgets.rows import Item
 DRY_RUN = "(dry run: nothing has changed)"
 
 
+def some_of(ticked: int, total: int, noun: str) -> str:
+    return f"{ticked:,} of " * (ticked != total) + counted(total, noun)
+
+
 class ConfirmScreen(ListScreen[Item]):
     CONTEXT = "confirm"
     LOADING = "Working out what would change…"
@@ -51,11 +55,11 @@ class ChoosingScreen(ConfirmScreen[Item], TickScreen[Item]):
         super().show(items)
 
     def heading(self) -> str:
-        total, verb = len(self.rows.items), self.VERB.capitalize()
-        if not total:
-            return verb
-        some = "" if len(self.ticks) == total else f"{len(self.ticks):,} of "
-        return f"{verb} {some}{counted(total, 'session')}? {DRY_RUN}"
+        verb = self.VERB.capitalize()
+        return f"{verb} {self.amount()}? {DRY_RUN}" if self.rows.items else verb
+
+    def amount(self) -> str:
+        return some_of(len(self.ticks), len(self.rows.items), "session")
 
     def why_empty(self) -> Sequence[str]:
         return [f"There is nothing to {self.VERB}. Press {self.key_for('back')} to go back."]

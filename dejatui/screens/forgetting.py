@@ -1,21 +1,33 @@
 """The preview of a forget, and its undo."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from rich.text import Text
 
 from dejatui.forget import selectors
-from dejatui.forget.plan import Entry, Plan, forget, plan_forget, standing_copies
+from dejatui.forget.plan import (
+    Entry,
+    Plan,
+    delete_made_notes,
+    forget,
+    note_losses,
+    plan_forget,
+    standing_copies,
+)
 from dejatui.forget.undo import Undone, undo_forget
+from dejatui.index.note import Note
+from dejatui.index.note_schema import MEMORY
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
 from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.base import ActionScreen
-from dejatui.screens.confirming import ChoosingScreen
+from dejatui.screens.confirming import ChoosingScreen, some_of
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.prompt import PromptScreen
 from dejatui.search.query import Query
 from dejatui.text.labels import counted, day_label, home_label, minute_label
+from dejatui.text.sanitise import one_line
 from dejatui.widgets.table import Column, Filling, Table
 from dejatui.widgets.typeset import AGENT_WIDTH, fitted, rule, spread, wrapped
 
@@ -23,68 +35,114 @@ _NOTES_SHOWN = 3
 _LOSSES_SHOWN = 4
 
 
-class ForgetScreen(ChoosingScreen[Entry]):
+class Row(NamedTuple):
+    entry: Entry
+    note: Note | None = None
+    """One that was made from its sessions, in a row under theirs."""
+
+
+class ForgetScreen(ChoosingScreen[Row]):
     VERB = "forget"
 
     def __init__(self, keymap: Keymap, plan: Callable[[], Plan], scope: str = "") -> None:
         """`scope` says how the sessions were selected, unless the user picked each one."""
-        columns: list[Column[Entry] | Filling[Entry]] = [
+        columns: list[Column[Row] | Filling[Row]] = [
             self.tick_column(),
-            Column("", lambda entry: entry.session.harness, "muted", AGENT_WIDTH),
-            Column("", lambda entry: entry.session.project, "project", 11, from_width=70),
-            Column("", lambda entry: day_label(entry.session.updated), "muted", from_width=70),
+            Column("", lambda row: "└ note" if row.note else row.entry.session.harness, "muted", AGENT_WIDTH),
+            Column(
+                "", lambda row: "" if row.note else row.entry.session.project, "project", 11, from_width=70
+            ),
+            Column(
+                "",
+                lambda row: day_label(row.note.created if row.note else row.entry.session.updated),
+                "muted",
+                from_width=70,
+            ),
             Filling("", _title_and_cost, wants=48),
         ]
         super().__init__(keymap, Table(columns))
         self._plan, self._scope = plan, scope
-        self._forks: Sequence[str] = ()
-        self._only_copies = 0
+        self._planned = Plan((), ())
 
-    def load(self, is_cancelled: IsCancelled) -> list[Entry]:
-        entries, self._forks = self._plan()
-        return list(entries)
+    def load(self, is_cancelled: IsCancelled) -> list[Row]:
+        self._planned = self._plan()
+        return [Row(entry, note) for entry in self._planned.entries for note in (None, *entry.made_notes)]
 
-    def show(self, items: list[Entry]) -> None:
-        self._only_copies = sum(entry.only_copy for entry in items)
-        super().show(items)
+    def key_of(self, item: Row) -> str:
+        return f"note {item.note.id}" if item.note else item.entry.session.id
 
-    def key_of(self, item: Entry) -> str:
-        return item.session.id
+    def starts_ticked(self, item: Row) -> bool:
+        return not (item.entry.only_copy or (item.note and self._planned.spares_notes))
 
-    def starts_ticked(self, item: Entry) -> bool:
-        return not item.only_copy
+    def amount(self) -> str:
+        rows, ticked = self.rows.items, self.ticked
+        notes, going = (sum(bool(row.note) for row in some) for some in (rows, ticked))
+        sessions = some_of(len(ticked) - going, len(rows) - notes, "session")
+        return sessions + f" and {some_of(going, notes, 'note')}" * bool(notes)
 
     def warnings(self) -> Sequence[str]:
         return [self._scope] if self._scope else []
 
     def notes(self) -> Sequence[str]:
-        notes = list(self._forks)
+        entries, notes = self._planned.entries, list(self._planned.fork_notes)
         if len(notes) > _NOTES_SHOWN:
             notes[_NOTES_SHOWN - 1 :] = [f"{len(notes) - _NOTES_SHOWN + 1:,} more forks hold copies too."]
-        notes += standing_copies(self.rows.items)
-        if self._only_copies:
-            notes.insert(0, f"Only copies ({self._only_copies:,}) start unticked, since they cannot return.")
+        notes += standing_copies(entries)
+        if made := [note for entry in entries for note in entry.made_notes]:
+            shared = f" A shared one's line in {MEMORY} stays." * any(note.shared for note in made)
+            notes.insert(0, f"Undo cannot bring back a ticked note.{shared}")
+        if only_copies := sum(entry.only_copy for entry in entries):
+            notes.insert(0, f"Only copies ({only_copies:,}) start unticked, since they cannot return.")
         return notes
 
-    def details(self, item: Entry, width: int) -> list[Text]:
-        session = item.session
+    def details(self, item: Row, width: int) -> list[Text]:
+        if note := item.note:
+            about = Text.assemble(f"note {note.id} · ", (note_losses(note), "warning"))
+            return [rule(about, "", width), *wrapped(Text(one_line(note.text)), width)]
+        session = item.entry.session
         where = " · ".join(filter(None, (session.id, session.project, day_label(session.updated))))
-        return [rule(where, "", width), fitted(session.title, width), *wrapped(_cost(item), width)]
+        return [rule(where, "", width), fitted(session.title, width), *wrapped(_cost(item.entry), width)]
+
+    async def action_tick(self) -> None:
+        """A note goes only with its session."""
+        if (row := await self.chosen()) is None:
+            return
+        is_ticked = row.entry.session.id in self.ticks
+        if row.note and not is_ticked:
+            self.footer.say("A note goes only with its session, so tick that first.")
+            return
+        if not row.note:
+            notes = {self.key_of(Row(row.entry, note)) for note in row.entry.made_notes}
+            self.ticks = self.ticks - notes if is_ticked or self._planned.spares_notes else self.ticks | notes
+        await super().action_tick()
 
     async def action_yes(self) -> None:
-        if not self._scope:
+        if not (self._scope or self.is_loaded):
             # Over a slow link the answer can arrive with the question, and these were picked by hand.
             await self.chosen()
+            if any(row.note for row in self.rows.items):
+                self.footer.say("Notes were made from it, so read this first. Nothing has changed.")
+                return
         await super().action_yes()
 
     async def carry_out(self) -> None:
-        host, entries = self.host, self.ticked
-        await host.write_now(lambda: forget(host.library, entries), "purging")
+        host = self.host
+        kept = {row.note.id for row in self.rows.items if row.note and self.key_of(row) not in self.ticks}
+        entries = [row.entry.keeping(kept) for row in self.ticked if not row.note]
+        try:
+            await host.write_now(lambda: forget(host.library, entries, wait=False), "purging")
+        except BlockingIOError:
+            host.write_later(lambda: delete_made_notes(host.library, entries), lambda _: None)
         host.forgotten.append(entries)
         host.reload({session.id for entry in entries for session in entry.sessions})
-        key = host.screens[-2].key_for("undo")
+        key, notes = host.screens[-2].key_for("undo"), sum(len(entry.made_notes) for entry in entries)
         await self.action_back()
-        host.announce(f"Forgot {counted(len(entries), 'session')}. {key} undoes it.")
+        sessions = counted(len(entries), "session")
+        host.announce(
+            f"Forgot {sessions} and {counted(notes, 'note')}. {key} brings back only sessions."
+            if notes
+            else f"Forgot {sessions}. {key} undoes it."
+        )
 
 
 def _cost(entry: Entry) -> Text:
@@ -93,7 +151,12 @@ def _cost(entry: Entry) -> Text:
     )
 
 
-def _title_and_cost(entry: Entry, room: int) -> Text:
+def _title_and_cost(row: Row, room: int) -> Text:
+    entry, note = row
+    if note:
+        return spread(
+            Text(one_line(note.text)), Text("shared" if note.shared else "no undo", "warning"), room
+        )
     cost, most = _cost(entry), max(room - 20, room // 2)
     if entry.losses and cost.cell_len > most:
         # The loss matters more than the size, and the details have both in full.

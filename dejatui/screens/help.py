@@ -22,6 +22,8 @@ _LEGENDS: dict[str, list[Section]] = {
                 ("file:auth.py", "Sessions that touched a file"),
                 ("in:command", "Only in user, assistant, thinking, command, edit, tool, output or system"),
                 ("since:30d before:1y", "By last activity: an age, a date, today or yesterday"),
+                ("from:devbox", "Sessions imported from one machine; from:local is this one's own"),
+                ("model:opus", "Sessions that used a model, by its name or a part of it"),
                 ("has:secret", "Sessions in which a secret was masked"),
                 ("is:subagent", "Also is:pinned, is:archived, is:junk and is:withdrawn"),
                 ("!agent:codex", "Any filter, negated"),
@@ -37,6 +39,8 @@ _LEGENDS: dict[str, list[Section]] = {
                 ("*", "Pinned: it comes first among recent sessions"),
                 ("!", "A secret was masked"),
                 ("†", "The agent's own file is gone, so this is the only copy"),
+                ("@devbox", "Imported from that machine, so it cannot be resumed here"),
+                ("note", "A note that matches, and whose it is. Move up to read it"),
             ],
         ),
     ],
@@ -71,6 +75,30 @@ _LEGENDS: dict[str, list[Section]] = {
                 ("read", "An agent read it"),
                 ("mention", "A prompt, a reply or a command named it"),
                 ("▁▃█", "How the entries are spread between the first day and the last"),
+            ],
+        )
+    ],
+    "notes": [
+        (
+            "Marks",
+            [
+                ("= ~", "An exact match, and a close one"),
+                ("yours", "You saved it, on this machine or another"),
+                ("from agent", "An agent saved it, and nobody has checked it"),
+                ("from deja", "It is in deja's notes.jsonl"),
+                ("team", "It is in this repository's .agents/MEMORY.md"),
+                ("from team", "It was there, and is now personal"),
+                ("(archived)", "It is not recalled, and is listed last. So is one that is invalidated"),
+            ],
+        )
+    ],
+    "stats": [
+        (
+            "Calendar",
+            [
+                ("·", "A day with no messages"),
+                ("░ ▒ ▓ █", "The quarters of the active days, from the quietest to the busiest"),
+                ("◆", "The selected day"),
             ],
         )
     ],

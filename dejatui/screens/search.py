@@ -10,12 +10,14 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dejatui.index.library import Library
+from dejatui.index.note_schema import working_folder
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
 from dejatui.screens.answers import Answer, Answerer, Request, as_it_is_now, excerpt_again, next_match
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.session import SessionScreen
 from dejatui.search.results import Hit, Page
+from dejatui.text.labels import counted
 from dejatui.widgets.bars import Notes
 from dejatui.widgets.hit_list import HitList
 from dejatui.widgets.line_editor import LineEditor
@@ -32,7 +34,7 @@ class SearchScreen(SessionScreen):
     FOOTER_CONTEXTS = ("app",)
     HORIZONTAL_BREAKPOINTS = [(0, "-stacked"), (SIDE_BY_SIDE, "-wide")]  # noqa: RUF012
 
-    def __init__(self, library: Library, keymap: Keymap, query: str) -> None:
+    def __init__(self, library: Library, keymap: Keymap, query: str, demo: bool = False) -> None:
         super().__init__(library, keymap)
         self.editor = LineEditor(">", "type to search", query)
         self.hits, self.preview = HitList(), Preview()
@@ -48,7 +50,8 @@ class SearchScreen(SessionScreen):
         self._has_moved = False
         self._answered_in_full = False
         """The answer on show was asked for after indexing had ended."""
-        self._answerer = Answerer(library)
+        self._folder = working_folder(demo)
+        self._answerer = Answerer(library, self._folder)
 
     def compose(self) -> ComposeResult:
         # Textual applies breakpoints only after the first frame.
@@ -72,7 +75,7 @@ class SearchScreen(SessionScreen):
     def reload(self, gone: Collection[str]) -> None:
         if gone:
             self._drop(gone)
-        self._answerer = Answerer(self.library)
+        self._answerer = Answerer(self.library, self._folder)
         self._search()
         if marked := list(self.hits.marked.values()):
             self._checking_marks.submit(
@@ -88,7 +91,20 @@ class SearchScreen(SessionScreen):
         """The selected hit for what has been typed, which may take waiting for."""
         if self._answer is None or self._answer.request != self._request():
             await self._searching.settled()
-        return self.hits.selected
+        return None if self.hits.selected_note else self.hits.selected
+
+    async def move_among_all(self, rows: int) -> None:
+        """Through notes and sessions. A long move up stops at the first session."""
+        await self.current()
+        hits = self.hits
+        target = hits.place + rows
+        if hits.leading and (not hits.items or (target < 0 and (hits.place <= 0 or rows == -1))):
+            self._point_at_note(target)
+        elif hits.selected_note:
+            self._point_at_note(None)
+            await self.move(target - hits.cursor)
+        else:
+            await self.move(rows)
 
     async def move(self, rows: int) -> Hit | None:
         """The hit that the cursor moved to, or None if it could not move. No rows means stay."""
@@ -119,26 +135,34 @@ class SearchScreen(SessionScreen):
         await self.action_open()
 
     async def wheel(self, step: int) -> None:
-        await self.move(step)
+        await self.move_among_all(step)
 
     async def click(self, x: int, y: int) -> None:
         item = self.hits.item_at(x, y)
-        if item == self.hits.cursor:
+        if item == self.hits.place:
             await self.action_open()
+        elif item is not None and item < 0:
+            self._point_at_note(item)
         elif item is not None:
-            await self.move(item - self.hits.cursor)
+            await self.move_among_all(item - self.hits.place)
 
     async def action_open(self) -> None:
         from dejatui.screens.transcript import TranscriptScreen
 
         if await self.current():
             await self._previewing.settled()
-        if hit := self.hits.selected:
+        if note := self.hits.selected_note:
+            await self._open_notes(note[0].id)
+        elif hit := self.hits.selected:
             self._has_moved = True
             shown = self.preview.excerpt
             excerpt = shown if shown and shown.hit.session == hit.session else None
             at = (excerpt.focus[0], excerpt.offset) if excerpt and excerpt.focus else None
             await self.app.push_screen(TranscriptScreen(self.library, self.keymap, hit, at, self.move))
+
+    async def action_notes(self) -> None:
+        await self.current()
+        await self._open_notes("")
 
     async def action_mark(self) -> None:
         if session := await self.session_at_hand():
@@ -211,16 +235,37 @@ class SearchScreen(SessionScreen):
             self.editor.edit(events.Key("right", None))
 
     async def action_down(self) -> None:
-        await self.move(1)
+        await self.move_among_all(1)
 
     async def action_up(self) -> None:
-        await self.move(-1)
+        await self.move_among_all(-1)
 
     async def action_next_page(self) -> None:
-        await self.move(self.hits.page)
+        await self.move_among_all(self.hits.page)
 
     async def action_previous_page(self) -> None:
-        await self.move(-self.hits.page)
+        await self.move_among_all(-self.hits.page)
+
+    async def _open_notes(self, note_id: str) -> None:
+        """With the query, if it found any."""
+        from dejatui.screens.notes import NotesScreen
+
+        query = self.editor.text if self.hits.leading else ""
+        await self.app.push_screen(NotesScreen(self.keymap, query, note_id, self._this_project))
+
+    def _point_at_note(self, row: int | None) -> None:
+        notes = len(self.hits.leading)
+        self.hits.move_to_note(None if row is None else max(notes + min(row, -1), 0))
+        self._has_moved = True
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        hit, note = self.hits.selected, self.hits.selected_note
+        self.preview.cover_with(note)
+        unusable = (
+            ("mark", "resume", "forget") if note else ("resume",) if hit and hit.session.machine else ()
+        )
+        self.reword_hints({f"search.{name}": "" for name in unusable})
 
     async def _project_at_hand(self) -> str:
         session = await self.session_at_hand()
@@ -288,10 +333,12 @@ class SearchScreen(SessionScreen):
 
     def _show(self, answer: Answer, indexed: bool, hold_selection: bool) -> None:
         selected = self.hits.selected if hold_selection else None
+        awaited_sessions = not self.hits.items and bool(answer.page.hits)
         earlier, self._answer, self._answered_in_full = self._answer, answer, indexed
         self._has_moved &= selected is not None
         self._fetched = len(answer.page.hits)
         self.hits.show(*self._holding(selected, answer.page) if selected else (answer.page.hits, 0))
+        self.hits.lead_with(answer.leading, hold_selection and not awaited_sessions)
         self.editor.offer(answer.completion)
         now, shown = self.hits.selected, self.preview.excerpt
         if not (selected and now):
@@ -333,6 +380,7 @@ class SearchScreen(SessionScreen):
         self._searching.submit(partial(self._answerer.paged, answer, limit, offset), add)
 
     def _preview_selected(self) -> None:
+        self._show_selection()
         if hit := self.hits.selected:
             self._previewing.submit(lambda _: read_excerpt(self.library, hit), self.preview.show)
 
@@ -351,12 +399,17 @@ class SearchScreen(SessionScreen):
         ]
         if marked := len(self.hits.marked):
             status[0] = f"{marked:,} marked · {status[0]}"
+        if notes := len(answer.leading):
+            status.insert(1, f"{notes}+ notes" if answer.more_notes else counted(notes, "note"))
+        self._show_selection()
         self.editor.set_status(status + [f"{page.junk:,} junk hidden"] * bool(page.junk))
         notices = tuple(dict.fromkeys(answer.warnings + (update.notes if update else ())))
         if notice := page.notice or (answer.meaning_follows and self._meaning_notice):
             notices += (notice,)
-        self._panes.display = bool(self.hits.items)
-        self._nothing.show(() if self.hits.items else self._why_nothing(answer))
+        if answer.leading and not self.hits.items:
+            notices += ("No session matches.",)
+        self._panes.display = bool(self.hits.items or answer.leading)
+        self._nothing.show(() if self._panes.display else self._why_nothing(answer))
         self._notices.show(notices + page.notes if self.hits.items else notices)
 
     def _why_nothing(self, answer: Answer) -> tuple[str, ...]:

@@ -121,6 +121,14 @@ class TranscriptScreen(SessionScreen):
         else:
             self.footer.say("There is no message at the cursor.")
 
+    async def action_note(self) -> None:
+        from dejatui.screens.drafting import draft_from_message
+
+        if text := self.view.text_at_cursor:
+            await draft_from_message(self, self.hit.session, self.view.position, text)
+        else:
+            self.footer.say("There is no message at the cursor.")
+
     async def action_blame(self) -> None:
         from dejatui.screens.blame import blame_at
 
@@ -327,6 +335,7 @@ class TranscriptScreen(SessionScreen):
             self.footer.set_status("")
             return
         session, entry, position = self.hit.session, self.view.cursor.entry, self.view.position
+        self.reword_hints({"transcript.resume": ""} if session.machine else {})
         heading = " · ".join(filter(None, (session.harness, session.project, marks_of(session))))
         message = self.view.conversation.message(entry) if entry >= 0 else None
         number = max(min(entry + 1, session.messages), 1)

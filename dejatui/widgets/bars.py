@@ -25,6 +25,11 @@ class Footer(Canvas):
             self._message, self._ink = message, ink
             self.redraw()
 
+    def set_hints(self, hints: list[tuple[str, str]]) -> None:
+        if hints != self._hints:
+            self._hints = hints
+            self.redraw()
+
     def set_status(self, status: str) -> None:
         self._status = status
         self.redraw()

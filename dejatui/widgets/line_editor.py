@@ -12,7 +12,7 @@ from textual import events
 
 from dejatui.text.sanitise import one_line, sanitise
 from dejatui.widgets.canvas import Canvas
-from dejatui.widgets.typeset import spread
+from dejatui.widgets.typeset import hung, spread, wrapped
 
 _ROOM_TO_TYPE = 20
 
@@ -113,3 +113,27 @@ class LineEditor(Canvas):
     def _word_end(self) -> int:
         word = re.search(r"\S+", self.text[self._caret :])
         return self._caret + word.end() if word else len(self.text)
+
+
+class ParagraphEditor(LineEditor):
+    """The same line, wrapped, so that all of it can be read."""
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        start = max(self._caret - width * height * 2, 0)
+        # Wrapping drops a space at the end of a line, and the caret would go with it.
+        under = self.text[self._caret : self._caret + 1].strip() or "\N{BRAILLE PATTERN BLANK}"
+        text = Text.assemble(
+            self.text[start : self._caret],
+            (under, "caret"),
+            self.text[self._caret + 1 : self._caret + width * height],
+            ("" if self.text else self._placeholder, "muted"),
+        )
+        margin = Text(f"{self._prompt} ", "key")
+        lines = wrapped(text, width - margin.cell_len - 1)
+        for line in lines:
+            line.plain = line.plain.replace("\N{BRAILLE PATTERN BLANK}", " ")
+        row = next(
+            (row for row, line in enumerate(lines) if any(one.style == "caret" for one in line.spans)), 0
+        )
+        top = max(min(row - height // 2, len(lines) - height), 0)
+        return hung(lines, margin, " " * margin.cell_len)[top : top + height]

@@ -1,7 +1,7 @@
 """The selected hit: its match in context, or how the session began and how it ended."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
@@ -24,6 +24,9 @@ from dejatui.widgets.typeset import (
     spread,
     wrapped,
 )
+
+if TYPE_CHECKING:
+    from dejatui.index.note import Note
 
 _NEIGHBOURS = 24
 _FOLLOWING = 56
@@ -72,12 +75,22 @@ class Preview(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self.excerpt: Excerpt | None = None
+        self._note: tuple[Note, Hit] | None = None
+
+    def cover_with(self, note: "tuple[Note, Hit] | None") -> None:
+        if note is not self._note:
+            self._note = note
+            self.redraw()
 
     def show(self, excerpt: Excerpt | None) -> None:
         self.excerpt = excerpt
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:
+        if self._note:
+            from dejatui.widgets.note_text import note_details
+
+            return note_details(*self._note, width, height)
         if self.excerpt is None:
             return []
         layout = _Layout(self.excerpt, width)
@@ -104,6 +117,8 @@ class _Layout:
             why = Text.assemble((hit.tier, "strong"), f": {hit.reason}" if hit.reason else "")
         else:
             why = Text(minute_label(session.started), "muted")
+        if session.machine:
+            why = Text.assemble((f"from {session.machine}", "project"), " · ", why)
         lines = [rule(why, tally, self._width)]
         if tall:
             facts = " · ".join(filter(None, (session.id, session.cwd, session.branch, session.model)))

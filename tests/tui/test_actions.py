@@ -8,12 +8,14 @@ from dejatui.screens.authors import AuthorsScreen
 from dejatui.screens.base import ActionScreen
 from dejatui.screens.blame import BlameScreen
 from dejatui.screens.confirming import ChoosingScreen, ConfirmScreen
+from dejatui.screens.drafting import DraftScreen
 from dejatui.screens.excluding import ExclusionsScreen
 from dejatui.screens.fixes import FixesScreen
 from dejatui.screens.forgotten import ForgottenScreen
 from dejatui.screens.help import HelpScreen
 from dejatui.screens.leaks import LeaksScreen
 from dejatui.screens.listing import ListScreen, TickScreen
+from dejatui.screens.notes import NotesScreen
 from dejatui.screens.picker import PickerScreen
 from dejatui.screens.prompt import PromptScreen
 from dejatui.screens.redactions import DiffScreen
@@ -28,7 +30,7 @@ SCREENS = (
     *(BlameScreen, AuthorsScreen),
 )
 OWNERS = {screen.CONTEXT: screen for screen in SCREENS}
-OWNERS |= {"fixes": FixesScreen, "stats": StatsScreen}
+OWNERS |= {"fixes": FixesScreen, "stats": StatsScreen, "notes": NotesScreen, "draft": DraftScreen}
 OWNERS |= {"app": ActionScreen, "find": TranscriptScreen, "list": ListScreen, "ticks": TickScreen}
 
 
