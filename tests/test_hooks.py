@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -13,6 +14,7 @@ from dejatui.config import folders
 from dejatui.index import backlog
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
+from dejatui.index.survey import survey
 from dejatui.recall.freshness import Keeper
 from dejatui.text.framing import framed
 from tests.history import START, agent, append, claude, dejatui, found, indexed, lines
@@ -138,6 +140,31 @@ def test_a_busy_writer_is_not_waited_for_and_what_is_stored_answers():
     assert lock.try_acquire()
     context = context_of(hook("start"))
     assert "JWKS" in context and "unindexed" not in context
+
+
+def test_a_small_update_by_another_process_is_given_a_moment(monkeypatch):
+    solved()
+    lock, library = WriterLock(folders()), Library()
+    assert lock.try_acquire()
+    monkeypatch.setattr(time, "sleep", lambda _: lock.release())
+    keeper, work = Keeper(library, "/work/api"), survey(library.db, library.settings, library.gate)
+    with monkeypatch.context() as large:
+        large.setattr(backlog, "QUICK_BYTES", 10)
+        assert not keeper.outwait_writer(work)
+    assert keeper.outwait_writer(work) and keeper.keep_up()
+
+
+def test_antigravity_is_told_at_every_call_since_it_keeps_nothing():
+    solved()
+    for number in (0, 2):
+        [step] = json.loads(hook("start", "--format", "antigravity", invocationNum=number).stdout)[
+            "injectSteps"
+        ]
+        assert "JWKS" in step["ephemeralMessage"]
+
+
+def test_a_stream_that_cannot_be_read_is_an_empty_payload():
+    assert read_payload(999) == payload_of({})
 
 
 def test_large_work_is_left_to_one_detached_process(monkeypatch):

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -238,3 +239,29 @@ def test_remember_keeps_a_labelled_note_for_this_project_alone(project):
     assert "from an agent: Signing keys rotate weekly." in ask("recall", query="signing keys")
     os.chdir("/")
     assert "weekly" not in ask("recall", query="signing keys")
+
+
+def test_the_user_is_not_called_you(project):
+    solved("old", project)
+    assert "[0] user: login fails" in ask("recall", query="token rotation")
+
+
+def test_it_serves_from_a_folder_that_was_deleted(home, monkeypatch, project):
+    solved("old", project)
+    (home / "gone").mkdir()
+    monkeypatch.chdir(home / "gone")
+    (home / "gone").rmdir()
+    assert "JWKS" in ask("recall", query="token rotation", all_projects=True)
+
+
+def test_one_server_sees_others_commits_and_an_index_made_anew(project):
+    solved("old", project)
+    server = History()
+    assert "JWKS" in ask("recall", server, query="token rotation")
+    solved("new", project, "Pinned the quokka.")
+    indexed()
+    assert "quokka" in ask("recall", server, query="quokka")
+    shutil.rmtree(folders().data)
+    solved("newer", project, "Pinned the wombat.")
+    indexed()
+    assert "wombat" in ask("recall", server, query="wombat")

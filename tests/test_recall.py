@@ -172,6 +172,73 @@ def test_a_name_another_word_form_an_error_or_chinese_is_matched(prompt, expecte
     assert expected in told(prompt)
 
 
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("zorblax", "7811"),
+        ("what did we decide about the port of zorblax?", "7811"),
+        ("fix the jwt bug", "leeway"),
+        ("how do we start pgbouncer?", "docker compose"),
+        ("add_invoice_table", "41 -> 42"),
+        ("make it shorter", None),
+        ("pick a color", None),
+        ("update the changelog", None),
+        ("run pytest", None),
+        ("merci", None),
+    ],
+)
+def test_one_word_is_enough_if_it_is_a_name_and_not_english(prompt, expected):
+    claude(
+        "a", "the jwt expires too early", agent("Set a leeway. The changelog is shorter, in color."), "merci"
+    )
+    commands = ran("docker compose up pgbouncer", "ok") + ran("pytest", "ok")
+    claude("b", "set up", commands, ran("alembic upgrade head", "INFO 41 -> 42 add_invoice_table"))
+    claude("c", "look around", agent("The zorblax service listens on 7811."))
+    text = told(prompt)
+    assert expected in text if expected else text == ""
+
+
+def test_a_name_that_many_sessions_hold_is_not_enough():
+    for number in range(6):
+        claude(f"s{number}", "look around", agent(f"Restarted zorblax {number} times."))
+    assert told("zorblax") == ""
+
+
+def test_two_words_in_separate_sentences_are_a_weak_match():
+    claude(
+        "old", "look around", agent("The invoice is sent at once. Each night a cron job feeds the ledger.")
+    )
+    assert told("is the invoice in the ledger?") == ""
+
+
+def test_a_word_is_matched_by_its_plural_and_not_by_a_common_root():
+    claude("root", "look around", agent("The payroll import imports what was imported, importing it again."))
+    assert told("the payroll importer") == ""
+    claude("plural", "look around", agent("Another team owns the payroll importers."))
+    assert "Another team" in told("the payroll importer")
+
+
+def test_a_remark_early_in_a_long_turn_comes_without_the_rest_of_it():
+    work = [ran(f"make step{number}", "ok") for number in range(6)]
+    claude("old", "tidy up", agent("Token rotation logs everyone out of the login."), *work, agent("Tidied."))
+    text = told(ASKED)
+    assert "logs everyone out" in text and "Tidied" not in text
+
+
+def test_the_digest_says_what_the_latest_session_left_open_and_skips_a_go_ahead():
+    plan = call("p", "TodoWrite", todos=[{"content": "Backfill old rows", "status": "pending"}])
+    done = "".join(f"Table number {number} now has its new column and index. " for number in range(20))
+    reply = agent(f"{done}I haven't run the rollback.")
+    claude("old", "migrate", agent("Shall I?"), "yes", plan, result("p", "ok"), reply, day=TODAY)
+    digest = told()
+    assert "Backfill old rows" in digest and "run the rollback" in digest and "User: yes" not in digest
+
+
+def test_a_long_request_is_not_repeated_under_its_own_title():
+    claude("old", "Wrap the gifs\nin tags " + "and centre them " * 9, agent("Wrapped."), day=TODAY)
+    assert told().count("Wrap the gifs") == 1
+
+
 def test_a_file_that_was_only_read_is_not_recalled():
     claude("old", "look around", ran("cat auth.py", "# login breaks on token rotation"), agent("Seen."))
     assert told(ASKED) == ""

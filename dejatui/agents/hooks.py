@@ -12,8 +12,8 @@ _SURVEY_PATIENCE = 0.25
 
 
 def answer_hook(event: str, form: str, *, with_digest: bool) -> None:
-    payload = read_payload(sys.stdin.fileno())
-    is_silent = event != "compact" and (mode_in_force() is None or payload.is_later_call)
+    payload = read_payload(0)
+    is_silent = event != "compact" and mode_in_force() is None
     if answer := reply(form, event, payload, "" if is_silent else _recalled(event, payload, with_digest)):
         sys.stdout.buffer.write(answer.encode() + b"\n")
 
@@ -51,7 +51,11 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
 
         keeper, snapshot = Keeper(library, payload.folder), library.terms
         work = lookout.survey_within(_SURVEY_PATIENCE * keeper.may_look)
-        keeper.catch_up(work, "" if event == "compact" else payload.transcript)
+        own = "" if event == "compact" else payload.transcript
+        # A host starts our server and this hook together, and the server may get to the last session first.
+        is_opening = event == "start" or not snapshot.messages
+        if not keeper.catch_up(work, own) and is_opening and keeper.outwait_writer(work):
+            keeper.keep_up(own)
         if event == "start" and notes_are_behind(library, payload.folder):
             keeper.update_later()
         recall = recall if library.terms is snapshot else compose()

@@ -4,6 +4,7 @@ import json
 import os
 import select
 import time
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dejatui.text.sanitise import sanitise
@@ -31,20 +32,19 @@ class Payload(NamedTuple):
     command: str = ""
     is_fresh: bool = False
     """The model's context was emptied, so what it was told before is gone."""
-    is_later_call: bool = False
-    """Antigravity's only event fires before every call of the model."""
 
 
 def read_payload(stream: int) -> Payload:
     """Whatever has come by the deadline, since some hosts never close the stream."""
     data, deadline = bytearray(), time.monotonic() + _PATIENCE
-    while select.select([stream], [], [], max(0, deadline - time.monotonic()))[0]:
-        chunk = os.read(stream, 1 << 20)
-        data += chunk
-        if not chunk or len(data) > LARGEST_PAYLOAD:
-            break
-        if chunk.rstrip().endswith(b"}") and (fields := _parsed(data.decode("utf-8-sig", "replace"))):
-            return payload_of(fields)
+    with suppress(OSError):
+        while select.select([stream], [], [], max(0, deadline - time.monotonic()))[0]:
+            chunk = os.read(stream, 1 << 20)
+            data += chunk
+            if not chunk or len(data) > LARGEST_PAYLOAD:
+                break
+            if chunk.rstrip().endswith(b"}") and (fields := _parsed(data.decode("utf-8-sig", "replace"))):
+                return payload_of(fields)
     return payload_of({})
 
 
@@ -62,8 +62,8 @@ def payload_of(fields: dict[str, Any]) -> Payload:
         text("transcript_path", "transcriptPath"),
         text("submitted_prompt", "prompt") or _text_of_parts(fields.get("prompt")),
         _command_in(fields),
-        text("source") in ("compact", "clear"),
-        fields.get("invocationNum") not in (None, 0, 1),
+        # Antigravity asks before every call of the model, and keeps the answer for that call alone.
+        text("source") in ("compact", "clear") or "invocationNum" in fields,
     )
 
 

@@ -32,7 +32,10 @@ class History:
 
     def __init__(self) -> None:
         self._library = Library()
-        self._started_in = os.getcwd()
+        self._started_in = "/"
+        # Its folder may have been deleted, and other projects can be asked about all the same.
+        with suppress(FileNotFoundError):
+            self._started_in = os.getcwd()
         self._keeper = Keeper(self._library, self._started_in)
         # The first call will meet any trouble again, and has someone to tell.
         with suppress(Exception):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dejatui.briefs import cues
 from dejatui.briefs.page import Entry, clipped
-from dejatui.briefs.prose import Sentence, fragments_of, inert, merits_of, sentences_of
+from dejatui.briefs.prose import Sentence, fragments_of, inert, merits_of, sentences_of, unfinished
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.session_work import in_span
@@ -58,6 +58,11 @@ class Speech(NamedTuple):
     @property
     def lays_down_a_rule(self) -> bool:
         return any(map(self.text.lower().__contains__, cues.INSTRUCTING))
+
+    def stressing_the_unfinished(self) -> "Speech":
+        places = unfinished(self.sentences)[-3:]
+        merits = [max(merit, 1.4) if at in places else merit for at, merit in enumerate(self.merits)]
+        return self._replace(merits=merits)
 
 
 class Reader:

@@ -6,12 +6,9 @@ from collections.abc import Callable
 from dejatui.briefs.digest import session_brief
 from dejatui.briefs.reader import Audience
 from dejatui.config import home_path
-from dejatui.export import WARNING
 from dejatui.index.library import Library
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.model import Session
-
-__all__ = ["WARNING", "shared_brief"]
 
 _HOME = r"(?:/mnt/[a-z]|/var|[A-Za-z]:)?[/\\](?:home|Users)[/\\][^/\\]+|/root(?![^/])"
 

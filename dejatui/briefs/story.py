@@ -149,7 +149,8 @@ def _talk(
         if exchange is last and not still_open:
             reply, still_open = _split_off_unfinished(reader, reply)
         elif following and following.prompt and following.prompt.is_slight:
-            reply = _stressing_proposal(reply)
+            # A bare go-ahead agrees to whatever the reply before it offered.
+            reply = reply.stressing_the_unfinished()
         if (exchange is last and not exchange.is_idle) or exchange is full[-1]:
             talk[reply.position] = reader.entry(reply, 1.8, 600, asked)
         else:
@@ -207,13 +208,6 @@ def _only(speech: Speech, places: list[int]) -> Speech:
     sentences = [speech.sentences[place] for place in places]
     kept = [one._replace(under=moved.get(one.under)) for one in sentences]
     return speech._replace(sentences=kept, merits=[speech.merits[place] for place in places])
-
-
-def _stressing_proposal(reply: Speech) -> Speech:
-    """A bare go-ahead agrees to whatever the reply before it offered."""
-    offered = unfinished(reply.sentences)[-3:]
-    merits = [max(merit, 1.4) if at in offered else merit for at, merit in enumerate(reply.merits)]
-    return reply._replace(merits=merits)
 
 
 def _decisive(reader: Reader, most: int) -> list[int]:

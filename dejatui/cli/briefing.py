@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dejatui.cli.arguments import Options, Parser, count
 from dejatui.cli.filters import declare_filters, filtered
-from dejatui.cli.indexing import up_to_date, updated_library
+from dejatui.cli.indexing import up_to_date
 from dejatui.cli.output import print_json, session_json, tell
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.text.sanitise import sanitise
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from dejatui.briefs.subjects import Brief
     from dejatui.handoff import Handoff
     from dejatui.index.library import Library
+    from dejatui.model import Session
 
 _CTX_BUDGET, _SHARE_BUDGET, _LEAST_BUDGET = 8000, 12_000, 200
 _ID_HELP = "our id or the agent's, whole or as a prefix"
@@ -77,16 +78,22 @@ def run_ctx(options: Options) -> None:
 
 
 def run_share(options: Options) -> None:
-    from dejatui.briefs.sharing import WARNING, shared_brief
-
     budget = _budget(options)
-    library, update = updated_library()
-    session = library.catalog.find(options.id)
-    digest = shared_brief(library, session, budget)
+
+    def ask(library: "Library", _: object) -> "tuple[Session, str]":
+        from dejatui.briefs.sharing import shared_brief
+
+        session = library.catalog.find(options.id)
+        return session, shared_brief(library, session, budget)
+
+    (session, digest), update = up_to_date(ask)
     if options.json:
         print_json({"digest": digest, "session": session_json(session), "stale": update.stale})
     else:
         _write(digest)
+
+    from dejatui.export import WARNING
+
     tell([WARNING])
 
 
@@ -98,14 +105,15 @@ def run_handoff(options: Options) -> None:
     agent = None if options.to is None else handoff.agent_named(options.to)
     if agent is None and not (options.print or options.json):
         raise UsageError(f"Add --print, or --to with one of: {', '.join(handoff.STARTERS)}.")
-    library, update = updated_library()
-    session = library.catalog.find(options.id)
     how = {"folder": options.folder, "private": options.private, "demo": options.demo}
-    plan = (
-        handoff.plan_handoff(library, session, agent, budget=budget, **how)
-        if agent
-        else handoff.Handoff(handoff.first_prompt(library, session, budget))
-    )
+
+    def ask(library: "Library", _: object) -> "tuple[Session, Handoff]":
+        session = library.catalog.find(options.id)
+        if agent:
+            return session, handoff.plan_handoff(library, session, agent, budget=budget, **how)
+        return session, handoff.Handoff(handoff.first_prompt(library, session, budget))
+
+    (session, plan), update = up_to_date(ask)
     if options.json:
         argv, folder = plan.launch or (None, None)
         launch = {"agent": agent, "argv": argv, "folder": folder, "problem": plan.problem or None}

@@ -1,6 +1,6 @@
 """The answers to an agent's own questions: compact, paged, cited and masked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dejatui.briefs.page import clipped, size
@@ -9,11 +9,13 @@ from dejatui.index import blocks
 from dejatui.index.library import Library
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.index.projects import project_label
-from dejatui.model import Session
+from dejatui.model import Role, Session
 from dejatui.notes.recall import note_line, notes_matching
 from dejatui.recall.caller import Caller
 from dejatui.recall.sections import heading_of, reader_of
 from dejatui.search.engine import meaning_could_change, search, search_again_by_meaning
+from dejatui.search.exact import exact_hits
+from dejatui.search.hunt import Hunt
 from dejatui.search.query import Query, parse
 from dejatui.search.results import Hit
 from dejatui.search.snippets import snippet_of
@@ -78,7 +80,7 @@ def recall(asking: Asking, text: str, offset: int) -> Answer:
         remarks.append(f"Sessions {offset + 1} to {end} of {page.total_label}. For more: offset={end}.")
     if shown:
         remarks.append("context(id) gives a session's digest, and with offset=N its messages from [N] on.")
-    return Answer("\n\n".join(noted + shown), (*remarks, *_elsewhere(asking, query, offset)))
+    return Answer("\n\n".join(noted + shown), (*remarks, *_elsewhere(asking, query, offset, page.hits)))
 
 
 def context_of_query(asking: Asking, text: str) -> Answer:
@@ -104,7 +106,7 @@ def context_of_session(asking: Asking, reference: str, offset: int | None) -> An
         role, text = blocks.role_of(part), mask(blocks.text_of(part)).strip()
         kept = clipped(text, _SPEECH if role in ("user", "assistant") else _TOOL_TEXT)
         cut = f" [{len(text) - len(kept) + 1:,} characters left out]" * (kept != text)
-        return f"[{position}] {speaker(role, session)}: {kept}{cut}"
+        return f"[{position}] {_speaker(role, session)}: {kept}{cut}"
 
     parts = asking.library.parts(session.number).between(offset, session.messages)
     shown = fitting(line(*part) for part in parts)
@@ -142,6 +144,11 @@ def fitting(texts: Iterable[str]) -> list[str]:
     return taken
 
 
+def _speaker(role: Role, session: Session) -> str:
+    """The screens call the user "you", which a model would take to mean itself."""
+    return role if role == "user" and not session.subagent else speaker(role, session)
+
+
 def _session_called(asking: Asking, reference: str) -> Session:
     try:
         session = asking.library.catalog.find(reference)
@@ -160,11 +167,14 @@ def _scoped(asking: Asking, query: Query) -> Query:
     return query._replace(scope=asking.caller.narrowed(query.scope, all_projects=asking.all_projects))
 
 
-def _elsewhere(asking: Asking, query: Query, offset: int) -> list[str]:
-    """A session that has only some of the words is not worth a second call."""
+def _elsewhere(asking: Asking, query: Query, offset: int, own: Sequence[Hit] = ()) -> list[str]:
+    """A session that lacks a word, or matches less well than our `own`, is not worth a second call."""
     if offset or not (asking.may_widen and query.terms):
         return []
-    hits = search(asking.library, query._replace(scope=asking.caller.elsewhere(query.scope)), 1).hits
+    scope = asking.caller.elsewhere(query.scope)
+    if own and own[0].tier == "exact":
+        return [ELSEWHERE] * any(exact_hits(Hunt(asking.library, scope, lambda: False), query.terms))
+    hits = search(asking.library, query._replace(scope=scope), 1).hits
     return [ELSEWHERE] * any(not hit.missing for hit in hits)
 
 
@@ -189,7 +199,7 @@ def _hit_text(asking: Asking, hit: Hit) -> str:
     for role, text, position, _ in hit.snippets:
         if not asking.library.policy.masking.enabled:
             text = snippet_of(role, reader.text_at(position), position, hit.matcher).text
-        lines.append(f"[{position}] {speaker(role, hit.session)}: {clipped(text, _EXCERPT)}")
+        lines.append(f"[{position}] {_speaker(role, hit.session)}: {clipped(text, _EXCERPT)}")
     shown = [snippet.message for snippet in hit.snippets]
     last = reader.conclusion_of(reader.turn_around(shown[0] if shown else hit.session.messages - 1))
     if last is not None and last not in shown:

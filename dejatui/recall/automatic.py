@@ -77,7 +77,7 @@ class Recall:
         self._cites_sessions = True
         for rank, session in enumerate(sessions):
             reader = reader_of(self._library, session)
-            entries = how_it_ended(reader, 1 / (1 + rank / 3))
+            entries = how_it_ended(reader, 1 / (1 + rank / 3), is_latest=not rank)
             self._sections.append(Section(heading_of(reader, caller.project), entries))
 
     def add_matches(self, prompt: str) -> None:
@@ -144,7 +144,7 @@ class Recall:
 
     def _add_passages(self, passages: "list[Passage]") -> None:
         from dejatui.briefs.page import Section
-        from dejatui.recall.sections import changed_files, exchange, heading_of, reader_of
+        from dejatui.recall.sections import around_match, heading_of, reader_of
 
         chosen: set[str] = set()
         shown: dict[str, dict[int, list[Entry]]] = {}
@@ -159,12 +159,9 @@ class Recall:
             chosen.add(key)
             # The best are chosen first, so that asking again does not bring up the next best.
             if not self._is_told(key):
-                entries = exchange(reader, turn, weight, (position, span))
+                entries = around_match(reader, turn, weight, position, span)
                 self._keys += [(key, entry) for entry in entries]
-                shown.setdefault(heading_of(reader, self._caller.project), {})[turn.start] = [
-                    *entries,
-                    *changed_files(reader, turn, weight / 2),
-                ]
+                shown.setdefault(heading_of(reader, self._caller.project), {})[turn.start] = entries
         self._cites_sessions |= bool(shown)
         for heading, turns in shown.items():
             self._sections.append(

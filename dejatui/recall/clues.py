@@ -26,9 +26,8 @@ _TRADE, _HAN_PAIR = 0.35, 0.6
 """How much of a word a word of the trade is, and a pair of Chinese characters, as those overlap."""
 _ABSENT = 0.6
 """A word that the index lacks is the rarest of all, but may only be another way to put it."""
-_FEW_SESSIONS = 5
-"""A name that more sessions hold is simply part of the project."""
 _PLACES_WEIGHED = 6
+_SENTENCE_ENDS = (". ", "! ", "? ", "\n\n", "。")
 _LONGEST_TEXT = 60_000
 
 
@@ -37,8 +36,8 @@ class Clue(NamedTuple):
     """As the index holds it."""
     match: Match
     weight: float
-    is_name: bool
-    """Written as only code is, and in few sessions, so that it may be enough alone."""
+    is_code: bool
+    """Written as only code is."""
     words: float
     """How many words it counts for."""
 
@@ -57,6 +56,12 @@ class Overlap(NamedTuple):
     pairs: float
     """What it adds, in words, that some of them stand together as they do in the prompt."""
     span: Span
+    is_strewn: bool = False
+    """Over several sentences."""
+
+    @property
+    def weight(self) -> float:
+        return sum(clue.weight for clue in self.held)
 
 
 def clues_in(index: Terms, prompt: str) -> Clues:
@@ -96,12 +101,14 @@ def overlap_of(clues: Clues, text: str, title: str) -> Overlap:
     folded = fold(text)
     marks = sorted(_marks(clues.present, folded))
     best: list[tuple[int, int, int]] = []
-    best_weight = 0.0
+    best_standing, stretch = (0.0, 0), (0, 0)
     for first, (start, _, _) in enumerate(marks):
         inside = [mark for mark in marks[first:] if mark[1] <= start + _WINDOW]
-        weight = sum(clues.present[clue].weight for clue in {clue for _, _, clue in inside})
-        if weight > best_weight:
-            best, best_weight = inside, weight
+        ends = {clue: end for _, end, clue in reversed(inside)}
+        stop = max(ends.values(), default=start)
+        standing = sum(clues.present[clue].weight for clue in sorted(ends)), start - stop
+        if standing > best_standing:
+            best, best_standing, stretch = inside, standing, (start, stop)
     if not best:
         return Overlap([], 0, (0, 0))
     together = {
@@ -110,10 +117,11 @@ def overlap_of(clues: Clues, text: str, title: str) -> Overlap:
         if 0 <= start - end <= _NEIGHBOURS
     }
     pairs = sum(min(clues.present[clue].words for clue in pair) for pair in together & clues.pairs)
-    firsts = {clue: end for _, end, clue in reversed(best)}
-    held = {*firsts, *(clue for _, _, clue in _marks(clues.present, fold(title)) if len(firsts) > 1)}
-    [span] = unfold(text, [(best[0][0], max(firsts.values()))])
-    return Overlap([clues.present[clue] for clue in sorted(held)], pairs, span)
+    own = {clue for _, _, clue in best}
+    held = {*own, *(clue for _, _, clue in _marks(clues.present, fold(title)) if len(own) > 1)}
+    [span] = unfold(text, [stretch])
+    is_strewn = any(end in text[slice(*span)] for end in _SENTENCE_ENDS)
+    return Overlap([clues.present[clue] for clue in sorted(held)], pairs, span, is_strewn)
 
 
 def _end_of(address: str) -> str:
@@ -134,23 +142,27 @@ def _telling(words: Sequence[str]) -> Iterator[str]:
             )
 
 
-def _clue(index: Terms, word: str, is_name: bool, everything: int) -> Clue:
+def _clue(index: Terms, word: str, is_code: bool, everything: int) -> Clue:
     if is_cjk(word[0]):
         match = terms.phrase(list(word))
         messages = sum(index.counts(match).values())
         return Clue(
             (word,) * bool(messages), match, rarity(messages, everything) * _HAN_PAIR, False, _HAN_PAIR
         )
-    forms = {word, *forms_of(index, word)[:_MOST_FORMS]}
-    frequencies = {form: count for form in sorted(forms) if (count := index.frequency(form))}
     share = _TRADE if is_among(word, TRADE_WORDS) else 1
+    # An importer is more than any mention of an import.
+    others = [form for form in forms_of(index, word) if share < 1 or not _says_little(form)]
+    plural = [form for form in others if form.removesuffix("s") == word.removesuffix("s")]
+    forms = {word, *plural, *others[:_MOST_FORMS]}
+    frequencies = {form: count for form in sorted(forms) if (count := index.frequency(form))}
     weight = rarity(sum(frequencies.values()), everything) * share
     # A rare form of a common word is no more telling than the word.
     alike = [terms.word(form, weight / rarity(count, everything)) for form, count in frequencies.items()]
-    match = terms.any_of(alike)
-    return Clue(
-        tuple(frequencies), match, weight, is_name and len(index.counts(match)) <= _FEW_SESSIONS, share
-    )
+    return Clue(tuple(frequencies), terms.any_of(alike), weight, is_code, share)
+
+
+def _says_little(word: str) -> bool:
+    return is_among(word, TRADE_WORDS) or is_among(word, EVERYDAY_WORDS)
 
 
 def _marks(clues: Sequence[Clue], folded: str) -> Iterator[tuple[int, int, int]]:

@@ -2,33 +2,37 @@
 
 EVERYDAY_WORDS = frozenset(
     """
-    able actually add ahead almost already alright always another answer anymore anyone anything anyway app
-    apply approach around ask away back bad based best better big bit broke broken bug call cannot case
-    change check clean code codebase come comment commit complete continue cool correct couple create
-    current currently day different discuss discussed done earlier easy else end enough error even ever every
-    everything example explain fail failure feature figure file find fine finish first fix follow forward
-    found function get give go going good got great guess happen hello help hey hi idea implement improve
-    instead issue job keep kind know last later let like line list little long look lot made make many maybe
-    mean method mind morning move name need never new next nice nothing now oh ok okay old one open part
-    people perfect place plan please pls possible previous probably problem proceed project properly push put
-    question quick quickly read ready real really remember remind remove repo review right run say second
-    see seem set show simple since small someone something sorry sound start step still stop stuff suggest
-    summarise summarize sure take task tell test thank thanks thing think though thought three time today try
-    two understand update use used user using version wait want way week well whether without won work
-    wouldn write wrong yeah yep yes yesterday yet
+    able actually add ago ahead almost already alright always another answer anymore anyone anything anyway
+    app apply approach aren around asap ask away back bad based best better big bit broke broken btw bug call
+    cannot cant case change check clean code codebase come comment commit complete conclude conclusion
+    continue cool correct couldn couple create current currently day decide decision didnt different discuss
+    discussed doesnt done dont earlier easy else end enough error even ever every everything example explain
+    fail failure feature figure file find fine finish first fix follow foo forward found function fyi get give
+    go going good got great guess hadn haha happen hasn hello help hey hi idea imo implement improve instead
+    isnt issue job keep kind know last later learn let lgtm like line list little lol long look lot made make
+    many maybe mean mention method mind morning move name need never new next nice nothing now oh ok okay old
+    one open part people perfect place plan please pls plz possible previous probably problem proceed project
+    properly push put question quick quickly read ready real really recall remember remind remove repo review
+    right run say second see seem set shouldn show simple since small solution solve someone something sorry
+    sound start step still stop stuff suggest summarise summarize sure take talk task tell test thank thanks
+    thing think though thought three thx time today try two understand update use used user using version wait
+    want way week well weren whether without woah won wont work wouldn write wrong wtf xxx xyz yay yeah yep
+    yes yesterday yet yup
     """.split()  # noqa: SIM905
 )
 
 TRADE_WORDS = frozenset(
     """
-    agent analysis api arg argument array bool branch build bump cause class cli client com command config
-    constant crash data debug default delete dependency description diff direct directory doc docstring
-    document empty exception exist export field flag folder format git github handle helper import include
-    index input install int investigate item js json key lib lint load local log logic loop main match md
-    merge message missing module none null number object option output package parameter pass path pr print
-    production pull py python raise readme refactor reference regression regular release rename replace
-    request response result return root script server session set setting source split src staging statement
-    string support text ts tsx type unit url util value variable warning
+    agent analysis api arg argument array async bool branch build bump cargo cause class cli client com
+    command config constant crash css ctx data debug default delete dependency deps description dev diff dir
+    direct directory doc docstring document empty enum env eslint exception exist export field flag folder
+    format func git github handle helper html http https import include index input install int investigate
+    item javascript jest jpg js json key lib lint linter load local log logic loop main match md merge message
+    missing module none npm npx null number object option output package parameter params pass path pip png
+    pnpm pr pre print production pull py pytest python raise readme refactor reference regression regular
+    release rename replace request response result return root script server session set setting source split
+    sql src staging statement stderr stdout string support svg text todo toml ts tsc tsx txt type typescript
+    unit url util value variable warning www yaml yarn yml
     """.split()  # noqa: SIM905
 )
 """The vocabulary of any program. They add to a match, and cannot make one."""

@@ -5,19 +5,24 @@ Run as a module, with a project's folder, this is that process.
 
 import os
 import sys
+import time
 from contextlib import closing, suppress
 
+from dejatui.index.archive import archive_path
 from dejatui.index.backlog import is_quick, is_quick_to_survey, owes_long_work
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.survey import Survey, survey
+from dejatui.sources.scan import stamp_of_paths
+
+_PATIENCE, _PAUSE = 0.4, 0.01
 
 
 class Keeper:
     def __init__(self, library: Library, folder: str) -> None:
         self._library, self.folder = library, folder
-        self._process = 0
+        self._process = self._archive_stamp = 0
 
     @property
     def may_look(self) -> bool:
@@ -27,7 +32,11 @@ class Keeper:
     def keep_up(self, own_transcript: str = "") -> bool:
         """`catch_up` for a process that stays, which must also see what other writers have committed."""
         library = self._library
-        library.refresh()
+        # A snapshot that is still current keeps what it has looked up.
+        stamp = stamp_of_paths([archive_path(library.folders)])
+        if stamp != self._archive_stamp or not library.terms_are_current():
+            self._archive_stamp = stamp
+            library.refresh()
         work = survey(library.db, library.settings, library.gate) if self.may_look else None
         return self.catch_up(work, own_transcript) or (work is None and library.terms_are_current())
 
@@ -49,21 +58,35 @@ class Keeper:
         self.update_later()
         return False
 
+    def outwait_writer(self, work: Survey | None) -> bool:
+        """Whether no writer is at work any more. One with little to do is given a moment."""
+        if work is None or not is_quick(self._library, work):
+            return False
+        deadline = time.monotonic() + _PATIENCE
+        while not self._may_write():
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(_PAUSE)
+        return True
+
     def update_later(self) -> None:
         """Starts a process that shares no stream with us, unless a writer is at work or none could be."""
         if self._process and not os.waitpid(self._process, os.WNOHANG)[0]:
             return
         self._process = 0
-        with suppress(OSError):
-            with closing(WriterLock(self._library.folders)) as lock:
-                if not lock.try_acquire():
-                    return
+        if self._may_write():
             quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
             # -P keeps a module in the user's folder from standing in for ours.
             command = [sys.executable, "-P", "-m", "dejatui.recall.freshness", self.folder]
-            self._process = os.posix_spawn(
-                sys.executable, command, os.environ, file_actions=quiet, setsid=True
-            )
+            with suppress(OSError):
+                self._process = os.posix_spawn(
+                    sys.executable, command, os.environ, file_actions=quiet, setsid=True
+                )
+
+    def _may_write(self) -> bool:
+        with suppress(OSError), closing(WriterLock(self._library.folders)) as lock:
+            return lock.try_acquire()
+        return False
 
 
 if __name__ == "__main__":

@@ -9,15 +9,23 @@ from dejatui.index.library import Library
 from dejatui.index.runs import Runs
 from dejatui.index.scope import Scope
 from dejatui.index.term_schema import TITLE
+from dejatui.index.terms import Terms
 from dejatui.model import Role, Session
-from dejatui.recall.clues import Clues, Overlap, clues_in, overlap_of
+from dejatui.recall.clues import Clue, Clues, Overlap, clues_in, overlap_of
+from dejatui.recall.dictionary import is_coined
 from dejatui.search.hunt import Hunt
 from dejatui.text.fold import Span
 
 _ROLES: tuple[Role, ...] = ("user", "assistant", "command", "output")
 _PASSAGES_READ, _READ_OF_ONE_SESSION = 16, 4
 _PASSAGES_PROPOSED = 60
-_NAME_ALONE = 0.15
+_CODE_ALONE, _COINED_ALONE = 0.15, 0.25
+"""The share of the prompt that a name needs: one such as `rotateKey`, and one such as `pgbouncer`."""
+_FEW_SESSIONS = 5
+"""A name that more sessions hold is simply part of the project."""
+_FEWEST_WORDS = 3
+_MOST_OF_IT = 0.6
+"""The share that the output of a command that worked needs."""
 _SUFFICIENT = ((2, 0.7), (3, 0.35), (5, 0.15), (8, 0.0))
 """Words held, with one more for a pair that stands together, and the share of the prompt they need."""
 
@@ -34,7 +42,9 @@ class Passage(NamedTuple):
 def strong_matches(library: Library, scope: Scope, prompt: str) -> list[Passage]:
     """The strongest first. For most prompts there are none."""
     clues = clues_in(library.terms, prompt)
-    if len(clues.present) < 2 and not any(clue.is_name for clue in clues.present):
+    if len(clues.present) < 2 and not (
+        clues.present and _rests_on_a_name(library.terms, clues, clues.present)
+    ):
         return []
     hunt = Hunt(library, scope._replace(roles=frozenset(_ROLES)), lambda: False)
     # Words meet by chance in a large history, so together they must be rarer than one message in all of it.
@@ -43,11 +53,10 @@ def strong_matches(library: Library, scope: Scope, prompt: str) -> list[Passage]
     for session, position, part in _proposed(hunt, clues):
         role, text = blocks.role_of(part), blocks.text_of(part)
         overlap = overlap_of(clues, text, session.title)
-        if _is_strong(overlap, clues, chance) and (
+        if _is_strong(hunt.terms, clues, overlap, chance, role, text) and (
             role != "output" or _tells_something(library, session, position, text, overlap, clues)
         ):
-            strength = sum(clue.weight for clue in overlap.held) + overlap.pairs
-            found.append(Passage(session, position, role, text, overlap.span, strength))
+            found.append(Passage(session, position, role, text, overlap.span, overlap.weight + overlap.pairs))
     return sorted(found, key=lambda passage: (-passage.strength, -passage.session.updated))
 
 
@@ -67,13 +76,31 @@ def _proposed(hunt: Hunt, clues: Clues) -> Iterator[tuple[Session, int, bytes]]:
                 yield session, position, part
 
 
-def _is_strong(overlap: Overlap, clues: Clues, chance: float) -> bool:
-    held, weight = overlap.held, sum(clue.weight for clue in overlap.held)
-    share = weight / clues.weight
-    if any(clue.is_name for clue in held) and (len(held) > 1 or share >= _NAME_ALONE):
+def _is_strong(index: Terms, clues: Clues, overlap: Overlap, chance: float, role: Role, text: str) -> bool:
+    if overlap.weight > chance and _has_enough_words(overlap, overlap.weight / clues.weight):
         return True
-    words = sum(clue.words for clue in held) + overlap.pairs
-    return weight > chance and any(words >= least and share >= needed for least, needed in _SUFFICIENT)
+    # A word of thanks in another language is in no dictionary either.
+    is_remark = role == "user" and len(text.split(None, _FEWEST_WORDS)) < _FEWEST_WORDS
+    return not is_remark and _rests_on_a_name(index, clues, overlap.held)
+
+
+def _rests_on_a_name(index: Terms, clues: Clues, held: list[Clue]) -> bool:
+    share = sum(clue.weight for clue in held) / clues.weight
+
+    def is_enough(clue: Clue) -> bool:
+        if clue.is_code:
+            return len(held) > 1 or share >= _CODE_ALONE
+        is_subject = share >= _COINED_ALONE and clue.weight / clues.weight >= _COINED_ALONE / 2
+        return is_subject and clue.words == 1 and all(map(is_coined, clue.forms))
+
+    return any(is_enough(clue) and len(index.counts(clue.match)) <= _FEW_SESSIONS for clue in held)
+
+
+def _has_enough_words(overlap: Overlap, share: float) -> bool:
+    """The fewest will do only if they are words in their own right, and in one sentence."""
+    words = sum(clue.words for clue in overlap.held) + overlap.pairs
+    is_loose = overlap.is_strewn or sum(clue.words > 0.5 for clue in overlap.held) < 2
+    return any(words >= least and share >= needed for least, needed in _SUFFICIENT[is_loose:])
 
 
 def _tells_something(
@@ -88,5 +115,9 @@ def _tells_something(
     start, end = overlap.span
     if "\n" in text[start:end] and run.ok != 0:
         return False
-    share = sum(clue.weight for clue in overlap.held) / clues.weight
-    return run.ok == 0 or (len(overlap.held) + overlap.pairs > 3 and share >= _SUFFICIENT[0][1])
+    if run.ok == 0:
+        return True
+    return overlap.weight / clues.weight >= _MOST_OF_IT and (
+        len(overlap.held) + overlap.pairs >= _FEWEST_WORDS
+        or _rests_on_a_name(library.terms, clues, overlap.held)
+    )

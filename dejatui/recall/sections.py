@@ -1,21 +1,24 @@
 """What automatic recall offers of one session. Which of it fits is decided later, by worth."""
 
 from dejatui.briefs.page import Entry, Fragment, clipped
+from dejatui.briefs.plans import open_steps
 from dejatui.briefs.prose import code
-from dejatui.briefs.reader import Audience, Reader, cited
+from dejatui.briefs.reader import Audience, Reader, Speech, cited
 from dejatui.index import session_work
 from dejatui.index.library import Library
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.model import Session
 from dejatui.text.fold import Span
 from dejatui.text.labels import counted
-
-Match = tuple[int, Span]
-"""A message's position, and a stretch of its text."""
+from dejatui.text.sanitise import one_line
 
 _DEPTH, _TITLE_BYTES = 2400, 80
+_FULL, _BRIEF = 200, 70
+"""Bytes of a conclusion after which more of it is worth half as much."""
 _TURNS_WEIGHED = 4
-_FILES_NAMED, _CHANGES_READ = 3, 30
+_SHORT_TURN = 10
+"""In messages."""
+_STEPS_NAMED, _FILES_NAMED, _CHANGES_READ = 3, 3, 30
 
 
 def reader_of(library: Library, session: Session) -> Reader:
@@ -31,38 +34,71 @@ def heading_of(reader: Reader, project: str) -> str:
     return f"## {clipped(reader.title, _TITLE_BYTES)} ({', '.join(filter(None, facts))})"
 
 
-def how_it_ended(reader: Reader, weight: float) -> list[Entry]:
+def how_it_ended(reader: Reader, weight: float, *, is_latest: bool) -> list[Entry]:
     """The last turn, the largest of those before it, and the files changed.
 
     A session often ends on a commit or a thank-you, and then the larger turn is the one that tells.
+    Otherwise only the project's latest session is worth a second turn.
     """
     turns = [reader.turn_around(reader.session.messages - 1)]
     while len(turns) < _TURNS_WEIGHED and turns[-1].start:
         turns.append(reader.turn_around(turns[-1].start - 1))
     last, *earlier = turns
     entries: list[Entry] = []
-    if largest := max(earlier, key=len, default=None):
-        entries += exchange(reader, largest, weight * (0.9 if len(largest) > len(last) else 0.5))
-    entries += exchange(reader, last, weight)
-    return entries + changed_files(reader, range(reader.session.messages), weight * 0.7)
+    if (largest := max(earlier, key=len, default=None)) and (is_latest or len(last) <= _SHORT_TURN):
+        entries += _in_brief(reader, largest, weight * (0.9 if len(largest) > len(last) else 0.5))
+    entries += (_in_full if is_latest else _in_brief)(reader, last, weight)
+    return entries + _changed_files(reader, range(reader.session.messages), weight * 0.45)
 
 
-def exchange(reader: Reader, turn: range, weight: float, match: Match | None = None) -> list[Entry]:
-    """A turn's request, unless the title is that, then what matched in it, and its conclusion."""
-    entries = {match[0]: _matched(reader, *match, 2 * weight)} if match else {}
-    if match and reader.role_at(match[0]) == "assistant":
-        # What the agent said is an answer already, and needs less around it.
+def around_match(reader: Reader, turn: range, weight: float, position: int, span: Span) -> list[Entry]:
+    """What matched, with as much of its turn as explains it."""
+    entries = {position: _matched(reader, position, span, 2 * weight)}
+    files = weight * 0.35
+    if reader.role_at(position) == "assistant":
+        # What the agent said is an answer already. Early in a long turn, the rest is about something else.
+        if turn.stop - position > _SHORT_TURN:
+            return [entries[position]]
         weight /= 2
-    is_title = reader.text_at(turn.start).strip()[:100] == reader.session.title[:100]
-    if turn.start not in entries and reader.role_at(turn.start) == "user" and not is_title:
-        entries[turn.start] = reader.entry(reader.speech_at(turn.start), weight * 0.7, 100)
+        if request := _request(reader, turn):
+            entries[turn.start] = reader.entry(request, weight * 0.7, _BRIEF)
+    if (reply := _reply(reader, turn)) and reply.position != position:
+        entries[reply.position] = reader.entry(reply, weight, _BRIEF)
+    return [entry for _, entry in sorted(entries.items())] + _changed_files(reader, turn, files)
+
+
+def _in_full(reader: Reader, turn: range, weight: float) -> list[Entry]:
+    """With what it left to do."""
+    request, reply = _request(reader, turn), _reply(reader, turn)
+    entries = [reader.entry(request, weight * 0.7, 100)] if request else []
+    entries += [reader.entry(reply.stressing_the_unfinished(), weight, _FULL)] if reply else []
+    return entries + open_steps(reader, turn.start)[:_STEPS_NAMED]
+
+
+def _in_brief(reader: Reader, turn: range, weight: float) -> list[Entry]:
+    """A reply that is longer than its request is trusted to say what was asked."""
+    request, reply = _request(reader, turn), _reply(reader, turn)
+    entries = [reader.entry(reply, weight, _BRIEF)] if reply else []
+    if request and (reply is None or reply.length <= request.length or request.lays_down_a_rule):
+        entries.insert(0, reader.entry(request, weight * 0.7, _BRIEF))
+    return entries
+
+
+def _request(reader: Reader, turn: range) -> Speech | None:
+    """None if it only agrees, or if the title is its start."""
+    start = one_line(reader.text_at(turn.start)[:1000])
+    if reader.role_at(turn.start) != "user" or start.startswith(reader.session.title.removesuffix("…")):
+        return None
+    speech = reader.speech_at(turn.start)
+    return None if speech.is_slight else speech
+
+
+def _reply(reader: Reader, turn: range) -> Speech | None:
     position = reader.conclusion_of(turn)
-    if position is not None and position not in entries:
-        entries[position] = reader.entry(reader.speech_at(position), weight, 80 if match else 200)
-    return [entry for _, entry in sorted(entries.items())]
+    return None if position is None else reader.speech_at(position)
 
 
-def changed_files(reader: Reader, span: range, weight: float) -> list[Entry]:
+def _changed_files(reader: Reader, span: range, weight: float) -> list[Entry]:
     changes = session_work.changes(reader.library, [reader.session.number], span, _CHANGES_READ)
     paths = list(dict.fromkeys(change.moved_to or change.path for change in reversed(changes)))
     named = [code(reader.path(path), 80) for path in paths[:_FILES_NAMED]]
