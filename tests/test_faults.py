@@ -224,11 +224,17 @@ def test_read_only_folders_are_served_and_said_to_be_so():
     assert (written.returncode, "read-only" in written.stderr) == (1, True)
 
 
+def test_our_folder_may_have_any_name(monkeypatch, tmp_path):
+    monkeypatch.setenv("DEJATUI_HOME", str(tmp_path / "50% #1? é"))
+    claude("one", "hello")
+    assert found("hello") == ["one"]
+
+
 def test_our_files_are_private():
     claude("one", "hello")
     dejatui("hello")
     ours = Path(os.environ["DEJATUI_HOME"])
-    assert [path for path in ours.rglob("*") if path.stat().st_mode & 0o077] == []
+    assert [path for path in (ours, *ours.rglob("*")) if path.stat().st_mode & 0o077] == []
 
 
 def test_a_task_whose_worker_is_killed_is_done_by_the_caller_and_the_next_gets_a_new_one():

@@ -117,3 +117,12 @@ def test_doctor_finds_damage_inside_the_term_index_and_its_remedy_works(pattern)
     assert diagnose(folders())[1].findings[0].remedy == "Run `dejatui index --rebuild`."
     history.indexed(rebuild=True)
     assert diagnose(folders())[1].state == "ok"
+
+
+def test_each_host_on_a_network_home_has_its_own_archive_and_doctor_says_so(monkeypatch):
+    monkeypatch.setattr("dejatui.config._is_on_network", lambda _: True)
+    claude("one", "hello")
+    history.indexed()
+    health = diagnose(folders())[1]
+    assert health.path.endswith(f"/hosts/{os.uname().nodename}/archive.db")
+    assert "each host keeps an archive" in health.findings[0].problem

@@ -55,6 +55,21 @@ def test_a_half_written_line_is_indexed_once_when_whole():
         assert texts(indexed(), "live") == expected
 
 
+def test_what_is_appended_during_a_reading_is_indexed_once(monkeypatch):
+    path = claude("one", "first")
+    real = ingest.prepare
+
+    def growing(*arguments):
+        append(path, lines("after the survey"))
+        yield from real(*arguments)
+        append(path, lines("after the reading"))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ingest, "prepare", growing)
+        indexed()
+    assert texts(indexed(), "one") == ["first", "after the survey", "after the reading"]
+
+
 def test_a_damaged_line_costs_only_itself():
     append(claude("hurt", "before"), '{"type": "user", "mess\n\0\0\0\n' + lines("after"))
     assert texts(indexed(), "hurt") == ["before", "after"]

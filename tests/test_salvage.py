@@ -13,6 +13,7 @@ from dejatui.health import diagnose
 from dejatui.index import archive, marks
 from dejatui.index.exclusions import add_exclusion
 from dejatui.index.library import Library
+from dejatui.index.remains import Remains, opened_pages
 from dejatui.index.salvage import conclude, salvage
 from dejatui.index.soundness import check_archive
 from dejatui.index.store import GAP
@@ -213,8 +214,25 @@ def test_a_log_that_does_not_belong_is_noticed_and_left_out(path, machines, whos
     rename("imported", "a new name")
     before = holdings()
     put(path, checkpointed().read_bytes(), log)
-    assert diagnose(folders())[1].state == "stale"
+    assert "-wal file" in diagnose(folders())[1].findings[0].problem
+    assert "index --salvage" in dejatui("index").stderr
     assert (salvaged()[1], holdings()) == ([], before)
+
+
+def test_a_log_that_a_kill_left_half_copied_in_is_no_damage(path):
+    def vacuum():
+        with closing(archive.open_for_writing(folders())) as db:
+            db.executescript("INSERT INTO changes VALUES (NULL, 0, 0, 0, 0); VACUUM")
+
+    before, old = holdings(), path.read_bytes()
+    [[count]] = Library().db.execute("SELECT count(*) FROM blocks")
+    log, new = log_after(vacuum, path), checkpointed().read_bytes()
+    for copied in range(PAGE, len(new), PAGE * 5):
+        put(path, new[:copied] + old[copied:], log)
+        assert salvage(folders(), print) is None
+        with opened_pages(str(path)) as pages:
+            assert len(Remains(pages).rows["blocks"]) == count
+    assert holdings() == before
 
 
 def test_a_forget_deletes_the_kept_file_and_one_that_was_under_way_is_finished(path):
@@ -229,6 +247,15 @@ def test_a_forget_deletes_the_kept_file_and_one_that_was_under_way_is_finished(p
     put(path, content)
     salvaged()
     assert (files_holding("zqonly"), found("zqonly")) == ([], [])
+
+
+def test_damage_to_the_notes_that_wait_is_salvaged_too(path):
+    with closing(archive.open_for_writing(folders())) as db, archive.transaction(db):
+        saved("Written during an index run")
+    before, waiting = every_note(), path.with_name("notes-waiting.db")
+    waiting.write_bytes(zeroed(waiting.read_bytes(), 0, 100))
+    salvaged()
+    assert (len(before), sorted(every_note())) == (2, sorted(before))
 
 
 def test_a_sound_or_newer_archive_is_left_alone(path):

@@ -23,12 +23,15 @@ from dejatui.cli import arguments, output
 from dejatui.config import folders
 from dejatui.index import archive, lookout
 from dejatui.index.library import Library
+from dejatui.index.lock import WriterLock
 from dejatui.index.soundness import check_archive
+from dejatui.index.tombstones import Tombstone, write_tombstones
 from dejatui.index.vector_file import count_vectors
 from dejatui.notes.refreshing import current_notebook
+from dejatui.recall.automatic import Occasion, Recall
 from dejatui.recall.ledger import Ledger
 from tests.embedding import embedded, marked, serving
-from tests.history import append, claude, found, indexed, lines, ran
+from tests.history import agent, append, claude, found, hits, indexed, lines, ran, texts
 from tests.machines import everything, folder, machines  # noqa: F401
 from tests.noting import every_note, files_holding, repository, saved, team_file
 
@@ -49,7 +52,7 @@ def ours(machines, folder, monkeypatch):  # noqa: F811
     monkeypatch.chdir(repository("shop"))
     team_file("## Deploys\n- Warm the cache first\n")
     only_copy = claude("only", "the automobile is precious")
-    claude("doomed", "zqdoomed money", ran("zqdoomed", "fine"))
+    claude("doomed", "zqdoomed money", ran("zqdoomed", "fine"), agent("Paid zqdoomed."))
     growing = claude("growing", "a slow start")
     indexed()
     only_copy.unlink()
@@ -125,7 +128,7 @@ def finish(name, ours, expected):
     assert killed_at(0, WRITERS[name]).returncode in (0, 3 * (name == "forget"))
     assert (answers(), litter(ours)) == (expected, [])
     assert name != "forget" or files_holding("zqdoomed") == []
-    assert name != "embed" or count_vectors(Library()) == 5
+    assert name != "embed" or count_vectors(Library()) == 6
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -254,3 +257,42 @@ def test_all_that_any_command_makes_is_private_whichever_comes_first(ours, first
         os.umask(mask)
     roots = [ours / "data", ours / "cache", Path("../out"), *map(Path, folders())]
     assert [path for root in roots for path in (root, *root.rglob("*")) if path.stat().st_mode & 0o077] == []
+
+
+def test_a_running_server_and_the_hooks_stop_serving_a_forgotten_session_before_its_purge(ours):
+    server, question = History(), {"query": "zqdoomed money", "all_projects": True}
+    library = indexed()
+    session = library.catalog.find("doomed")
+
+    def recalled():
+        recall = Recall(library, Occasion("/work/api", "", "", True))
+        recall.add_digest()
+        return session.id in server.call("recall", question, {})[0], "zqdoomed" in recall.deliver()
+
+    assert recalled() == (True, True)
+    with closing(WriterLock(folders())) as lock:
+        lock.acquire(print)
+        write_tombstones(folders(), [Tombstone("claude:doomed")])
+        assert recalled() == (False, False)
+
+
+def test_commands_hooks_and_the_server_at_once_give_what_a_clean_build_does(ours):
+    def started(line, typed=""):
+        command = [sys.executable, "-m", "dejatui", *line.split()]
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
+        with process.stdin:
+            process.stdin.write(typed)
+        append(Path.home() / ".claude/projects/project/growing.jsonl", lines(f"during {line}"))
+        return process
+
+    remember = {"name": "remember", "arguments": {"text": "From the server"}}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": remember})
+    commands = ["index --rebuild", "forget --session doomed --yes", "search slow", "remember Typed"]
+    processes = [*map(started, commands), started("mcp", request + "\n"), started("hook compact", "{}")]
+    assert [process.wait(60) for process in processes] == [0] * 6
+    library = indexed()
+    clean = indexed(folders()._replace(data=str(ours.parent / "data"), cache=str(ours.parent / "cache")))
+    assert texts(library, "growing") == texts(clean, "growing")
+    assert [hit.matches for hit in hits("during", library)] == [6]
+    assert {"Typed", "From the server"} <= {note.text for note in every_note()}
+    assert files_holding("zqdoomed") == []

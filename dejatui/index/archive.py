@@ -37,8 +37,10 @@ def open_for_writing(folders: Folders) -> sqlite3.Connection:
     if not _exists(folders):
         create(f"{path}.new").close()
         put_in_place(f"{path}.new", folders)
+    check_log(folders)
+    # So that a connection that may write never opens what is damaged or newer.
+    open_for_reading(folders).close()
     db = _connect(path)
-    _check_format(db, folders)
     db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
     return db
 
@@ -48,20 +50,46 @@ def open_for_reading(folders: Folders, *, traceless: bool = False) -> sqlite3.Co
     if not _exists(folders):
         return empty()
     path = archive_path(folders)
-    if os.access(folders.data, os.W_OK) and not traceless:
-        db = _connect(path)
-    elif os.path.exists(path + "-wal"):
-        db = _connect(_address(path, "mode=ro"))
+    if (os.access(folders.data, os.W_OK) and not traceless) or os.path.exists(path + "-wal"):
+        # A connection that may write copies the log into the file when it closes, whoever's log it is.
+        db = _connect(path, "mode=ro")
     else:
         # In a read-only folder SQLite cannot make the files that WAL readers share.
-        db = open_without_log(folders)
+        db = _connect(path, "immutable=1")
     _check_format(db, folders)
     db.executescript("PRAGMA temp_store = MEMORY; PRAGMA mmap_size = 2000000000")
     return db
 
 
-def open_without_log(folders: Folders) -> sqlite3.Connection:
-    return _connect(_address(archive_path(folders), "immutable=1"))
+def open_beside(path: str) -> sqlite3.Connection:
+    """Another of our databases, only to read it. It is an error if there is none."""
+    return _connect(path, "mode=ro")
+
+
+def check_log(folders: Folders) -> None:
+    """SQLite trusts any log that lies beside the file, and copying in the wrong one would ruin it."""
+    path = archive_path(folders)
+    if not (_exists(folders) and _has_log(path)):
+        return
+    with (
+        closing(_connect(path, "immutable=1")) as alone,
+        closing(_connect(path, "mode=ro")) as logged,
+        # Alone, the file makes no sense while its log is half copied in.
+        suppress(sqlite3.Error, UnicodeDecodeError, TypeError),
+    ):
+        if not _continues(logged, alone) and alone.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok":
+            raise Damaged(folders, "its -wal file is an old one, or another archive's")
+
+
+def _continues(logged: sqlite3.Connection, alone: sqlite3.Connection) -> bool:
+    """The log is read second, since a writer may be at work."""
+    before = archive_id(alone), revision(alone)
+    first = alone.execute("SELECT number, id FROM sessions ORDER BY number LIMIT 1").fetchone() or (0, "")
+    try:
+        renamed = logged.execute("SELECT 1 FROM sessions WHERE number = ? AND id != ?", first).fetchone()
+        return not renamed and archive_id(logged) == before[0] and revision(logged) >= before[1]
+    except sqlite3.DatabaseError as error:
+        return isinstance(error, sqlite3.OperationalError)
 
 
 def create(path: str) -> sqlite3.Connection:
@@ -134,14 +162,17 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def _connect(address: str) -> sqlite3.Connection:
-    return sqlite3.connect(address, timeout=10, isolation_level=None, uri=address.startswith("file:"))
+def _connect(path: str, option: str = "") -> sqlite3.Connection:
+    if option:
+        # By hand, since importing urllib would slow every command.
+        path = f"file://{path.replace('%', '%25').replace('?', '%3F').replace('#', '%23')}?{option}"
+    return sqlite3.connect(path, timeout=10, isolation_level=None, uri=bool(option))
 
 
-def _address(path: str, option: str) -> str:
-    from urllib.parse import quote
-
-    return f"file:{quote(os.fsencode(path))}?{option}"
+def _has_log(path: str) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.getsize(path + "-wal") > 0
+    return False
 
 
 def _exists(folders: Folders) -> bool:

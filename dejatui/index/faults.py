@@ -11,6 +11,8 @@ from dejatui.index.archive import Damaged, archive_path
 from dejatui.index.term_schema import is_library_fault
 from dejatui.text.sanitise import sanitise
 
+_LEAST_ROOM = 100_000_000
+"""What a failed write had taken is free again by the time that it is explained."""
 _SIGNS_OF_DAMAGE = ("Could not decode", "no such table", "no such column", "unsupported file format")
 
 
@@ -30,6 +32,13 @@ def damage_behind(error: BaseException) -> str | None:
     return None
 
 
+def _is_full(folder: str) -> bool:
+    """When one of tantivy's threads runs out of room, the error says only that it stopped."""
+    import shutil
+
+    return os.path.isdir(folder) and shutil.disk_usage(folder).free < _LEAST_ROOM
+
+
 def _explain(error: BaseException) -> str:
     if isinstance(error, DejatuiError):
         return str(error)
@@ -44,7 +53,7 @@ def _explain(error: BaseException) -> str:
         trace = trace.tb_next
     place = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}" if trace else "unknown"
     if is_library_fault(error) and place.startswith("term"):
-        if "No space left" in str(error):
+        if "No space left" in str(error) or _is_full(folders().cache):
             return f"No space left on device: {folders().cache}."
         return f"The term index failed. Delete {folders().cache}, and it will be made again from the archive."
     return f"Internal error: {type(error).__name__} at {place}. `dejatui doctor` checks our files for damage."

@@ -11,7 +11,7 @@ class WriterLock:
     """A waiter holds a second lock, the turn, which is how a long run knows to step aside."""
 
     def __init__(self, folders: Folders) -> None:
-        os.makedirs(folders.data, 0o700, exist_ok=True)
+        make_private_folder(folders.data)
         self._lock, self._turn = (
             os.open(os.path.join(folders.data, name), os.O_RDWR | os.O_CREAT, 0o600)
             for name in ("writer.lock", "turn.lock")
@@ -39,6 +39,13 @@ class WriterLock:
     def close(self) -> None:
         os.close(self._lock)
         os.close(self._turn)
+
+
+def make_private_folder(path: str) -> None:
+    """`os.makedirs` gives its mode to the last folder alone."""
+    if not os.path.isdir(path):
+        make_private_folder(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
 
 
 def _try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:

@@ -28,8 +28,10 @@ class Record(NamedTuple):
 class Pages:
     def __init__(self, file: BinaryIO, log: BinaryIO | None = None) -> None:
         self._file, self._log = file, log
-        self._logged = _committed_frames(log) if log else {}
-        self._count = -(-os.fstat(file.fileno()).st_size // _PAGE)
+        self._logged, count = _committed_frames(log) if log else ({}, 0)
+        on_disk = -(-os.fstat(file.fileno()).st_size // _PAGE)
+        # Past the length that the log gives are pages that a vacuum has left behind.
+        self._count = min(on_disk, count or on_disk)
         self.faults = 0
         """Pages that a tree leads to, and that cannot be part of it."""
         self._owners: dict[int, str] = {}
@@ -155,11 +157,12 @@ def _values(payload: bytes) -> list[Any]:
     return values
 
 
-def _committed_frames(log: BinaryIO) -> dict[int, int]:
-    """Where the log holds the latest committed copy of each page."""
+def _committed_frames(log: BinaryIO) -> tuple[dict[int, int], int]:
+    """Where the log holds the latest committed copy of each page, and how many pages the file then has."""
     salt = os.pread(log.fileno(), 8, 16)
     committed: dict[int, int] = {}
     pending: dict[int, int] = {}
+    count = 0
     last = os.fstat(log.fileno()).st_size - _FRAME_HEADER - _PAGE
     for offset in range(_LOG_HEADER, last + 1, _FRAME_HEADER + _PAGE):
         number, ends_commit, own_salt = struct.unpack(">II8s", os.pread(log.fileno(), 16, offset))
@@ -168,5 +171,5 @@ def _committed_frames(log: BinaryIO) -> dict[int, int]:
         pending[number] = offset + _FRAME_HEADER
         if ends_commit:
             committed |= pending
-            pending = {}
-    return committed
+            pending, count = {}, ends_commit
+    return {number: offset for number, offset in committed.items() if number <= count}, count

@@ -23,6 +23,8 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "BLOB": (bytes,),
     "REAL": (float, int),
 }
+_WIDEST_OTHER_TABLE, _CHANGE_COLUMNS = 25, 5
+"""While a log is half copied in, the file's trees lead to pages of other tables."""
 _TELLTALES = {
     "leak_states": ("state", "open|rotated|not-a-secret"),
     "meta": ("key", "archive_id|fingerprint_key|rules|purge|edition|(pinned|tombstones):[0-9a-f]+"),
@@ -101,18 +103,20 @@ def opened_pages(path: str) -> Iterator[Pages]:
 def _continues(logged: Pages, alone: Pages) -> bool:
     def names(pages: Pages) -> dict[object, object]:
         """These never change in the life of an archive."""
-        found: dict[object, object] = {one.rowid: one.values[1:2] for one in pages.records_of("sessions")}
+        sessions = (one for one in pages.records_of("sessions") if len(one.values) > _WIDEST_OTHER_TABLE)
+        found: dict[object, object] = {one.rowid: one.values[1] for one in sessions}
         found["archive"] = [one.values for one in pages.records_of("meta") if one.values[0] == "archive_id"]
         return {key: name for key, name in found.items() if name}
 
     def revision(pages: Pages) -> int | None:
-        return max((one.rowid or 0 for one in pages.records_of("changes")), default=None)
+        changes = (one for one in pages.records_of("changes") if len(one.values) == _CHANGE_COLUMNS)
+        return max((one.rowid or 0 for one in changes), default=None)
 
     before, after = names(alone), names(logged)
     old, new = revision(alone), revision(logged)
     return (
         logged.faults <= alone.faults
-        and (old is None or new is None or new >= old)
+        and (old is None or new is None or new >= old or logged.faults < alone.faults)
         and all(before[key] == after[key] for key in before.keys() & after.keys())
     )
 

@@ -15,6 +15,7 @@ from dejatui.index.tombstones import session_key
 from dejatui.index.vector_file import changing, delete_vectors, vectors_path
 
 _TABLES = ("blocks", "file_events", "commands", "tokens", "secrets")
+_TRIES = 5
 
 
 def delete_sessions(db: sqlite3.Connection, sessions: set[int]) -> None:
@@ -46,7 +47,7 @@ def delete_rows(db: sqlite3.Connection, session: int) -> None:
 def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:
     """The last step of a purge, after the term index and the vocabulary have been made afresh."""
     _purge_sidecar(db, folders)
-    discard_note_cache(folders)
+    _purge_note_cache(folders)
     # Text cannot be picked out of a damaged file.
     with suppress(FileNotFoundError):
         shutil.rmtree(archive.damaged_folder(folders))
@@ -64,6 +65,14 @@ def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:
             "The next run will remove it."
         )
     db.execute("DELETE FROM meta WHERE key = 'purge'")
+
+
+def _purge_note_cache(folders: Folders) -> None:
+    """Another process may be adding to it, under a lock whose holder may be waiting for ours."""
+    for _ in range(_TRIES):
+        with suppress(OSError):
+            return discard_note_cache(folders)
+    return discard_note_cache(folders)
 
 
 def _purge_sidecar(db: sqlite3.Connection, folders: Folders) -> None:

@@ -14,11 +14,12 @@ from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.note import TYPES
 from dejatui.index.note_cache import discard_note_cache
+from dejatui.index.note_schema import waiting_path
 from dejatui.index.note_store import notes_lock
 from dejatui.index.note_table import NoteTable
 from dejatui.index.remains import Remains, opened_pages
 from dejatui.index.salvaged_sessions import SessionSalvage, insert_row, is_duplicate
-from dejatui.index.soundness import check_archive, is_sound_meta
+from dejatui.index.soundness import check_archive, is_sound_meta, waiting_notes_are_damaged
 from dejatui.index.status import OnProgress, Progress
 from dejatui.index.store import has_gaps
 from dejatui.index.term_schema import terms_folder
@@ -47,7 +48,7 @@ class Salvaged(NamedTuple):
 
 def salvage(folders: Folders, on_progress: OnProgress) -> Salvaged | None:
     """None if the archive is sound. An update must follow, to read the agents' files and make the terms."""
-    with notes_lock(folders), closing(WriterLock(folders)) as lock:
+    with closing(WriterLock(folders)) as lock, notes_lock(folders):
         lock.acquire(lambda: on_progress(Progress("waiting")))
         try:
             check_archive(folders)
@@ -80,19 +81,26 @@ def _replace(folders: Folders, staging: str, reason: str, on_fraction: Callable[
     aside, new = os.path.join(staging, "kept"), os.path.join(staging, "new.db")
     for folder in (root, staging, aside):
         os.makedirs(folder, 0o700, exist_ok=True)
-    for original in filter(os.path.exists, (path, f"{path}-wal")):
+    waiting = [waiting_path(folders)] * waiting_notes_are_damaged(folders)
+    for original in filter(os.path.exists, (path, f"{path}-wal", *waiting)):
         _copy(original, os.path.join(aside, os.path.basename(original)))
     kept = os.path.join(root, time.strftime("%Y%m%d-%H%M%S-") + os.urandom(2).hex())
     with opened_pages(os.path.join(aside, "archive.db")) as pages, closing(archive.create(new)) as db:
         archive.refuse_if_newer(pages.user_version, folders)
+        remains = Remains(pages)
+        for file in waiting:
+            with opened_pages(file) as more:
+                remains.rows["notes"] += Remains(more).rows["notes"]
         with archive.transaction(db):
-            salvaged = _fill(db, Remains(pages), folders, on_fraction)._replace(reason=reason, kept=kept)
+            salvaged = _fill(db, remains, folders, on_fraction)._replace(reason=reason, kept=kept)
     # These carry the archive's id, which stays, so they would be taken for the new archive's own.
     with suppress(FileNotFoundError):
         shutil.rmtree(terms_folder(folders))
     discard_note_cache(folders)
     os.rename(aside, kept)
     archive.put_in_place(new, folders)
+    for file in waiting:
+        os.remove(file)
     return salvaged
 
 

@@ -11,6 +11,7 @@ from zlib import crc32
 from dejatui.config import Folders
 from dejatui.index import archive, blocks
 from dejatui.index.faults import damage_behind
+from dejatui.index.note_schema import waiting_path
 from dejatui.index.term_schema import terms_folder
 from dejatui.index.vocabulary import Vocabulary
 from dejatui.model import WITHDRAWN
@@ -26,17 +27,27 @@ _SHAPES = {
 def check_archive(folders: Folders) -> None:
     """Raises `Damaged`."""
     try:
-        unlogged = _standing_without_log(folders)
+        archive.check_log(folders)
         with closing(archive.open_for_reading(folders, traceless=True)) as db:
             db.executescript("PRAGMA mmap_size = 0; BEGIN")
-            reason = _fault_in(db, unlogged)
+            reason = _fault_in(db)
     except UnicodeDecodeError:
         reason = "its tables are malformed"
     except Exception as error:
         if not (reason := damage_behind(error)):
             raise
+    if not reason and waiting_notes_are_damaged(folders):
+        reason = "notes-waiting.db, which holds its newest notes, is malformed"
     if reason:
         raise archive.Damaged(folders, reason)
+
+
+def waiting_notes_are_damaged(folders: Folders) -> bool:
+    try:
+        with closing(archive.open_beside(waiting_path(folders))) as db:
+            return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok")
+    except sqlite3.DatabaseError as error:
+        return bool(damage_behind(error))
 
 
 def terms_are_damaged(folders: Folders) -> bool:
@@ -63,15 +74,7 @@ def is_sound_meta(key: str, value: object) -> bool:
     return bool(re.fullmatch(_SHAPES.get(key, r"\d+"), repr(value)))
 
 
-def _standing_without_log(folders: Folders) -> tuple[str, int] | None:
-    """None if the file makes no sense alone, as while its log is being copied into it."""
-    if os.path.exists(archive.archive_path(folders) + "-wal"):
-        with suppress(sqlite3.Error, TypeError), closing(archive.open_without_log(folders)) as db:
-            return archive.archive_id(db), archive.revision(db)
-    return None
-
-
-def _fault_in(db: sqlite3.Connection, unlogged: tuple[str, int] | None) -> str | None:
+def _fault_in(db: sqlite3.Connection) -> str | None:
     with closing(archive.empty()) as new:
         columns = (
             "SELECT t.name, c.* FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table'"
@@ -82,8 +85,6 @@ def _fault_in(db: sqlite3.Connection, unlogged: tuple[str, int] | None) -> str |
         return "its pages are malformed"
     if not all(is_sound_meta(key, archive.get_meta(db, key)) for key in (*_SHAPES, "fingerprint_key")):
         return "its own description is malformed"
-    if unlogged and (unlogged[0] != archive.archive_id(db) or unlogged[1] > archive.revision(db)):
-        return "its -wal file is an old one, or another archive's"
     # Text that is not UTF-8 raises an error as it is fetched.
     for table in ("sessions", "notes", "files", "commands", "sources", "secrets"):
         for _ in db.execute(f"SELECT * FROM {table}"):

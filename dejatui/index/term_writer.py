@@ -4,6 +4,7 @@ import os
 import sqlite3
 import string
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 import tantivy
@@ -131,13 +132,17 @@ class TermWriter:
             unseen = sorted(word for word in words if not self._before.doc_freq("text", word))
             vocabulary.append(unseen, self._committed)
         self.close()
-        self._sweep()
 
     def close(self) -> None:
         """What was not committed is dropped."""
         writer, self._opened = self._opened, None
-        if writer:
-            writer.wait_merging_threads()
+        try:
+            if writer:
+                writer.wait_merging_threads()
+        finally:
+            # The cache may be deleted at any time.
+            with suppress(FileNotFoundError):
+                self._sweep()
 
     @property
     def _writer(self) -> tantivy.IndexWriter:
@@ -146,7 +151,7 @@ class TermWriter:
         return self._opened
 
     def _sweep(self) -> None:
-        """tantivy leaves the files that a kill cut short, and old segments if its list of them was lost."""
+        """tantivy leaves the files that a fault cut short, and old segments if its list of them was lost."""
         with open(os.path.join(self._folder, "meta.json"), "rb") as file:
             listed = file.read().replace(b"-", b"").decode()
         for name in os.listdir(self._folder):

@@ -16,6 +16,7 @@ from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 from dejatui.index import archive
 from dejatui.index.library import Library
+from dejatui.index.lock import make_private_folder
 
 FORMAT = 1
 HEADER = struct.Struct("<8sII16s16sQ8x")
@@ -106,7 +107,7 @@ def changing(folders: Folders) -> Iterator[None]:
 
 
 def lock_file(folders: Folders, name: str) -> BinaryIO:
-    os.makedirs(folders.data, 0o700, exist_ok=True)
+    make_private_folder(folders.data)
     return open(os.path.join(folders.data, name), "ab", opener=private)
 
 
