@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from dejatui.briefs import budgets
 from dejatui.briefs.digest import session_brief, title_of
 from dejatui.briefs.reader import Audience
 from dejatui.errors import UsageError
@@ -19,7 +20,6 @@ from dejatui.sources.registry import readers
 from dejatui.text.framing import FRAME_BYTES, TAG, framed
 from dejatui.text.sanitise import one_line
 
-BUDGET, LEAST_BUDGET = 12_000, 1000
 LONGEST_ARGUMENT = 120_000
 """In bytes. Linux refuses one of 128 KiB."""
 
@@ -76,7 +76,7 @@ def is_installed(agent: str) -> bool:
     return agent in STARTERS and shutil.which(STARTERS[agent][0]) is not None
 
 
-def first_prompt(library: Library, session: Session, budget: int = BUDGET) -> str:
+def first_prompt(library: Library, session: Session, budget: int = budgets.HANDOFF) -> str:
     """Only what stands outside the frame is indexed again, so the first line names the new session."""
     mask = outgoing_mask(library)
     audience = Audience(lambda text: _without_mentions(mask(text)))
@@ -93,7 +93,7 @@ def plan_handoff(
     session: Session,
     agent: str,
     *,
-    budget: int = BUDGET,
+    budget: int = budgets.HANDOFF,
     folder: str | None = None,
     private: bool | None = None,
     demo: bool = False,

@@ -95,6 +95,27 @@ def test_compaction_takes_the_transcript_in_and_prints_nothing():
     assert found("rotateKey", library=Library()) == ["now"]
 
 
+@pytest.mark.parametrize(
+    ("event", "trigger", "is_told_again"),
+    [("PreCompact", "auto", True), ("PreCompress", "manual", True), ("PreCompress", "auto", False)],
+)
+def test_a_prompt_brings_the_digest_again_after_a_real_compaction(event, trigger, is_told_again):
+    solved()
+    indexed()
+    assert "JWKS" in context_of(hook("prompt", "--with-digest", prompt="hi"))
+    hook("compact", hook_event_name=event, trigger=trigger)
+    assert bool(hook("prompt", "--with-digest", prompt="hi").stdout) == is_told_again
+
+
+def test_only_this_projects_new_lines_are_taken_in_while_the_agent_waits():
+    path = solved()
+    library = indexed()
+    append(path, lines("a quokka", day=TODAY))
+    keeper, work = Keeper(library, ""), survey(library.db, library.settings, library.gate)
+    assert keeper.catch_up(work, project="/work/web") and not found("quokka", library=Library())
+    assert keeper.catch_up(work, project="/work/api") and found("quokka", library=Library()) == ["old"]
+
+
 def test_off_is_silent_and_writes_nothing(monkeypatch):
     solved()
     monkeypatch.setenv("DEJA_RECALL", "off")

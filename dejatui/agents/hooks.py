@@ -32,7 +32,8 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
     from dejatui.recall.automatic import Occasion, Recall
 
     library = Library()
-    occasion = Occasion(payload.folder, payload.session_id, payload.transcript, payload.is_fresh)
+    is_fresh = payload.is_fresh or (event == "compact" and not payload.is_tentative)
+    occasion = Occasion(payload.folder, payload.session_id, payload.transcript, is_fresh)
 
     def compose() -> Recall:
         recall = Recall(library, occasion)
@@ -51,10 +52,10 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
 
         keeper, snapshot = Keeper(library, payload.folder), library.terms
         work = lookout.survey_within(_SURVEY_PATIENCE * keeper.may_look)
-        own = "" if event == "compact" else payload.transcript
+        own, project = ("", None) if event == "compact" else (payload.transcript, recall.only_project)
         # A host starts our server and this hook together, and the server may get to the last session first.
         is_opening = event == "start" or not snapshot.messages
-        if not keeper.catch_up(work, own) and is_opening and keeper.outwait_writer(work):
+        if not keeper.catch_up(work, own, project) and is_opening and keeper.outwait_writer(work):
             keeper.keep_up(own)
         if event == "start" and notes_are_behind(library, payload.folder):
             keeper.update_later()

@@ -32,6 +32,8 @@ class Payload(NamedTuple):
     command: str = ""
     is_fresh: bool = False
     """The model's context was emptied, so what it was told before is gone."""
+    is_tentative: bool = False
+    """Gemini CLI announces a compaction before every call of the model, and mostly makes none."""
 
 
 def read_payload(stream: int) -> Payload:
@@ -55,8 +57,9 @@ def payload_of(fields: dict[str, Any]) -> Payload:
         return next((sanitise(value) for value in firsts if isinstance(value, str) and value), "")
 
     folder = text("cwd", "workspace_roots", "workspacePaths", "workspaceRoot")
+    event = text("hook_event_name")
     return Payload(
-        text("hook_event_name"),
+        event,
         folder or os.environ.get("CURSOR_PROJECT_DIR") or os.getcwd(),
         text("session_id", "sessionId", "conversation_id", "conversationId"),
         text("transcript_path", "transcriptPath"),
@@ -64,6 +67,7 @@ def payload_of(fields: dict[str, Any]) -> Payload:
         _command_in(fields),
         # Antigravity asks before every call of the model, and keeps the answer for that call alone.
         text("source") in ("compact", "clear") or "invocationNum" in fields,
+        event == "PreCompress" and text("trigger") == "auto",
     )
 
 

@@ -45,6 +45,15 @@ def by_file(changes: Iterable[Change]) -> list[FileChanges]:
     return sorted(map(FileChanges._make, reversed(files.items())), key=lambda file: -len(file.changes))
 
 
+def changed_in(reader: Reader, span: range, most: int) -> tuple[str, int]:
+    """A line that names the files most worked on, and the position of the last change."""
+    changes = session_work.changes(reader.library, [reader.session.number], span, _CHANGES_PER_ENTRY * most)
+    files = by_file(changes)
+    named = [code(reader.path(file.path)) for file in files[:most]]
+    named += [f"{len(files) - most} more"] * (len(files) > most)
+    return ", ".join(named), changes[-1].message if changes else -1
+
+
 def file_entries(reader: Reader, most: int) -> Files:
     """A subagent's edits count."""
     library, session = reader.library, reader.session

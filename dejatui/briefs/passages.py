@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from dejatui.briefs.files import by_file
+from dejatui.briefs.files import changed_in
 from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, line, size
 from dejatui.briefs.prose import code, fenced
 from dejatui.briefs.reader import Reader, Speech, cited
@@ -63,7 +63,7 @@ def _standing(hit: Hit, best: Hit) -> float:
 
 def _heading(reader: Reader, hit: Hit) -> str:
     session = hit.session
-    facts = [f"{session.harness} session {session.id}", reader.day]
+    facts = reader.citation
     facts += [reader.audience.show(clipped(reader.audience.mask(session.project), 60))] * bool(
         session.project
     )
@@ -169,11 +169,9 @@ class _Findings:
         if position is not None and not (position in self._entries and position in matched):
             own = weight * (2 if position in matched else 1.5)
             self._entries[position] = reader.entry(self._speech(position), own, 350, prompt)
-        if files := by_file(session_work.changes(reader.library, [reader.session.number], turn, 100)):
-            named = [code(reader.path(file.path)) for file in files[:_FILES_NAMED]]
-            named += [f"{len(files) - _FILES_NAMED} more"] * (len(files) > _FILES_NAMED)
-            last = max(file.changes[-1].message for file in files)
-            entry = self._entries[last + 0.5] = line(f"{cited(last)} Changed:", ", ".join(named), weight)
+        named, last = changed_in(reader, turn, _FILES_NAMED)
+        if named:
+            entry = self._entries[last + 0.5] = line(f"{cited(last)} Changed:", named, weight)
             entry.needs = prompt
 
     def _speech(self, position: int) -> Speech:

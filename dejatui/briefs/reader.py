@@ -83,8 +83,10 @@ class Reader:
         return self.audience.show(clipped(self.audience.mask(title), _TITLE_BYTES))
 
     @property
-    def day(self) -> str:
-        return minute_label(self.session.updated)[:10]
+    def citation(self) -> list[str]:
+        """Which session it is, and its last day."""
+        session = self.session
+        return [f"{session.harness} session {session.id}", minute_label(session.updated)[:10]]
 
     def role_at(self, position: int) -> Role | None:
         part = self._parts.get(position)

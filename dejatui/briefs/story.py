@@ -83,7 +83,7 @@ def story(reader: Reader, budget: int) -> str:
 
 def _heading(reader: Reader, budget: int) -> str:
     session, mask = reader.session, reader.audience.mask
-    facts = [f"{session.harness} session {session.id}", reader.day]
+    facts = reader.citation
     if budget >= _ROOM_FOR_DETAILS:
         started, updated = minute_label(session.started), minute_label(session.updated)
         facts[1] = started if started == updated else f"{started} to {updated.removeprefix(started[:11])}"

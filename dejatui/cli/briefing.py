@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from dejatui.briefs import budgets
 from dejatui.cli.arguments import Options, Parser, count
 from dejatui.cli.filters import declare_filters, filtered
 from dejatui.cli.indexing import up_to_date
@@ -17,13 +18,12 @@ if TYPE_CHECKING:
     from dejatui.index.library import Library
     from dejatui.model import Session
 
-_CTX_BUDGET, _SHARE_BUDGET, _LEAST_BUDGET = 8000, 12_000, 200
 _ID_HELP = "our id or the agent's, whole or as a prefix"
 
 
 def declare_ctx(parser: Parser) -> None:
     parser.add_argument("query", nargs="*", default=[], metavar="QUERY|ID", help="a search, or a session")
-    _declare_budget(parser, _CTX_BUDGET)
+    _declare_budget(parser, budgets.CTX)
     declare_filters(parser)
     parser.add_argument("--session", metavar="ID", help="one session, in which QUERY is looked for if given")
     parser.add_argument("--no-embed", action="store_true", help="match by words alone")
@@ -31,13 +31,11 @@ def declare_ctx(parser: Parser) -> None:
 
 def declare_share(parser: Parser) -> None:
     parser.add_argument("id", metavar="ID", help=_ID_HELP)
-    _declare_budget(parser, _SHARE_BUDGET)
+    _declare_budget(parser, budgets.SHARE)
 
 
 def declare_handoff(parser: Parser) -> None:
     from argparse import BooleanOptionalAction
-
-    from dejatui.handoff import BUDGET
 
     parser.add_argument("id", metavar="ID", help=_ID_HELP)
     parser.add_argument("--to", metavar="AGENT", help="the agent to start, such as claude or codex")
@@ -48,7 +46,7 @@ def declare_handoff(parser: Parser) -> None:
         action=BooleanOptionalAction,
         help="have the agent fetch the digest, so that ps cannot show it (default on a shared machine)",
     )
-    _declare_budget(parser, BUDGET)
+    _declare_budget(parser, budgets.HANDOFF)
 
 
 def run_ctx(options: Options) -> None:
@@ -101,7 +99,7 @@ def run_handoff(options: Options) -> None:
     from dejatui import handoff
     from dejatui.resume import hand_over, ignored_signals
 
-    ignored, budget = ignored_signals(), _budget(options, handoff.LEAST_BUDGET)
+    ignored, budget = ignored_signals(), _budget(options, budgets.LEAST_HANDOFF)
     agent = None if options.to is None else handoff.agent_named(options.to)
     if agent is None and not (options.print or options.json):
         raise UsageError(f"Add --print, or --to with one of: {', '.join(handoff.STARTERS)}.")
@@ -148,7 +146,7 @@ def _declare_budget(parser: Parser, default: int) -> None:
     parser.add_argument("--budget", type=count, default=default, metavar="BYTES", help=about)
 
 
-def _budget(options: Options, least: int = _LEAST_BUDGET) -> int:
+def _budget(options: Options, least: int = budgets.LEAST) -> int:
     if options.budget < least:
         raise UsageError(f"--budget is in bytes, and must be at least {least}.")
     return int(options.budget)

@@ -4,6 +4,7 @@ from dejatui.index.freshen import is_settled
 from dejatui.index.library import Library
 from dejatui.index.locators import FILES, locator_of
 from dejatui.index.survey import Survey
+from dejatui.sources.scan import Source
 
 QUICK_BYTES, QUICK_FILES = 2_000_000, 20
 SURVEYED_FILES = 5000
@@ -19,6 +20,14 @@ def owes_long_work(library: Library) -> bool:
 def is_quick_to_survey(library: Library) -> bool:
     beyond = "SELECT 1 FROM sources WHERE locator >= ? AND locator < ? LIMIT 1 OFFSET ?"
     return not library.db.execute(beyond, (*FILES, SURVEYED_FILES)).fetchone()
+
+
+def concerning(library: Library, changed: list[Source], project: str | None) -> list[Source]:
+    """Without the transcripts that are known to be another project's."""
+    if project is None or len(changed) > QUICK_FILES:
+        return changed
+    other = "SELECT 1 FROM sources JOIN sessions ON number = session WHERE locator = ? AND project_path != ?"
+    return [one for one in changed if not library.db.execute(other, (locator_of(one), project)).fetchone()]
 
 
 def is_quick(library: Library, work: Survey) -> bool:

@@ -251,7 +251,10 @@ def _copilot(parts: _Parts) -> Wiring:
 
 def _kimi(parts: _Parts) -> Wiring:
     folder = kimi.agent_folder()
-    hooks = [parts.hook("UserPromptSubmit", "prompt --format text --with-digest")]
+    hooks = [
+        parts.hook("UserPromptSubmit", "prompt --format text --with-digest"),
+        parts.hook("PreCompact", "compact"),
+    ]
     return Wiring(
         [folder],
         [parts.server(f"{folder}/mcp.json")],

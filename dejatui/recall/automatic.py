@@ -9,7 +9,7 @@ from dejatui.index.scope import LOCAL, Condition, Scope
 from dejatui.notes import recall as notes
 from dejatui.recall.caller import caller_at
 from dejatui.recall.ledger import Ledger
-from dejatui.recall.modes import SAFE, mode_in_force
+from dejatui.recall.modes import LEAST_WORTH, SAFE, mode_in_force
 from dejatui.text.framing import FRAME_BYTES, framed, unframed
 
 if TYPE_CHECKING:
@@ -23,8 +23,6 @@ _OPENING_NOTES, _NOTES = 10, 3
 _NOTE_WORTH = 10
 _WEAKEST = 0.5
 """Of the best match's strength."""
-_LEAST_WORTH = 0.3
-"""The cap is a limit, and is not filled with whatever is left."""
 _MORE = "More: `dejatui ctx ID`, or dejatui's `context` tool."
 
 
@@ -53,6 +51,11 @@ class Recall:
         self._cites_sessions = False
         self._keys: list[tuple[str, Entry | None]] = []
         """What counts as told once its entry is shown, or without one, in any case."""
+
+    @property
+    def only_project(self) -> str | None:
+        """The one that it draws on, unless it draws on all."""
+        return None if self._is_wide else self._caller.project
 
     def add_digest(self) -> None:
         """Where the project's work stood."""
@@ -104,7 +107,7 @@ class Recall:
 
             for entry in (entry for section in self._sections for entry in section.entries):
                 entry.fragments = [
-                    one if one.worth >= _LEAST_WORTH else one._replace(worth=0) for one in entry.fragments
+                    one if one.worth >= LEAST_WORTH else one._replace(worth=0) for one in entry.fragments
                 ]
             body = filled(self._sections, self._budget - FRAME_BYTES - len(_MORE) - 1)
             if self._cites_sessions and not self._is_told(_MORE):

@@ -9,7 +9,7 @@ import time
 from contextlib import closing, suppress
 
 from dejatui.index.archive import archive_path
-from dejatui.index.backlog import is_quick, is_quick_to_survey, owes_long_work
+from dejatui.index.backlog import concerning, is_quick, is_quick_to_survey, owes_long_work
 from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
@@ -40,17 +40,16 @@ class Keeper:
         work = survey(library.db, library.settings, library.gate) if self.may_look else None
         return self.catch_up(work, own_transcript) or (work is None and library.terms_are_current())
 
-    def catch_up(self, work: Survey | None, own_transcript: str = "") -> bool:
-        """Whether the index now holds everything, leaving the caller's `own_transcript` aside.
+    def catch_up(self, work: Survey | None, own_transcript: str = "", project: str | None = None) -> bool:
+        """Whether the index now holds everything but the caller's `own_transcript` and other projects' work.
 
         `work` is None when there was no time to look for any.
         """
         library = self._library
         if work is not None and not owes_long_work(library):
-            if not work._replace(
-                changed=[one for one in work.changed if one.path != own_transcript]
-            ).has_work:
-                if work.has_work:
+            others = [one for one in work.changed if one.path != own_transcript]
+            if not work._replace(changed=concerning(library, others, project)).has_work:
+                if len(others) < len(work.changed):
                     self.update_later()
                 return True
             if is_quick(library, work):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
-from dejatui.index.runs import Runs
 from dejatui.index.scope import Scope
 from dejatui.index.term_schema import TITLE
 from dejatui.index.terms import Terms
@@ -107,6 +106,7 @@ def _tells_something(
     library: Library, session: Session, position: int, text: str, overlap: Overlap, clues: Clues
 ) -> bool:
     """A file that was read is there to be read again, and a log names many things in passing."""
+    from dejatui.index.runs import Runs
     from dejatui.remedies import shell
 
     run = Runs(library).answered_at(session.number, position)

@@ -11,6 +11,8 @@ class Mode(NamedTuple):
 
 
 SAFE, AGGRESSIVE = Mode(False, 2000, 3), Mode(True, 4000, 6)
+LEAST_WORTH = 0.3
+"""The cap is a limit, and is not filled with whatever is left."""
 
 
 def mode_in_force() -> Mode | None:

@@ -1,15 +1,15 @@
 """What automatic recall offers of one session. Which of it fits is decided later, by worth."""
 
-from dejatui.briefs.page import Entry, Fragment, clipped
+from dejatui.briefs.files import changed_in
+from dejatui.briefs.page import Entry, Fragment, clipped, line
 from dejatui.briefs.plans import open_steps
 from dejatui.briefs.prose import code
 from dejatui.briefs.reader import Audience, Reader, Speech, cited
-from dejatui.index import session_work
 from dejatui.index.library import Library
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.model import Session
+from dejatui.recall.modes import LEAST_WORTH
 from dejatui.text.fold import Span
-from dejatui.text.labels import counted
 from dejatui.text.sanitise import one_line
 
 _DEPTH, _TITLE_BYTES = 2400, 80
@@ -18,7 +18,7 @@ _FULL, _BRIEF = 200, 70
 _TURNS_WEIGHED = 4
 _SHORT_TURN = 10
 """In messages."""
-_STEPS_NAMED, _FILES_NAMED, _CHANGES_READ = 3, 3, 30
+_STEPS_NAMED, _FILES_NAMED = 3, 3
 
 
 def reader_of(library: Library, session: Session) -> Reader:
@@ -28,7 +28,7 @@ def reader_of(library: Library, session: Session) -> Reader:
 def heading_of(reader: Reader, project: str) -> str:
     """It names the session's project unless that is the given one."""
     session = reader.session
-    facts = [f"{session.harness} session {session.id}", reader.day]
+    facts = reader.citation
     facts += [reader.audience.mask(session.project)[:60]] * (session.project_path != project)
     facts += [f"from {session.machine}"] * bool(session.machine)
     return f"## {clipped(reader.title, _TITLE_BYTES)} ({', '.join(filter(None, facts))})"
@@ -99,11 +99,8 @@ def _reply(reader: Reader, turn: range) -> Speech | None:
 
 
 def _changed_files(reader: Reader, span: range, weight: float) -> list[Entry]:
-    changes = session_work.changes(reader.library, [reader.session.number], span, _CHANGES_READ)
-    paths = list(dict.fromkeys(change.moved_to or change.path for change in reversed(changes)))
-    named = [code(reader.path(path), 80) for path in paths[:_FILES_NAMED]]
-    named += [counted(len(paths) - _FILES_NAMED, "other")] * (len(paths) > _FILES_NAMED)
-    return [Entry("Changed:", [Fragment(", ".join(named), weight)])] if paths else []
+    named, _ = changed_in(reader, span, _FILES_NAMED) if weight >= LEAST_WORTH else ("", 0)
+    return [line("Changed:", named, weight)] if named else []
 
 
 def _matched(reader: Reader, position: int, span: Span, weight: float) -> Entry:
