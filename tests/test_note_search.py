@@ -53,6 +53,12 @@ def test_notes_of_every_origin_lead_labelled_and_hits_stay_sessions(run, shop, m
     )
 
 
+def test_a_long_note_is_cut_to_its_match(run):
+    saved("filler " * 200 + "zebraword " + "filler " * 50)
+    _, line = run("search", "zebraword").splitlines()
+    assert ("zebraword" in line, len(line) < 250, run.told) == (True, True, "No session matches.\n")
+
+
 def test_only_three_lead_and_only_the_first_page(run):
     for number in range(4):
         saved(f"Queue fact {number}")
@@ -68,6 +74,8 @@ def test_only_three_lead_and_only_the_first_page(run):
         ("log", False),
         ("rotated", False),
         ("catalog rotaton", True),
+        ("rotaton", True),
+        ("rotating logs", False),
         ("catalog rotation zebra", True),
         ("catalog zebra yak emu", False),
     ],

@@ -50,6 +50,7 @@ def run_search(options: Options) -> None:
         options, query, limit, options.offset, "" if options.no_embed else text
     )
     notes, more_notes = _leading_notes(options, library, query, page)
+    tell(filter(None, (page.notice, *(["No session matches."] if notes and not page.total else page.notes))))
     if options.json:
         print_json(
             {
@@ -74,6 +75,7 @@ def run_last(options: Options) -> None:
 
     limit = PAGE if options.limit is None and not options.all else options.limit
     _, _, page, stale = _find(options, Query(), limit, 0)
+    tell(page.notes)
     if options.json:
         sessions = [session_json(hit.session) for hit in page.hits]
         print_json({"sessions": sessions, "total": page.total, "stale": stale})
@@ -104,7 +106,6 @@ def _find(
 
     if meaning and meaning_could_change(library, scoped, page, limit):
         page = search_again_by_meaning(library, scoped, limit, offset, meaning)
-    tell(filter(None, (page.notice, *page.notes)))
     return library, scoped, page, update.stale
 
 

@@ -8,10 +8,13 @@ from dejatui.cli.arguments import Options
 from dejatui.cli.output import Ink, iso_time, print_json, tell
 from dejatui.index.note import OUTCOMES, Note, owner_of
 from dejatui.index.projects import project_label
+from dejatui.text.labels import first_line
 from dejatui.text.sanitise import one_line
 
 if TYPE_CHECKING:
     from dejatui.search.results import Hit
+
+_LEADING_LENGTH = 200
 
 
 def note_json(note: Note) -> dict[str, Any]:
@@ -75,7 +78,9 @@ def note_hit_row(note: Note, hit: "Hit | None", ink: Ink, with_project: bool) ->
 
 def leading_row(note: Note, hit: "Hit", ink: Ink) -> str:
     """Among sessions, where it must be plain what it is and whose."""
-    line = one_line(note.text)
+    line = first_line(one_line(note.text), _LEADING_LENGTH)
+    if line.endswith("…") and hit.snippets:
+        line = hit.snippets[0].text
     facts = (note.type, owner_of(note), project_label(note.project) or "global")
     heading = "  ".join([hit.mark, ink.dim(note.id), ink.bold("note"), ", ".join(facts)])
     reason = [ink.dim(f"{hit.tier}: {hit.reason}")] * bool(hit.reason)

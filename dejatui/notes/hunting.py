@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from heapq import merge
 from itertools import chain
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from dejatui.index import note_terms
 from dejatui.index.catalog import Catalog, Outline
 from dejatui.index.library import Library
-from dejatui.index.note import Note
+from dejatui.index.note import ID_DIGITS, Note
 from dejatui.index.note_table import id_of, number_of
-from dejatui.index.note_terms import NoteTerms, PassingTerms, searched_text
+from dejatui.index.note_terms import PassingTerms, searched_text
 from dejatui.index.scope import Scope
 from dejatui.index.terms import Match, Terms
 from dejatui.model import Role, Session
@@ -20,7 +20,11 @@ from dejatui.search.matchers import Pattern
 from dejatui.search.query import Term
 from dejatui.search.results import Hit
 
+if TYPE_CHECKING:
+    from dejatui.notes.searching import Reach
+
 _MOST_PASSING = 200
+_NO_NOTE = 16**ID_DIGITS
 
 
 def tiered_hits(
@@ -29,13 +33,13 @@ def tiered_hits(
     wanted: Callable[[Note], bool],
     terms: Sequence[Term],
     is_cancelled: Callable[[], bool],
-    exact_only: bool = False,
+    reach: "Reach" = "some words",
 ) -> Iterator[tuple[Note, Hit]]:
     from dejatui.search.exact import exact_hits
 
     hunts = hunts_over(notebook, selection, wanted, is_cancelled)
     exact = chain.from_iterable(_hits(hunt, exact_hits(hunt, terms)) for hunt in hunts)
-    return _once_each(exact if exact_only else chain(exact, _close_hits(hunts, terms)))
+    return _once_each(exact if reach == "exact" else chain(exact, _close_hits(hunts, terms, reach)))
 
 
 def pattern_hits(notes: Iterable[Note], source: str) -> Iterator[tuple[Note, Hit]]:
@@ -44,9 +48,14 @@ def pattern_hits(notes: Iterable[Note], source: str) -> Iterator[tuple[Note, Hit
     return ((note, Hit(_as_session(note), "exact", 1.0, 1, matcher=matcher)) for note in held)
 
 
-def _close_hits(hunts: Sequence["NoteHunt"], terms: Sequence[Term]) -> Iterator[tuple[Note, Hit]]:
+def _close_hits(
+    hunts: Sequence["NoteHunt"], terms: Sequence[Term], reach: "Reach"
+) -> Iterator[tuple[Note, Hit]]:
     from dejatui.search.close import close_hits
 
+    for hunt in hunts if reach == "every word" else ():
+        # Once anything is taken, the close tier passes over what lacks a word, and need not rank it.
+        hunt.taken.add(_NO_NOTE)
     streams = [_hits(hunt, close_hits(hunt, terms)) for hunt in hunts]
     yield from merge(*streams, key=lambda found: len(found[1].missing))
 
@@ -62,7 +71,7 @@ def hunts_over(
     sources = list(filter(selection.covers, notebook.sources))
     if not sources:
         return []
-    on_disk = NoteTerms(notebook.cache)
+    on_disk = notebook.terms
     indexed: list[str] = []
     passing: list[Note] = []
     for source in sources:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable
 from itertools import islice
-from typing import NamedTuple
 
 from dejatui.index.library import Library
 from dejatui.index.note import Note
 from dejatui.index.note_terms import searched_text
 from dejatui.notes.notebook import Selection
 from dejatui.notes.refreshing import current_notebook
-from dejatui.notes.searching import search_notes
+from dejatui.notes.searching import Reach, search_notes
 from dejatui.search.query import Query
 from dejatui.search.results import Hit, Page
 from dejatui.text.fold import fold
@@ -19,19 +18,14 @@ _MOST = 3
 _MOST_TRIED = 12
 
 
-class Leading(NamedTuple):
-    notes: list[tuple[Note, Hit]]
-    more: bool
-
-
 def leading_notes(
     library: Library,
     folder: str | None,
     query: Query,
     page: Page,
     is_cancelled: Callable[[], bool] = lambda: False,
-) -> Leading:
-    """Of every project, as the sessions of `page` are. It may write, to bring the notes' index up to date.
+) -> tuple[list[tuple[Note, Hit]], bool]:
+    """Those of any project, and whether there are more. It may write, to bring their index up to date.
 
     Above exact sessions a note must hold each term at the start of a word, and above close ones it may lack
     no more words than the best of them does, nor more than half.
@@ -41,7 +35,7 @@ def leading_notes(
         one.field == "flag" and one.value != "secret" and not one.negated for one in conditions
     )
     if about_sessions or not (query.terms or query.pattern):
-        return Leading([], False)
+        return [], False
     best = page.hits[0] if page.hits else None
     above_exact = best is not None and best.tier == "exact"
 
@@ -55,10 +49,11 @@ def leading_notes(
         )
 
     notebook = current_notebook(library, folder)
-    found = search_notes(notebook, query, Selection(None), is_cancelled, exact_only=above_exact)
+    reach: Reach = "exact" if above_exact else "every word" if best and not best.missing else "some words"
+    found = search_notes(notebook, query, Selection(None), is_cancelled, reach=reach)
     strong = ((note, hit) for note, hit in islice(found, _MOST_TRIED) if hit and is_strong(note, hit))
     notes = list(islice(strong, _MOST + 1))
-    return Leading(notes[:_MOST], len(notes) > _MOST)
+    return notes[:_MOST], len(notes) > _MOST
 
 
 def _starts_a_word(term: str, text: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.errors import DejatuiError, NoSuchSession, UsageError
 from dejatui.index import archive
@@ -17,6 +17,9 @@ from dejatui.index.note_waiting import waiting_notes
 from dejatui.notes.places import GLOBAL, MEMORY, TASKS, place_of
 from dejatui.sources.scan import stamp_of_paths
 from dejatui.text.sanitise import one_line
+
+if TYPE_CHECKING:
+    from dejatui.index.note_terms import NoteTerms
 
 PERSONAL, WAITING, TEAM, DEJA = "personal", "waiting", "team", "deja"
 _MOST_TASKS, _LONGEST_TASK = 10, 300
@@ -76,6 +79,12 @@ class Notebook:
     @cached_property
     def cache(self) -> str:
         return cache_folder(self.library.folders, self.view.policy.masking)
+
+    @cached_property
+    def terms(self) -> "NoteTerms":
+        from dejatui.index.note_terms import NoteTerms
+
+        return NoteTerms(self.cache)
 
     @cached_property
     def mask(self) -> Callable[[str], str]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from dejatui.index.library import Library
 from dejatui.index.note_schema import waiting_path
-from dejatui.index.note_terms import Batch, NoteTerms, update_terms
+from dejatui.index.note_terms import Batch, update_terms
 from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Source
 
 
@@ -71,7 +71,7 @@ def _refresh(library: Library, folder: str | None) -> None:
 
 def _unindexed(notebook: Notebook) -> list[tuple[Source, int | None]]:
     """Sources, each with the stamp that the term index has for it."""
-    terms = NoteTerms(notebook.cache)
+    terms = notebook.terms
     whole = terms.vocabulary.revision == terms.revision
     pairs = ((source, terms.stamp_of(source.name)) for source in notebook.sources if source.kind != WAITING)
     return [(source, stamp) for source, stamp in pairs if stamp != source.stamp or not whole]

@@ -3,21 +3,22 @@
 import os
 from collections.abc import Callable, Iterator
 from itertools import starmap
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Literal, NamedTuple
 
 from dejatui.index.note import Note
 from dejatui.index.projects import is_path, project_label, project_path
 from dejatui.index.scope import Condition, Scope
 from dejatui.notes.notebook import Notebook, Selection
 from dejatui.search.query import Query
+from dejatui.search.results import Hit
 
-if TYPE_CHECKING:
-    from dejatui.search.results import Hit
+Reach = Literal["exact", "every word", "some words"]
+"""The weakest hit that is wanted."""
 
 
 class NoteHit(NamedTuple):
     note: Note
-    hit: "Hit | None"
+    hit: Hit | None
     """Its tier, score, reason and matcher, but no real session. None when nothing was searched for."""
 
 
@@ -28,7 +29,7 @@ def search_notes(
     is_cancelled: Callable[[], bool] = lambda: False,
     *,
     command: str | None = None,
-    exact_only: bool = False,
+    reach: Reach = "some words",
 ) -> Iterator[NoteHit]:
     """Exact hits and then close ones, worked out as they are taken. With no terms, the newest first.
 
@@ -52,7 +53,7 @@ def search_notes(
     if query.terms:
         from dejatui.notes.hunting import tiered_hits
 
-        hits = tiered_hits(notebook, selection, wanted, query.terms, is_cancelled, exact_only)
+        hits = tiered_hits(notebook, selection, wanted, query.terms, is_cancelled, reach)
         yield from starmap(NoteHit, hits)
     elif query.pattern:
         from dejatui.notes.hunting import pattern_hits

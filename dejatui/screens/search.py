@@ -152,17 +152,17 @@ class SearchScreen(SessionScreen):
         if await self.current():
             await self._previewing.settled()
         if note := self.hits.selected_note:
-            await self._open_notes(note[0].id)
+            from dejatui.screens.notes import NotesScreen
+
+            await self.app.push_screen(
+                NotesScreen(self.keymap, self.editor.text, note[0].id, self._this_project)
+            )
         elif hit := self.hits.selected:
             self._has_moved = True
             shown = self.preview.excerpt
             excerpt = shown if shown and shown.hit.session == hit.session else None
             at = (excerpt.focus[0], excerpt.offset) if excerpt and excerpt.focus else None
             await self.app.push_screen(TranscriptScreen(self.library, self.keymap, hit, at, self.move))
-
-    async def action_notes(self) -> None:
-        await self.current()
-        await self._open_notes("")
 
     async def action_mark(self) -> None:
         if session := await self.session_at_hand():
@@ -245,13 +245,6 @@ class SearchScreen(SessionScreen):
 
     async def action_previous_page(self) -> None:
         await self.move_among_all(-self.hits.page)
-
-    async def _open_notes(self, note_id: str) -> None:
-        """With the query, if it found any."""
-        from dejatui.screens.notes import NotesScreen
-
-        query = self.editor.text if self.hits.leading else ""
-        await self.app.push_screen(NotesScreen(self.keymap, query, note_id, self._this_project))
 
     def _point_at_note(self, row: int | None) -> None:
         notes = len(self.hits.leading)
