@@ -9,45 +9,50 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar, cast
 
 Answer = TypeVar("Answer")
 
 
 class WorkerPool(ThreadPoolExecutor):
-    """Each thread hands its tasks to a process of its own, and does a task itself if that fails."""
+    """Its threads hand their tasks to processes, and do a task themselves if that fails."""
 
     def __init__(self, workers: int) -> None:
-        super().__init__(workers)
-        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        # The spare threads have the next task ready while an answer is unpickled.
+        super().__init__(2 * workers)
+        self._idle: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
+        for _ in range(workers):
+            self._idle.put(None)
 
     def submit(self, function: Callable[..., Answer], /, *arguments: Any, **options: Any) -> Future[Answer]:
         return super().submit(self._delegate, partial(function, *arguments, **options))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(cancel_futures=cancel_futures)
-        while self._processes:
-            _end(self._processes.popitem()[1])
+        while not self._idle.empty():
+            _end(self._idle.get())
 
     def _delegate(self, task: Callable[[], Answer]) -> Answer:
-        thread = threading.get_ident()
+        question, pickled = pickle.dumps(task), None
+        process = self._idle.get()
         try:
-            process = self._processes[thread] = self._processes.get(thread) or _start()
+            process = process or _start()
             assert process.stdin
             assert process.stdout
-            process.stdin.write(pickle.dumps(task))
+            process.stdin.write(question)
             process.stdin.flush()
-            answer: Answer = pickle.loads(pickle.load(process.stdout))
+            pickled = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            if thread in self._processes:
-                _end(self._processes.pop(thread))
-            return task()
-        return answer
+            _end(process)
+            process = None
+        finally:
+            self._idle.put(process)
+        return task() if pickled is None else cast(Answer, pickle.loads(pickled))
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -62,10 +67,10 @@ def _start() -> subprocess.Popen[bytes]:
     )
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(BrokenPipeError), process:
-        process.kill()
-    process.wait()
+def _end(process: subprocess.Popen[bytes] | None) -> None:
+    if process:
+        with suppress(BrokenPipeError), process:
+            process.kill()
 
 
 def _serve() -> None:
