@@ -3,9 +3,14 @@
 import os
 import sys
 import threading
+from typing import TYPE_CHECKING
 
 from dejatui.agents.payloads import Payload, read_payload, reply
 from dejatui.recall.modes import mode_in_force
+
+if TYPE_CHECKING:
+    from dejatui.index.library import Library
+    from dejatui.index.lookout import Lookout
 
 DEADLINE = 1.5
 _SURVEY_PATIENCE = 0.25
@@ -46,18 +51,30 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
         return recall
 
     recall = compose()
-    if lookout:
-        from dejatui.notes.recall import notes_are_behind
-        from dejatui.recall.freshness import Keeper
+    if lookout is None:
+        return recall.deliver()
+    snapshot = library.terms
+    _take_in_news(library, lookout, event, payload, recall.only_project)
+    return (recall if library.terms is snapshot else compose()).deliver()
 
-        keeper, snapshot = Keeper(library, payload.folder), library.terms
-        work = lookout.survey_within(_SURVEY_PATIENCE * keeper.may_look)
-        own, project = ("", None) if event == "compact" else (payload.transcript, recall.only_project)
-        # A host starts our server and this hook together, and the server may get to the last session first.
-        is_opening = event == "start" or not snapshot.messages
-        if not keeper.catch_up(work, own, project) and is_opening and keeper.outwait_writer(work):
-            keeper.keep_up(own)
-        if event == "start" and notes_are_behind(library, payload.folder):
-            keeper.update_later()
-        recall = recall if library.terms is snapshot else compose()
-    return recall.deliver()
+
+def _take_in_news(
+    library: "Library", lookout: "Lookout", event: str, payload: Payload, only_project: str | None
+) -> None:
+    from dejatui.index.backlog import is_quick_to_survey
+
+    work = lookout.survey_within(_SURVEY_PATIENCE * is_quick_to_survey(library))
+    if event == "prompt" and work and not work.has_work and library.terms_are_current():
+        return
+
+    from dejatui.notes.recall import notes_are_behind
+    from dejatui.recall.freshness import Keeper
+
+    keeper = Keeper(library, payload.folder)
+    own, project = ("", None) if event == "compact" else (payload.transcript, only_project)
+    # A host starts our server and this hook together, and the server may get to the last session first.
+    is_opening = event == "start" or not library.terms.messages
+    if not keeper.catch_up(work, own, project) and is_opening and keeper.outwait_writer(work):
+        keeper.keep_up(own)
+    if event == "start" and notes_are_behind(library, payload.folder):
+        keeper.update_later()

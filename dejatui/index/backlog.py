@@ -1,6 +1,5 @@
 """Whether an update is small enough to be made while an agent waits."""
 
-from dejatui.index.freshen import is_settled
 from dejatui.index.library import Library
 from dejatui.index.locators import FILES, locator_of
 from dejatui.index.survey import Survey
@@ -14,10 +13,13 @@ _CHECK_SHARE = 0.02
 
 def owes_long_work(library: Library) -> bool:
     """Such as a purge, or a term index to make again."""
+    from dejatui.index.freshen import is_settled
+
     return not is_settled(library) and bool(library.db.execute("SELECT 1 FROM sessions").fetchone())
 
 
 def is_quick_to_survey(library: Library) -> bool:
+    """Among very many files, even looking for changes is left to another process."""
     beyond = "SELECT 1 FROM sources WHERE locator >= ? AND locator < ? LIMIT 1 OFFSET ?"
     return not library.db.execute(beyond, (*FILES, SURVEYED_FILES)).fetchone()
 

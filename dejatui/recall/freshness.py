@@ -24,11 +24,6 @@ class Keeper:
         self._library, self.folder = library, folder
         self._process = self._archive_stamp = 0
 
-    @property
-    def may_look(self) -> bool:
-        """Among very many files, even looking for changes is left to the other process."""
-        return is_quick_to_survey(self._library)
-
     def keep_up(self, own_transcript: str = "") -> bool:
         """`catch_up` for a process that stays, which must also see what other writers have committed."""
         library = self._library
@@ -37,7 +32,7 @@ class Keeper:
         if stamp != self._archive_stamp or not library.terms_are_current():
             self._archive_stamp = stamp
             library.refresh()
-        work = survey(library.db, library.settings, library.gate) if self.may_look else None
+        work = survey(library.db, library.settings, library.gate) if is_quick_to_survey(library) else None
         return self.catch_up(work, own_transcript) or (work is None and library.terms_are_current())
 
     def catch_up(self, work: Survey | None, own_transcript: str = "", project: str | None = None) -> bool:

@@ -2,7 +2,6 @@
 
 from dejatui.briefs.files import changed_in
 from dejatui.briefs.page import Entry, Fragment, clipped, line
-from dejatui.briefs.plans import open_steps
 from dejatui.briefs.prose import code
 from dejatui.briefs.reader import Audience, Reader, Speech, cited
 from dejatui.index.library import Library
@@ -69,6 +68,8 @@ def around_match(reader: Reader, turn: range, weight: float, position: int, span
 
 def _in_full(reader: Reader, turn: range, weight: float) -> list[Entry]:
     """With what it left to do."""
+    from dejatui.briefs.plans import open_steps
+
     request, reply = _request(reader, turn), _reply(reader, turn)
     entries = [reader.entry(request, weight * 0.7, 100)] if request else []
     entries += [reader.entry(reply.stressing_the_unfinished(), weight, _FULL)] if reply else []
