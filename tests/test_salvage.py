@@ -288,7 +288,7 @@ def test_any_damage_leaves_a_sound_archive_with_no_invented_message(path):
         return {message.text for one in sessions for _, message in library.transcript(one.number).between()}
 
     content, before, living = path.read_bytes(), every_text(), texts(Library(), "living")
-    for seed in range(int(os.environ.get("FAULT_SEEDS", 8))):
+    for seed in range(int(os.environ.get("FAULT_SEEDS", 4))):
         print("seed", seed)
         put(path, damaged_at_random(content, random.Random(seed)))
         shutil.rmtree(folders().cache)

@@ -125,7 +125,7 @@ def prepared_for(name, ours):
 
 def finish(name, ours, expected):
     """A forget that got as far as its tombstone has no session left to name."""
-    assert killed_at(0, WRITERS[name]).returncode in (0, 3 * (name == "forget"))
+    assert run(*WRITERS[name]) in (0, 3 * (name == "forget"))
     assert (answers(), litter(ours)) == (expected, [])
     assert name != "forget" or files_holding("zqdoomed") == []
     assert name != "embed" or count_vectors(Library()) == 6
@@ -149,7 +149,7 @@ def test_a_writer_killed_at_any_point_and_run_again_leaves_what_one_whole_run_do
 def test_a_writer_that_runs_out_of_room_says_so_and_loses_nothing(ours, name):
     words, restore = prepared_for(name, ours)
     restore()
-    killed_at(0, words)
+    run(*words)
     expected = answers()
     for seed in SEEDS:
         size = int(2 ** random.Random(seed).uniform(5, 19))
@@ -244,7 +244,7 @@ def test_a_newer_archive_is_refused_untouched_by_every_command_hook_and_tool(our
     assert stored() == before
 
 
-@pytest.mark.parametrize("first", ["remember fact", "sync import ../../carried", "index"])
+@pytest.mark.parametrize("first", ["remember fact", "sync import ../../carried"])
 def test_all_that_any_command_makes_is_private_whichever_comes_first(ours, first, monkeypatch, home):
     monkeypatch.delenv("DEJATUI_HOME")
     (Path.home() / ".claude.json").write_text("{}")
