@@ -139,7 +139,8 @@ def read_edited_file(path: str) -> str:
     except UnicodeDecodeError:
         text = None
     # UTF-16 without a byte order mark decodes, to entries that would match nothing.
-    if text is None or "\0" in text:
+    # deja's tombstones hold NUL too, but never at the start of a line.
+    if text is None or "\0" in text[:2] or "\n\0" in text:
         raise DejatuiError(f"{path} is not UTF-8 text. Save it as UTF-8.")
     if len(text) > LARGEST_FILE:
         raise DejatuiError(f"{path} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
