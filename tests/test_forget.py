@@ -351,3 +351,9 @@ def test_a_pin_and_a_name_survive_growth_and_a_rebuild():
     assert found("favourite is:pinned") == ["old"]
     marks.rename(library, session, " ")
     assert (found("favourite"), indexed().catalog.find("old").title) == ([], "Theirs")
+
+
+def test_an_exclusion_holds_however_an_accent_is_spelt():
+    claude("hidden", "espresso", cwd="/w/cafe\u0301")
+    add_exclusion(folders(), "/w/caf\u00e9")
+    assert found("espresso") == []

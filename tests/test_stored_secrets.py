@@ -71,3 +71,10 @@ def test_one_secret_has_one_fingerprint_across_sessions():
     claude("clean", "nothing here")
     rows = indexed().db.execute("SELECT count(*) FROM secrets GROUP BY fingerprint ORDER BY 1").fetchall()
     assert (rows, sorted(found("has:secret"))) == ([(1,), (2,)], ["one", "two"])
+
+
+def test_half_a_key_that_was_read_while_it_streamed_is_not_kept_as_withdrawn():
+    claude("streamed", "go", agent(f"use {TOKEN[:14]}"))
+    indexed()
+    claude("streamed", "go", agent(f"use {TOKEN} for that"))
+    assert texts(indexed(), "streamed", withdrawn=True) == []

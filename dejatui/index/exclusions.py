@@ -2,6 +2,7 @@
 
 import os
 from typing import NamedTuple
+from unicodedata import normalize
 
 from dejatui.config import Folders
 from dejatui.errors import UsageError
@@ -18,8 +19,8 @@ class Exclusion(NamedTuple):
 
     def covers(self, harness: str, cwd: str, project: str, *, imported: bool = False) -> bool:
         """`project` is the path of the session's repository or folder."""
-        folders = [path.replace("\\", "/").rstrip("/") for path in (cwd, project) if path]
-        pattern = self.pattern.replace("\\", "/")
+        folders = [_comparable(path).rstrip("/") for path in (cwd, project) if path]
+        pattern = _comparable(self.pattern)
         if pattern.startswith(("/", "~")) or pattern[1:3] == ":/":
             under = os.path.expanduser(pattern).rstrip("/") + "/"
             if any(f"{folder}/".startswith(under) for folder in folders):
@@ -48,6 +49,11 @@ def add_exclusion(folders: Folders, pattern: str) -> None:
 
 def remove_exclusion(folders: Folders, pattern: str) -> None:
     edit_list(exclusions_path(folders), lambda lines: [line for line in lines if line.strip() != pattern])
+
+
+def _comparable(path: str) -> str:
+    """macOS may spell an accented letter as two characters, where a keyboard types one."""
+    return normalize("NFC", path.replace("\\", "/"))
 
 
 def _is_glob_of(pattern: str, label: str) -> bool:

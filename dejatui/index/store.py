@@ -1,5 +1,6 @@
 """Writing one session's rows to the archive."""
 
+import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -50,7 +51,14 @@ def file_number(db: sqlite3.Connection, path: str) -> int:
 
 def _grew_into(old: Message, new: Message | None) -> bool:
     """As a reply does that was read while it was being streamed."""
-    return new is not None and new.role == old.role and new.text.startswith(old.text)
+    if new is None or new.role != old.role:
+        return False
+    shared = (
+        len(old.text) if new.text.startswith(old.text) else len(os.path.commonprefix([old.text, new.text]))
+    )
+    # It may have stopped in the middle of a secret, which could be recognised only once it was whole.
+    is_half_a_secret = new.text.startswith("[redacted:", shared) and len(old.text[shared:].split()) == 1
+    return shared == len(old.text) or is_half_a_secret
 
 
 class SessionWriter:

@@ -16,7 +16,7 @@ from dejatui.index.term_schema import INITIAL_TAG, LONGEST_WORD, of_session, spl
 from dejatui.index.transcript import parts
 from dejatui.index.vocabulary import Vocabulary
 from dejatui.model import WITHDRAWN
-from dejatui.text.fold import fold, is_cjk, space_out_cjk
+from dejatui.text.fold import fold, space_out_cjk, without_cjk
 from dejatui.text.sanitise import unusual_characters
 
 WEIGHTS = {
@@ -232,7 +232,7 @@ def _indexed_form(raw: bytes) -> tuple[str, list[str]]:
     if raw.isascii() or _are_mere_symbols(raw.translate(None, _ASCII)):
         return raw.lower().decode(), []
     text = fold(raw.decode())
-    letters = [one for one in set(unusual_characters(text)) if not is_cjk(one)]
+    letters = set(unusual_characters(without_cjk(text)))
     return space_out_cjk(text), splitter().analyze(" ".join(letters))
 
 
