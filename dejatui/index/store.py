@@ -1,6 +1,5 @@
 """Writing one session's rows to the archive."""
 
-import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -53,12 +52,10 @@ def _grew_into(old: Message, new: Message | None) -> bool:
     """As a reply does that was read while it was being streamed."""
     if new is None or new.role != old.role:
         return False
-    shared = (
-        len(old.text) if new.text.startswith(old.text) else len(os.path.commonprefix([old.text, new.text]))
-    )
     # It may have stopped in the middle of a secret, which could be recognised only once it was whole.
-    is_half_a_secret = new.text.startswith("[redacted:", shared) and len(old.text[shared:].split()) == 1
-    return shared == len(old.text) or is_half_a_secret
+    marker = new.text.rfind("[redacted:", 0, len(old.text) + len("[redacted:"))
+    is_half_a_secret = marker >= 0 and len(old.text[marker:].split()) == 1
+    return new.text.startswith(old.text[:marker] if is_half_a_secret else old.text)
 
 
 class SessionWriter:
