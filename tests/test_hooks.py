@@ -217,6 +217,11 @@ def test_each_hosts_spelling_is_read(fields):
     assert (payload.session_id, payload.folder, payload.command) == ("s", "/w", "ls -l")
 
 
+def test_cursor_always_gets_json_before_a_command_and_no_verdict():
+    assert reply("claude", "tool", payload_of({"hook_event_name": "preToolUse"}), "") == "{}"
+    assert reply("claude", "tool", payload_of({"hook_event_name": "PreToolUse"}), "") == ""
+
+
 def test_each_host_gets_its_own_shape():
     text, nobody = framed("x"), payload_of({})
     cursor = json.loads(

@@ -102,6 +102,7 @@ def test_entries_have_each_agents_shape(home, installed, tmp_path):
     ]
     assert read(".gemini/settings.json")["hooks"]["BeforeAgent"][0]["hooks"][0]["timeout"] == 10_000
     assert read(".cursor/hooks.json")["hooks"]["sessionStart"] == [{"command": line("start")}]
+    assert "preToolUse" not in read(".cursor/hooks.json")["hooks"]
     assert read(".kimi-code/config.toml")["hooks"] == [
         {"event": "UserPromptSubmit", "command": line("prompt --format text --with-digest"), "timeout": 10},
         {"event": "PreCompact", "command": line("compact"), "timeout": 10},

@@ -12,6 +12,7 @@ from dejatui.notes.saving import save_note
 from dejatui.recall.automatic import Occasion, Recall
 from dejatui.text.framing import FRAME_BYTES, framed
 from tests.history import START, agent, call, claude, dejatui, found, indexed, ran, result, texts
+from tests.machines import Machine
 
 TODAY = (datetime.now(UTC) - START).days
 ASKED = "token rotation broke the login again"
@@ -209,6 +210,25 @@ def test_two_words_in_separate_sentences_are_a_weak_match():
         "old", "look around", agent("The invoice is sent at once. Each night a cron job feeds the ledger.")
     )
     assert told("is the invoice in the ledger?") == ""
+
+
+def test_two_words_that_are_each_common_here_meet_by_chance():
+    claude("old", "look around", agent("The gateway has a queue."))
+    assert told("the gateway queue", session="")
+    claude("noise", *(agent(f"Saw the {word}, {at}.") for at in range(150) for word in ("gateway", "queue")))
+    assert told("the gateway queue", session="") == ""
+
+
+def test_sessions_from_other_machines_can_be_left_out(tmp_path, monkeypatch):
+    laptop, server = (Machine(tmp_path, name, monkeypatch) for name in ("laptop", "server"))
+    laptop()
+    solved()
+    laptop.export(str(tmp_path / "batches"))
+    server.take(str(tmp_path / "batches"))
+    monkeypatch.setenv("DEJA_RECALL", "aggressive")
+    assert "from laptop" in told(ASKED, session="")
+    monkeypatch.setenv("DEJA_AUTORECALL_LOCAL_ONLY", "1")
+    assert told(ASKED, session="") == told(session="") == ""
 
 
 def test_a_word_is_matched_by_its_plural_and_not_by_a_common_root():

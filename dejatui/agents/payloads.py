@@ -73,10 +73,13 @@ def payload_of(fields: dict[str, Any]) -> Payload:
 
 def reply(form: str, event: str, payload: Payload, text: str) -> str:
     """Never a decision: to allow a tool would skip the user's approval."""
-    if form == "text" or not (text or form == "antigravity"):
+    if form == "text":
         return text
+    if not text:
+        # Cursor, which also runs Claude Code's hooks, can block a command whose hook printed no JSON.
+        return "{}" if form == "antigravity" or payload.event == "preToolUse" else ""
     if form == "antigravity":
-        return json.dumps({"injectSteps": [{"ephemeralMessage": text}]} if text else {})
+        return json.dumps({"injectSteps": [{"ephemeralMessage": text}]})
     if form == "copilot":
         return json.dumps({"additionalContext": text})
     name = payload.event or EVENTS[event]

@@ -166,10 +166,10 @@ def _opencode(parts: _Parts) -> Wiring:
 def _cursor(parts: _Parts) -> Wiring:
     folder = cursor.agent_folder()
     # Cursor runs Claude Code's hooks too, and drops those whose commands are the same as its own.
+    # It gets none before a command: some releases block the command unless the hook gives a verdict.
     hooks = [
         parts.hook("sessionStart", "start"),
         parts.hook("beforeSubmitPrompt", "prompt"),
-        parts.hook("preToolUse", "tool", "Shell"),
         parts.hook("preCompact", "compact"),
     ]
     return Wiring(

@@ -20,6 +20,8 @@ _PASSAGES_READ, _READ_OF_ONE_SESSION = 16, 4
 _PASSAGES_PROPOSED = 60
 _CODE_ALONE, _COINED_ALONE = 0.15, 0.25
 """The share of the prompt that a name needs: one such as `rotateKey`, and one such as `pgbouncer`."""
+_COINCIDENCES = 0.1
+"""Words meet by chance in a large history. Together they must be so rare as to do that only this often."""
 _FEW_SESSIONS = 5
 """A name that more sessions hold is simply part of the project."""
 _FEWEST_WORDS = 3
@@ -46,8 +48,8 @@ def strong_matches(library: Library, scope: Scope, prompt: str) -> list[Passage]
     ):
         return []
     hunt = Hunt(library, scope._replace(roles=frozenset(_ROLES)), lambda: False)
-    # Words meet by chance in a large history, so together they must be rarer than one message in all of it.
-    chance = log(1 + sum(one.messages for one in hunt.catalog.outlines(hunt.catalog.numbers(scope))))
+    messages = sum(one.messages for one in hunt.catalog.outlines(hunt.catalog.numbers(scope)))
+    chance = log((1 + messages) / _COINCIDENCES)
     found = []
     for session, position, part in _proposed(hunt, clues):
         role, text = blocks.role_of(part), blocks.text_of(part)

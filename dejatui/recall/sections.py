@@ -44,8 +44,10 @@ def how_it_ended(reader: Reader, weight: float, *, is_latest: bool) -> list[Entr
         turns.append(reader.turn_around(turns[-1].start - 1))
     last, *earlier = turns
     entries: list[Entry] = []
-    if (largest := max(earlier, key=len, default=None)) and (is_latest or len(last) <= _SHORT_TURN):
-        entries += _in_brief(reader, largest, weight * (0.9 if len(largest) > len(last) else 0.5))
+    largest = max(earlier, key=len, default=range(0))
+    is_larger = len(largest) > len(last)
+    if largest and (len(last) <= _SHORT_TURN or (is_latest and is_larger)):
+        entries += _in_brief(reader, largest, weight * (0.9 if is_larger else 0.5))
     entries += (_in_full if is_latest else _in_brief)(reader, last, weight)
     return entries + _changed_files(reader, range(reader.session.messages), weight * 0.45)
 
