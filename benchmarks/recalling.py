@@ -34,13 +34,14 @@ def _hooks(home: Home, programs: Path, project: str, prompts: list[str], rng: ra
     size = large.stat().st_size
     unrelated = [{"prompt": prompt} for prompt in rng.choices(UNRELATED, k=RUNS)]
     own = [payload | {"transcript_path": str(large)} for payload in unrelated]
+    beside = [{"cwd": next(one.cwd for one in Library().catalog.stored() if one.path == str(large))}] * RUNS
     cases = [
         ("start", "a digest", [{}] * RUNS, False, 1.75),
         ("prompt", "unrelated", unrelated, False, 1.75),
         ("prompt", "one that was asked before", [{"prompt": prompt} for prompt in prompts], False, 1.75),
         ("tool", "no note", [{"tool_input": {"command": "make test"}}] * RUNS, False, 1.75),
         ("prompt", "after a line was added to its own 40 MB session", own, True, 3),
-        ("start", "after a line was added to another 40 MB session", [{}] * RUNS, True, 3),
+        ("start", "after a line was added to its project's other 40 MB session", beside, True, 3),
     ]
     try:
         for event, label, payloads, appends, target in cases:

@@ -215,7 +215,11 @@ def test_two_words_in_separate_sentences_are_a_weak_match():
 def test_two_words_that_are_each_common_here_meet_by_chance():
     claude("old", "look around", agent("The gateway has a queue."))
     assert told("the gateway queue", session="")
-    claude("noise", *(agent(f"Saw the {word}, {at}.") for at in range(150) for word in ("gateway", "queue")))
+    claude(
+        "noise",
+        "watch it",
+        *(agent(f"Saw the {word}, {at}.") for at in range(150) for word in ("gateway", "queue")),
+    )
     assert told("the gateway queue", session="") == ""
 
 
