@@ -113,7 +113,8 @@ def _remember(asking: Asking, given: Arguments) -> Answer:
 TOOLS = {
     "recall": Tool(
         "Search earlier coding sessions of this project, from any agent: prompts, replies, commands and "
-        "their output. Use it before debugging or designing something that may have come up before.",
+        "their output. Use it before debugging or designing something that may have come up before. "
+        "Read a hit with context(id).",
         {
             "query": _text(
                 'Distinctive words, a name or an error. Also "a phrase", file:NAME, agent:NAME, since:30d.'

@@ -13,7 +13,7 @@ KEPT, ADDED, REMOVED, UNCLEAR = " ", "+", "-", "?"
 """An unclear line is there after the edit, which may or may not have written it."""
 
 _NUMBERS = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
-_CHANGE = re.compile(r"-+\++")
+_CHANGE = re.compile(r"(?<!-)-++\++")
 _CONTEXT = re.compile(" +")
 _LINE_NUMBER = re.compile(r"^ *[0-9]+(?:→|  |\| ?|: ?| \| ?)", re.MULTILINE)
 _READS_CONSULTED = 4

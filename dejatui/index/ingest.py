@@ -19,7 +19,7 @@ from dejatui.index.tombstones import session_key
 from dejatui.index.visibility import Gate
 from dejatui.model import WITHDRAWN
 from dejatui.sources.base import Facts, StartOver
-from dejatui.sources.registry import readers
+from dejatui.sources.registry import reader_for
 from dejatui.sources.scan import Problem, Source
 
 _RETRY = 0
@@ -138,7 +138,7 @@ class Ingest:
 
     def retitle(self, harness: str, stamp: int | None) -> Problem | None:
         """Apply the titles that an agent keeps outside its transcripts."""
-        reader = readers()[harness]
+        reader = reader_for(harness)
         try:
             titles = reader.titles()
         except OSError as error:

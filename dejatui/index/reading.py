@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from xxhash import xxh3_64_intdigest
 
 from dejatui.sources.base import Batch, Cursor, StartOver
-from dejatui.sources.registry import readers
+from dejatui.sources.registry import reader_for
 from dejatui.sources.scan import Source
 
 
@@ -20,7 +20,7 @@ class Unreadable(Exception):
 
 
 def batches_of(source: Source, cursor: Cursor | None = None) -> Iterator[Batch]:
-    reader = readers()[source.harness]
+    reader = reader_for(source.harness)
     with contained(source):
         if source.member is not None and reader.read_member:
             yield from reader.read_member(source.path, source.member)
@@ -32,7 +32,7 @@ def batches_of(source: Source, cursor: Cursor | None = None) -> Iterator[Batch]:
 
 def members_in(file: Source) -> list[Source] | None:
     """The sessions of a file that holds many, or None for a file of one."""
-    reader = readers()[file.harness]
+    reader = reader_for(file.harness)
     with contained(file):
         members = reader.members(file.path) if reader.members else None
         if members is None:

@@ -10,7 +10,7 @@ from dejatui.index.locators import FILES, locator_of, members_of, path_in, priva
 from dejatui.index.visibility import Gate
 from dejatui.settings import Settings
 from dejatui.sources.base import Reader
-from dejatui.sources.registry import load_readers, readers
+from dejatui.sources.registry import load_readers, reader_for, readers
 from dejatui.sources.scan import Problem, Source, roots_of, scan, stamp_of_paths
 from dejatui.text.versions import RULES_VERSION
 
@@ -30,7 +30,7 @@ class Survey(NamedTuple):
 
 def version_of(harness: str) -> int:
     """Rises when either the parser or the redaction rules would give other messages."""
-    return readers()[harness].version + RULES_VERSION
+    return reader_for(harness).version + RULES_VERSION
 
 
 def survey(

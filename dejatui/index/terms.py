@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cache, partial
 from itertools import chain, islice
-from math import log2
+from math import log, log2
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -30,6 +30,11 @@ class Passage(NamedTuple):
     score: float
     session: int
     position: int
+
+
+def rarity(frequency: float, messages: int) -> float:
+    """BM25's inverse document frequency."""
+    return log(1 + (max(messages - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
 def word(text: str, boost: float = 1.0) -> Match:

@@ -78,8 +78,6 @@ def recall(asking: Asking, text: str, offset: int) -> Answer:
         remarks.append(f"No {'more ' * bool(offset)}sessions of {asking.place} match.")
     elif page.more or len(shown) < len(page.hits):
         remarks.append(f"Sessions {offset + 1} to {end} of {page.total_label}. For more: offset={end}.")
-    if shown:
-        remarks.append("context(id) gives a session's digest, and with offset=N its messages from [N] on.")
     return Answer("\n\n".join(noted + shown), (*remarks, *_elsewhere(asking, query, offset, page.hits)))
 
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from dejatui.index import terms
 from dejatui.index.term_schema import words_of
-from dejatui.index.terms import Match, Terms
+from dejatui.index.terms import Match, Terms, rarity
 from dejatui.recall.everyday import EVERYDAY_CHARACTERS, EVERYDAY_WORDS, TRADE_WORDS, is_among
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.matchers import places
-from dejatui.search.ranking import rarity
 from dejatui.search.variants import forms_of
 from dejatui.text.fold import Span, fold, is_cjk, unfold
 

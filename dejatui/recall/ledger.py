@@ -7,6 +7,7 @@ from contextlib import suppress
 from zlib import adler32, crc32
 
 from dejatui.config import Folders
+from dejatui.index.lock import make_private_folder
 
 _KEPT_SECONDS = 30 * 86_400
 
@@ -48,7 +49,6 @@ class Ledger:
 
     def _write(self, how: int, checksums: Iterable[str]) -> None:
         with suppress(OSError):
-            for folder in (os.path.dirname(self._folder), self._folder):
-                os.makedirs(folder, 0o700, exist_ok=True)
+            make_private_folder(self._folder)
             with open(os.open(self._path, os.O_WRONLY | os.O_CREAT | how, 0o600), "w") as file:
                 file.write("".join(f"{checksum}\n" for checksum in checksums))

@@ -79,8 +79,10 @@ def _words_of(piece: str) -> list[str]:
 def _only_looks(words: list[str]) -> bool:
     program, rest = words[0].rpartition("/")[2].lower(), words[1:]
     if program == "git":
-        while rest and rest[0].startswith("-"):
-            rest = rest[2 if rest[0] in ("-C", "-c") else 1 :]
+        start = 0
+        while start < len(rest) and rest[start].startswith("-"):
+            start += 2 if rest[start] in ("-C", "-c") else 1
+        rest = rest[start:]
         if rest and rest[0] in ("branch", "remote", "tag"):
             return _GIT_LISTING.issuperset(rest[1:])
         return not rest or rest[0] in _GIT_LOOKING or rest[1:] == ["list"]

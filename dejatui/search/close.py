@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dejatui.index import terms
 from dejatui.index.term_schema import words_of
-from dejatui.index.terms import Match
+from dejatui.index.terms import Match, rarity
 from dejatui.model import Session
 from dejatui.search.catch import Catch
 from dejatui.search.english import STOP_WORDS
@@ -16,7 +16,7 @@ from dejatui.search.hunt import Found, Hunt
 from dejatui.search.matchers import Words, has_word
 from dejatui.search.periods import period_in
 from dejatui.search.query import Term
-from dejatui.search.ranking import Evidence, Ranked, ranked, rarity
+from dejatui.search.ranking import Evidence, Ranked, ranked
 from dejatui.search.results import Hit
 from dejatui.search.variants import variants_of
 from dejatui.text.fold import fold, is_cjk

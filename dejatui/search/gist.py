@@ -6,10 +6,10 @@ from typing import NamedTuple
 from dejatui.index.clean import mask_for_export
 from dejatui.index.library import Library
 from dejatui.index.term_schema import words_of
+from dejatui.index.terms import rarity
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.periods import Period, period_in
 from dejatui.search.query import parse
-from dejatui.search.ranking import rarity
 from dejatui.text.fold import fold, is_cjk
 
 _MOST_CHARACTERS = 1000

@@ -1,6 +1,5 @@
 """Ordering sessions by their best passage and by the whole session together."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
@@ -30,11 +29,6 @@ class Ranked(NamedTuple):
     score: float
     positions: list[int]
     """Its best messages, the best first. There may be more."""
-
-
-def rarity(frequency: float, messages: int) -> float:
-    """BM25's inverse document frequency."""
-    return math.log(1 + (max(messages - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
 def ranked(

@@ -19,6 +19,14 @@ def readers() -> dict[str, Reader]:
     return load_readers()[0]
 
 
+def reader_for(harness: str) -> Reader:
+    """Without loading the others, if it is ours and named as its module is."""
+    if harness in BUILT_IN and not load_readers.cache_info().currsize:
+        reader: Reader = import_module(f"dejatui.sources.{harness}").READER
+        return reader
+    return readers()[harness]
+
+
 @cache
 def load_readers() -> tuple[dict[str, Reader], list[tuple[str, str]]]:
     """With the address of each plug-in that could not be loaded, and why."""
