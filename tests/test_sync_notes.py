@@ -7,6 +7,7 @@ import pytest
 from dejatui.index.library import Library
 from dejatui.notes.lifecycle import record_applied, set_state, update_note
 from dejatui.notes.notebook import Notebook, Selection
+from dejatui.notes.refreshing import current_notebook, is_behind
 from dejatui.sync import batches
 from tests import history
 from tests.history import claude
@@ -68,6 +69,22 @@ def test_a_note_finds_its_checkout_by_remote_even_through_a_machine_that_has_non
     desktop.take(tmp_path / "second")
     assert [(note.text, note.project) for note in every_note(ours)] == [("Drain the queue", ours)]
     assert desktop.export(tmp_path / "second").notes == 0
+
+
+def test_a_note_finds_a_later_clone_without_another_import(machines, folder):
+    laptop, server, _ = machines
+    theirs = checkout(laptop.home / "shop", "https://example.com/acme/shop.git")
+    saved("Drain the queue", theirs)
+    laptop.export(folder)
+    os.rename(theirs, theirs + "-out-of-reach")
+    server.take(folder)
+    other = checkout(server.home / "shop", "git@example.com:acme/other")
+    ours = checkout(server.home / "store", "git@example.com:acme/shop")
+    for place, projects in ((other, []), (ours, [ours])):
+        notebook = current_notebook(Library(), place)
+        assert [note.project for note in notebook.notes(notebook.here)] == projects
+    assert not is_behind(notebook)
+    assert server.export(folder).notes == 0
 
 
 def test_the_table_of_projects_applies_to_notes(machines, folder):

@@ -27,7 +27,7 @@ def declare_save(parser: Parser) -> None:
         help=f"up to {LONGEST_TEXT:,} characters; - reads stdin",
     )
     parser.add_argument("--file", metavar="F", help="read the text from a file")
-    parser.add_argument("--type", choices=TYPES, help=f"default {USUAL_TYPE}")
+    parser.add_argument("--type", type=str.lower, choices=TYPES, help=f"default {USUAL_TYPE}")
     parser.add_argument("--global", dest="everywhere", action="store_true", help="for every project")
     _declare_links(parser)
     parser.add_argument("--session", metavar="ID", help="the session that it was learned in")
@@ -37,7 +37,7 @@ def declare_save(parser: Parser) -> None:
 
 def declare_update(parser: Parser) -> None:
     _declare_note(parser)
-    parser.add_argument("--type", choices=TYPES)
+    parser.add_argument("--type", type=str.lower, choices=TYPES)
     scope = parser.add_mutually_exclusive_group()
     for flag, value, says in (
         ("--global", True, "every project"),

@@ -148,7 +148,7 @@ def sides_of(options: Options, selection: Selection) -> Selection:
 
 def _declare_listing(parser: Parser) -> None:
     parser.add_argument("--offset", type=count, default=0, metavar="N", help="notes to skip")
-    parser.add_argument("--type", choices=TYPES, help="only notes of one type")
+    parser.add_argument("--type", type=str.lower, choices=TYPES, help="only notes of one type")
     parser.add_argument("--archived", action="store_true", help="include archived and invalidated notes")
     declare_sides(parser)
     _declare_projects(parser)

@@ -1,12 +1,15 @@
 """Notes that came from another machine, and whose project has no counterpart here yet."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
-from dejatui.index.counterparts import Counterparts
 from dejatui.index.note import Note
 from dejatui.index.note_table import NoteTable, id_of, number_of
 from dejatui.index.projects import IMPORTED
+
+Matcher = Callable[[str, str | None], str]
+"""The path here for a project there, given its remote. Without a match, the same path."""
 
 
 def recorded_project(note: Note) -> str:
@@ -26,20 +29,47 @@ def note_unmatched(db: sqlite3.Connection, notes: Iterable[tuple[Note, str | Non
     db.executemany("INSERT OR REPLACE INTO unmatched_notes VALUES (?, ?, ?)", rows)
 
 
-def new_matches(db: sqlite3.Connection, counterparts: Counterparts) -> list[Note]:
+def new_matches(db: sqlite3.Connection, match: Matcher) -> list[Note]:
     """Those that a checkout or the settings now give a project. No stamp changes, so this does not travel."""
-    pairs = (
-        (note, counterparts.project(recorded_project(note), remote)) for note, remote in unmatched_notes(db)
-    )
+    pairs = ((note, match(recorded_project(note), remote)) for note, remote in unmatched_notes(db))
     return [note._replace(project=ours) for note, ours in pairs if ours != note.project]
 
 
-def rematch_notes(db: sqlite3.Connection, counterparts: Counterparts) -> None:
+def rematch_notes(db: sqlite3.Connection, match: Matcher) -> None:
     """Inside the caller's transaction."""
-    moved = new_matches(db, counterparts)
+    moved = new_matches(db, match)
     NoteTable(db).put(moved)
     matched = (number_of(note.id) for note in moved if not note.project.startswith(IMPORTED))
     db.executemany("DELETE FROM unmatched_notes WHERE number = ?", zip(matched))
+
+
+def awaited_remotes(db: sqlite3.Connection, checkout: str) -> set[str]:
+    """Those of the checkout that unmatched notes name."""
+    awaited = {
+        one for [one] in db.execute("SELECT DISTINCT remote FROM unmatched_notes WHERE remote NOT NULL")
+    }
+    if awaited:
+        from dejatui.index.remotes import remotes_of
+
+        awaited &= set(remotes_of(checkout))
+    return awaited
+
+
+def adopt_notes(db: sqlite3.Connection, checkout: str, project: str) -> None:
+    """Give its project those that await the checkout, unless their own path has become one."""
+    from dejatui.index.remotes import remotes_of
+
+    awaited, remotes = awaited_remotes(db, checkout), cache(remotes_of)
+    arriving = [(note, remote) for note, remote in unmatched_notes(db) if remote in awaited]
+    NoteTable(db).put(
+        [
+            note._replace(
+                project=recorded_project(note) if remote in remotes(recorded_project(note)) else project
+            )
+            for note, remote in arriving
+        ]
+    )
+    db.executemany("DELETE FROM unmatched_notes WHERE remote = ?", zip(awaited))
 
 
 def project_stamp(note: Note) -> int:

@@ -71,6 +71,15 @@ class NoteTable:
     def of_projects(self, projects: Sequence[str] | None) -> Iterator[Note]:
         return self._notes(_in_projects(projects), projects or ())
 
+    def projects(self) -> list[str]:
+        """One seek in the index for each, where DISTINCT would pass over every note."""
+        rows = self.db.execute(
+            "WITH RECURSIVE held(name) AS (SELECT min(project) FROM notes UNION ALL "
+            "SELECT (SELECT min(project) FROM notes WHERE project > name) FROM held WHERE name NOT NULL) "
+            "SELECT name FROM held WHERE name NOT NULL"
+        )
+        return [name for [name] in rows]
+
     def newest(self, projects: Sequence[str] | None) -> Iterator[Note]:
         """Only the numbers are sorted, and a note is read when it is reached."""
         order = f"{_in_projects(projects, '+')} ORDER BY created DESC, number"

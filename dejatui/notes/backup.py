@@ -2,19 +2,20 @@
 
 import json
 import os
-import tempfile
-from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
+from dejatui.atomic import replace_file
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.index.library import Library
+from dejatui.index.note import is_id
 from dejatui.index.note_store import Merged
 from dejatui.notes.records import Record, checked_records, merge_records, note_records
 from dejatui.sources.files import open_regular
 
 KIND, FORMAT = "dejatui-notes", 1
 LARGEST_FILE = 256_000_000
+_LONGEST_LINE = 16_000_000
 
 
 def export_notes(library: Library, path: str, *, force: bool = False) -> int:
@@ -28,20 +29,15 @@ def export_notes(library: Library, path: str, *, force: bool = False) -> int:
         raise UsageError(f"{path} is not an export of notes, and was left as it is. --force replaces it.")
     records = note_records(library)
     header = {"kind": KIND, "format": FORMAT, "records": len(records), "sha256": _digest(records)}
-    descriptor, staging = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".dejatui-")
-    try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.writelines(json.dumps(one, ensure_ascii=False) + "\n" for one in (header, *records))
-            file.flush()
-            os.fsync(descriptor)
-        if (read_back := _read(staging)) != records:
+    lines = (json.dumps(one, ensure_ascii=False) + "\n" for one in (header, *records))
+
+    def verify(written: str) -> None:
+        if (read_back := _read(written)) != records:
             raise DejatuiError(f"The export did not read back as it was written. {path} is unchanged.")
-        count = len(checked_records(read_back).notes)
-        os.replace(staging, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(staging)
-    return count
+        checked_records(read_back)
+
+    replace_file(path, "".join(lines).encode(), keep_mode=False, check=verify)
+    return sum("deleted" not in record for record in records)
 
 
 def restore_notes(library: Library, path: str) -> Merged:
@@ -61,14 +57,19 @@ def _read(path: str) -> list[Record]:
     with open_regular(path) as file:
         if os.fstat(file.fileno()).st_size > LARGEST_FILE:
             raise DejatuiError(f"{path} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
-        lines = filter(bytes.strip, file)
+        lines = filter(bytes.strip, iter(lambda: file.readline(_LONGEST_LINE), b""))
         header = _parsed(next(lines, b""))
         if header.get("kind") != KIND:
             raise DejatuiError(f"{path} is not a file that `dejatui notes export` wrote.")
         if header.get("format") != FORMAT:
             raise DejatuiError(f"{path} was written by a newer dejatui. Upgrade dejatui to read it.")
-        records = list(map(_parsed, lines))
-    if (header.get("records"), header.get("sha256")) != (len(records), _digest(records)):
+        records, whole = [], True
+        for record in map(_parsed, lines):
+            # Stopping here keeps a file of junk from costing time and memory.
+            if not (whole := is_id(record.get("id"))):
+                break
+            records.append(record)
+    if not whole or (header.get("records"), header.get("sha256")) != (len(records), _digest(records)):
         raise DejatuiError(f"{path} was cut short or changed after it was written. Nothing was restored.")
     return records
 

@@ -10,7 +10,14 @@ from urllib.parse import unquote
 from dejatui.errors import DejatuiError
 from dejatui.notes.dates import leading_date
 from dejatui.notes.duplicates import near_duplicates
-from dejatui.notes.markdown import Heading, Prose, blocks_of, lines_in_view, without_comments
+from dejatui.notes.markdown import (
+    Heading,
+    Prose,
+    blocks_of,
+    conflict_markers,
+    lines_in_view,
+    without_comments,
+)
 from dejatui.notes.memory_file import entries_of
 from dejatui.notes.notebook import Notebook
 from dejatui.notes.places import MEMORY, ROUTER, SPECS, TASKS
@@ -30,7 +37,7 @@ class Finding(NamedTuple):
     path: str
     line: int | None
     kind: str
-    """size, pointer, format, duplicate, secret, unreadable or missing."""
+    """size, conflict, pointer, format, duplicate, secret, unreadable or missing."""
     message: str
 
 
@@ -59,6 +66,8 @@ def check_team_files(notebook: Notebook) -> Checkup:
     for name, text in texts.items():
         if lines[name] > (most := MOST_LINES.get(name, MOST_SPEC_LINES)):
             problems.append(Finding(name, None, "size", f"{lines[name]:,} lines, and the limit is {most:,}"))
+        if markers := conflict_markers(text):
+            problems.append(Finding(name, markers[0], "conflict", "a merge conflict is not resolved"))
         problems += _broken_pointers(checkout, name, text)
         problems += _secrets(name, text, notebook.mask)
     if MEMORY in texts:

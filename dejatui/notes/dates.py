@@ -16,6 +16,7 @@ _SPELLINGS = (
     rf"|{_DAY}[- ]{_NAME},?[- ]\d\d(?:\d\d)?|{_NAME} {_DAY},? \d{{4}}"
 )
 _CLOCK = r"(?:(?:T|,? )\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?(?:Z| UTC|[+-]\d\d:?\d\d)?)?"
+_BOX = r"(?:\[[ x]\] )?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
 
 
@@ -39,7 +40,7 @@ def leading_date(text: str) -> Dated:
 def _any_spelling() -> re.Pattern[str]:
     """Compiled only for a file that needs it."""
     separator = r"(?:\s*[:：][*_]{0,2}|\s+[-–—|]+(?=\s)|[–—,]|(?=\s))\s*"
-    return re.compile(rf"(?i)[*_`\[(]{{0,3}}{_WEEKDAY}({_SPELLINGS}){_CLOCK}[*_`\])]{{0,3}}{separator}")
+    return re.compile(rf"(?i){_BOX}[*_`\[(]{{0,3}}{_WEEKDAY}({_SPELLINGS}){_CLOCK}[*_`\])]{{0,3}}{separator}")
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any
 from dejatui.errors import DejatuiError
 from dejatui.index.ids import id_for
 from dejatui.index.note import Note
+from dejatui.index.note_table import gist_of
 from dejatui.notes.memory_file import derived_id, type_named_by
 from dejatui.notes.places import GLOBAL
 from dejatui.settings import LARGEST_FILE
@@ -18,7 +19,7 @@ from dejatui.text.sanitise import one_line, sanitise
 
 _STATES = {"rejected": "invalidated", "superseded": "archived", "stale": "archived"}
 _NO_PROJECT = ("notes", "-")
-_MOST_TAGS = 8
+_MOST_TAGS, _MOST_SKIPPED = 8, 10_000
 
 
 def read_deja_notes(path: str) -> tuple[list[Note], str]:
@@ -33,11 +34,15 @@ def read_deja_notes(path: str) -> tuple[list[Note], str]:
     notes: dict[str, Note] = {}
     skipped = []
     for number, line in enumerate(data.splitlines(), 1):
-        record = decode(line.removeprefix(BOM_UTF8))
+        if not (line := line.removeprefix(BOM_UTF8).strip()):
+            continue
+        record = decode(line)
         if isinstance(record, dict) and (note := _note(record)):
             notes[note.id] = note
-        elif line.removeprefix(BOM_UTF8).strip():
+        else:
             skipped.append(number)
+            if len(skipped) > _MOST_SKIPPED:
+                raise DejatuiError(f"{home_label(path)} has over {_MOST_SKIPPED:,} lines that are not notes.")
     warning = skipped and (
         f"{home_label(path)}: skipped {counted(len(skipped), 'line')}, starting with line {skipped[0]}. "
         "A note is a line of JSON in UTF-8, with a text, and a past time in ts."
@@ -61,7 +66,7 @@ def _note(record: dict[str, Any]) -> Note | None:
     key = f"deja:deja-note-{session.replace(':', '-')}" if promoted else f"deja:deja-{day}-{label}"
     return Note(
         # A later line about the same session is a correction, and takes the earlier one's place.
-        derived_id(key if promoted else f"{created} {label} {text}"),
+        derived_id(key if promoted else f"{created} {label} {gist_of(text)}"),
         text,
         "decision" if promoted else type_named_by(" ".join(tags)),
         GLOBAL

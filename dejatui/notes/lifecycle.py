@@ -118,7 +118,7 @@ def project_to_write(notebook: Notebook, everywhere: bool) -> str:
         return GLOBAL
     if notebook.place and notebook.excludes(notebook.place.project):
         raise UsageError("This project is excluded, so nothing of it is stored or shown.")
-    return notebook.project
+    return notebook.mask(notebook.project)
 
 
 def with_links(notebook: Notebook, note: Note, triggers: Sequence[str], related: Sequence[str]) -> Note:

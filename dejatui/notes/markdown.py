@@ -10,6 +10,11 @@ from typing import NamedTuple
 _LINE = re.compile(r"(?:[\ufeff\u200b]|\x1b\[[0-9;]{0,20}m)*([^\r\n]*)(?:\r{0,2}\n|\r|$)")
 """Text pasted from a page or a terminal may begin with something unseen."""
 _BULLET = re.compile(r"(\s*)(?:[-*+•–—]|\d{1,9}[.)])(?:\s+|$|(?=\d{4}-\d))")
+_HEADING = re.compile(r"(?=.{1,1000}$)(?:#{2,6}(?!#)|#(?![#\da-z]))")
+"""The space is often left out, but `#123` and `#tag` are prose."""
+_PLACEHOLDERS = ("", "none", "nothing", "nothing yet", "none yet", "n a", "empty", "tbd")
+_WRAP_COLUMN = 60
+"""A line that is shorter was not broken for its length."""
 
 
 class Heading(NamedTuple):
@@ -28,7 +33,7 @@ class Item(NamedTuple):
     text_start: int
     text_end: int
     end: int
-    """Past its last line's end. Indented lines that follow a bullet belong to it."""
+    """Past its last line's end. Lines that are indented under it or wrapped from it belong to it."""
     headings: tuple[Heading, ...]
     """Those that it stands under, the outermost first."""
 
@@ -39,22 +44,25 @@ class Prose(NamedTuple):
 
 
 def blocks_of(text: str) -> Iterator[Heading | Item | Prose]:
-    """Code fences and comments are passed over."""
+    """Code fences, comments and the markers of a git conflict are passed over."""
     headings: tuple[Heading, ...] = ()
     item: Item | None = None
     above: re.Match[str] | None = None
+    markers = set(conflict_markers(text))
     for number, found in lines_in_view(text):
         line, start, prose, above = found[1], found.start(1), above, None
+        if number in markers:
+            continue
         bare, bullet = line.strip(), _BULLET.match(line)
         is_rule = len(bare) > 1 and not bare.replace(" ", "").strip(bare[0]) and bare[0] in "-=*_"
         text_end = start + len(line.rstrip())
-        if item and bare and line[0].isspace() and not bullet and item.end == found.start():
+        if item and bare and not bullet and item.end == found.start() and _goes_on(text, item, line):
             item = item._replace(text_end=text_end, end=found.end())
             continue
         if item:
             yield item
         item = heading = None
-        if bare.startswith("#") and not bare[1:2].isdigit():
+        if _HEADING.match(bare):
             heading = Heading(len(bare) - len(bare.lstrip("#")), bare.strip("# \t"), start, found.end())
         elif is_rule and prose and bare[0] in "-=":
             heading = Heading(1 + (bare[0] == "-"), prose[1].strip(), prose.start(1), found.end())
@@ -69,6 +77,34 @@ def blocks_of(text: str) -> Iterator[Heading | Item | Prose]:
             yield heading
     if item:
         yield item
+
+
+def _goes_on(text: str, item: Item, line: str) -> bool:
+    """Markdown takes any line for more of the item above, but people also put prose straight under one."""
+    if line[0].isspace():
+        return True
+    is_long = item.text_end - item.start >= _WRAP_COLUMN
+    return is_long and line[0].islower() and text[item.text_end - 1] not in ".!?>~"
+
+
+def conflict_markers(text: str) -> list[int]:
+    """The lines that git added to a file that it could not merge."""
+    markers, inside = [], False
+    for number, found in lines_in_view(text) if "<<<<<<< " in text else ():
+        opens, closes = found[1].startswith("<<<<<<< "), found[1].startswith(">>>>>>> ")
+        if opens or (inside and (closes or found[1].startswith(("=======", "||||||| ")))):
+            markers.append(number)
+            inside = not closes
+    return markers
+
+
+def is_placeholder(words: str) -> bool:
+    """What people write in a list that is empty."""
+    return letters_of(words) in _PLACEHOLDERS
+
+
+def letters_of(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
 
 
 def without_comments(text: str) -> str:

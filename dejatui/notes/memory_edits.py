@@ -8,7 +8,7 @@ from typing import Any
 
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.index.note import Note, now
-from dejatui.notes.markdown import Heading, Item, blocks_of, line_end_of
+from dejatui.notes.markdown import Heading, Item, blocks_of, conflict_markers, line_end_of
 from dejatui.notes.memory_file import (
     COMMENT_END,
     COMMENT_START,
@@ -33,14 +33,19 @@ def add_entry(checkout: str, note: Note, category: str | None = None) -> str:
     day = datetime.fromtimestamp((note.created or now()) / 1000).date()
     words = one_line(note.text).replace("<!--", ESCAPED_COMMENT)
     line = f"- {day}: {words} {_comment(_details(note, {}))}"
-    old = read_team_file(checkout, MEMORY)
+    old = _to_edit(checkout)
     new = _with_line(
         old if old and old.strip("\ufeff \r\n") else (old or "") + _NEW_FILE, line, note, category
     )
-    read_back = (entry.note for entry in entries_of(new, "") if entry.note.id == note.id)
+    entries = entries_of(new, "")
+    read_back = (entry.note for entry in entries if entry.note.id == note.id)
     if [(one.text, one.is_live) for one in read_back] != [(one_line(note.text), True)]:
         raise DejatuiError(
             f"The note would not read back from {MEMORY}, which may end in an open code fence or comment."
+        )
+    if len(entries) <= len(entries_of(old or "", "")):
+        raise DejatuiError(
+            f"A first category would hide the undated entries of {MEMORY}. Give them one first."
         )
     if old is not None:
         replace_team_file(checkout, MEMORY, old, new)
@@ -56,8 +61,15 @@ def rewrite_entries(checkout: str, notes: Sequence[Note]) -> None:
     for entry, note in sorted(zip(entries, notes, strict=True), key=lambda pair: pair[0].text_start):
         pieces += [old[done : entry.text_start], _rewritten(old, entry, note)]
         done = entry.item.text_end
-    if (new := "".join([*pieces, old[done:]])) != old:
-        replace_team_file(checkout, MEMORY, old, new)
+    if (new := "".join([*pieces, old[done:]])) == old:
+        return
+    live = {entry.item.line: entry.note.is_live for entry in entries_of(new, "")}
+    for entry, note in zip(entries, notes, strict=True):
+        if live.get(entry.item.line) != note.is_live:
+            raise DejatuiError(
+                f"{MEMORY}, line {entry.item.line}: its own marks would spoil that. Edit it by hand."
+            )
+    replace_team_file(checkout, MEMORY, old, new)
 
 
 def remove_entry(checkout: str, note_id: str) -> None:
@@ -74,8 +86,16 @@ def entry_line(checkout: str, note_id: str) -> str:
     return one_line(text[entry.item.start : entry.item.end])
 
 
+def _to_edit(checkout: str) -> str | None:
+    """A line that is written into a conflict is lost when somebody takes the other side."""
+    text = read_team_file(checkout, MEMORY)
+    if markers := conflict_markers(text or ""):
+        raise DejatuiError(f"{MEMORY} has a merge conflict at line {markers[0]}. Resolve it first.")
+    return text
+
+
 def _entries(checkout: str, note_ids: Sequence[str]) -> tuple[str, list[Entry]]:
-    text = read_team_file(checkout, MEMORY) or ""
+    text = _to_edit(checkout) or ""
     held = {entry.note.id: entry for entry in entries_of(text, "")}
     for note_id in note_ids:
         if note_id not in held:
@@ -122,6 +142,9 @@ def _with_line(text: str, line: str, note: Note, category: str | None) -> str:
     named = [one for one in headings if one.title.casefold() == title.casefold()]
     if not (named or category or note.type == "pattern"):
         named = [one for one in headings if type_named_by(one.title) == note.type]
+    if not (headings or category) and (entries := entries_of(text, "")):
+        # The file is one plain list. Under its first category, the bullets above would count as prose.
+        return _inserted(text, entries[-1].item.end, line, end)
     if not named:
         gap = "" if text.endswith(end * 2) else end
         return _inserted(text, len(text), f"{gap}## {title}{end}{end}{line}", end)

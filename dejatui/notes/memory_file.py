@@ -1,5 +1,7 @@
 """The entries of MEMORY.md, as notes."""
 
+import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dejatui.index.ids import id_for
@@ -15,13 +17,14 @@ from dejatui.index.note import (
 )
 from dejatui.index.note_table import gist_of
 from dejatui.notes.dates import leading_date
-from dejatui.notes.markdown import Heading, Item, blocks_of, without_comments
+from dejatui.notes.markdown import Heading, Item, blocks_of, is_placeholder, without_comments
 from dejatui.text.sanitise import one_line
 
 FORMAT = 1
 COMMENT_START, COMMENT_END, STRIKE = "<!-- dejatui ", "-->", "~~"
 ESCAPED_COMMENT = "<\\!--"
 
+_CONTENTS_LINK = r"\[[^\]]*\]\(#[^)]*\)"
 _TYPE_CUES = {
     "decision": ("decision", "decided", "architecture", "adr"),
     "gotcha": ("gotcha", "pitfall", "caveat", "issue", "bug", "warning", "trap", "lesson", "quirk"),
@@ -45,6 +48,13 @@ class Entry(NamedTuple):
 
 def type_named_by(words: str) -> str:
     return next(kind for kind, cues in _TYPE_CUES.items() if any(cue in words.lower() for cue in cues))
+
+
+def type_under(headings: Sequence[Heading]) -> str:
+    """`### Database` under `## Decisions` holds decisions."""
+    types = (type_named_by(heading.title) for heading in reversed(headings) if heading.level > 1)
+    named = next((kind for kind in types if kind != "pattern"), None)
+    return named or type_named_by(headings[-1].title if headings else "")
 
 
 def derived_id(seed: str) -> str:
@@ -77,10 +87,13 @@ def _items(text: str) -> list[Item]:
     has_categories = any(isinstance(block, Heading) and block.level > 1 for block in blocks)
     for item in (block for block in blocks if isinstance(block, Item)):
         last = items[-1] if items else None
-        if leading_date(_unstruck(text[item.text_start : item.text_end])).length:
+        words = text[item.text_start : item.text_end]
+        if leading_date(words.removeprefix(STRIKE)).length:
             items.append(item)
         elif last and last.end == item.start and item.indent > last.indent + 1:
             items[-1] = last._replace(text_end=item.text_end, end=item.end)
+        elif is_placeholder(words) or re.fullmatch(_CONTENTS_LINK, words):
+            continue
         elif not has_categories or (item.headings and item.headings[-1].level > 1):
             items.append(item)
     return items
@@ -93,10 +106,6 @@ def _is_struck(body: str) -> bool:
     return (
         len(body) > 2 * len(STRIKE) and body.startswith(STRIKE) and body.endswith(STRIKE) and not closes_early
     )
-
-
-def _unstruck(text: str) -> str:
-    return text.removeprefix(STRIKE)
 
 
 def _entry(text: str, item: Item, project: str) -> Entry:
@@ -120,7 +129,7 @@ def _entry(text: str, item: Item, project: str) -> Entry:
     note = Note(
         details["id"] if is_id(details.get("id")) else derived_id(gist_of(words)),
         words,
-        stated if isinstance(stated, str) and stated in _TYPE_CUES else type_named_by(topic),
+        stated if isinstance(stated, str) and stated in _TYPE_CUES else type_under(item.headings),
         project,
         "team",
         dated.time,

@@ -123,9 +123,13 @@ class Notebook:
 
     @cached_property
     def project(self) -> str:
-        """The folder's project, as its notes name it."""
-        path = self.place.project if self.place else GLOBAL
-        return self.mask(path) if self.view.policy.masking.patterns else path
+        """The folder's project, as its notes name it. The redactor is loaded only if that may differ."""
+        if not self.place:
+            return GLOBAL
+        names = (name for source in self.sources for name in source.table.projects())
+        raw = any(source.raw and source.table.revision for source in self.sources)
+        may_differ = raw or self.view.policy.masking.patterns or any("[redacted:" in name for name in names)
+        return self.mask(self.place.project) if may_differ else self.place.project
 
     @cached_property
     def here(self) -> Selection:
@@ -261,7 +265,8 @@ class Notebook:
     ) -> list[Source]:
         if not os.path.lexists(path):
             return []
-        name = f"{kind} {project} {path}"
+        # The name is stored, and a path may hold a secret.
+        name = f"{kind} {id_for(ascii((project, path)).encode())}"
         hiding = self.view.gate.digest if kind == DEJA else 0
         stamp = abs(hash((stamp_of_paths([path]), hiding)))
         if copy := open_copy(self.cache, name, stamp):

@@ -1,7 +1,7 @@
 """Notes for hooks and agents. Nothing here writes or waits, and everything it gives is masked."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from dejatui.index.library import Library
@@ -28,10 +28,19 @@ def triggered_by(library: Library, folder: str, command: str) -> list[Note]:
     return with_trigger_in(notebook, notebook.here, command)
 
 
-def notes_matching(library: Library, folder: str | None, text: str, limit: int) -> list[Note]:
-    """Strong matches only. With no folder, the personal notes of all projects."""
+def notes_matching(
+    library: Library,
+    folder: str | None,
+    text: str,
+    limit: int,
+    says_little: Callable[[str], bool] | None = None,
+) -> list[Note]:
+    """Strong matches only. With no folder, the personal notes of all projects.
+
+    A match that nobody asked for passes `says_little`. The words that it picks out cannot make one alone.
+    """
     notebook = Notebook(library, folder)
-    return list(islice(_strong_matches(notebook, notebook.here, text), limit))
+    return list(islice(_strong_matches(notebook, notebook.here, text, says_little), limit))
 
 
 def notes_are_behind(library: Library, folder: str) -> bool:
@@ -108,8 +117,10 @@ def _standing(note: Note, moment: int) -> float:
     )
 
 
-def _strong_matches(notebook: Notebook, selection: Selection, text: str) -> Iterator[Note]:
+def _strong_matches(
+    notebook: Notebook, selection: Selection, text: str, says_little: Callable[[str], bool] | None = None
+) -> Iterator[Note]:
     if text.strip() and notebook.sources:
         from dejatui.notes.relevance import strong_matches
 
-        yield from strong_matches(notebook, selection, text)
+        yield from strong_matches(notebook, selection, text, says_little or (lambda _: False))

@@ -7,6 +7,7 @@ from dejatui.errors import DejatuiError
 from dejatui.index.library import Library
 from dejatui.index.note import (
     CHANGEABLE,
+    LONGEST_REMARK,
     LONGEST_TEXT,
     ORIGINS,
     OUTCOMES,
@@ -30,7 +31,7 @@ FORMAT = 1
 
 Record = dict[str, Any]
 
-_LONGEST_STORED = 16 * LONGEST_TEXT
+_GROWTH = 16
 """A marker can be longer than the value that it masks."""
 _LATEST_TIME = 2**47
 
@@ -134,14 +135,18 @@ def _is_count(value: object) -> bool:
     return type(value) is int and 0 <= value < _LATEST_TIME
 
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and len(value) <= _LONGEST_STORED
+def _is_text(value: object, longest: int = LONGEST_TEXT) -> bool:
+    return isinstance(value, str) and len(value) <= _GROWTH * longest
+
+
+def _is_phrase(value: object) -> bool:
+    return _is_text(value, LONGEST_REMARK)
 
 
 def _is_use(value: Any) -> bool:
     if not isinstance(value, list) or len(value) != len(Use._fields):
         return False
-    return _is_count(value[0]) and value[1] in (*OUTCOMES, SAVED_AGAIN) and _is_text(value[2])
+    return _is_count(value[0]) and value[1] in (*OUTCOMES, SAVED_AGAIN) and _is_phrase(value[2])
 
 
 def _list_of(fits: Callable[[Any], bool]) -> Callable[[Any], bool]:
@@ -163,7 +168,7 @@ _FITS: dict[str, Callable[[Any], bool]] = {
     "deja_key": _is_text,
     "shared": lambda value: isinstance(value, bool),
     "merged_into": lambda value: value == "" or is_id(value),
-    "triggers": _list_of(_is_text),
+    "triggers": _list_of(_is_phrase),
     "related": _list_of(is_id),
     "uses": _list_of(_is_use),
     "stamps": lambda value: (

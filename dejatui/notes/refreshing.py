@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from dejatui.index.library import Library
+from dejatui.index.note_origins import adopt_notes, awaited_remotes
 from dejatui.index.note_schema import waiting_path
 from dejatui.index.note_terms import Batch, update_terms
 from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Source
@@ -13,7 +14,7 @@ from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Source
 def is_behind(notebook: Notebook) -> bool:
     sources = notebook.sources
     uncopied = any(source.raw or source.kind == WAITING for source in (*sources, *notebook.task_sources))
-    return uncopied or bool(sources and _unindexed(notebook))
+    return uncopied or bool(sources and (_unindexed(notebook) or _is_awaited(notebook)))
 
 
 def current_notebook(library: Library, folder: str | None) -> Notebook:
@@ -44,7 +45,7 @@ def editing(library: Library, folder: str | None) -> Iterator[Notebook]:
 
 def _refresh(library: Library, folder: str | None) -> None:
     from dejatui.index.note_cache import discard_note_cache, write_copy
-    from dejatui.index.note_store import store_notes
+    from dejatui.index.note_store import store_notes, writing_notes
     from dejatui.index.term_schema import is_library_fault
 
     if os.path.exists(waiting_path(library.folders)):
@@ -52,6 +53,11 @@ def _refresh(library: Library, folder: str | None) -> None:
     # The archive may have been made just now.
     library.refresh()
     notebook = Notebook(library, folder)
+    if notebook.place and _is_awaited(notebook):
+        with suppress(BlockingIOError), writing_notes(library.folders, wait=False) as writer:
+            adopt_notes(writer.db, notebook.place.project, notebook.mask(notebook.project))
+        library.refresh()
+        notebook = Notebook(library, folder)
     discard_note_cache(library.folders, but=notebook.cache)
     os.makedirs(notebook.cache, 0o700, exist_ok=True)
     for source in (*notebook.sources, *notebook.task_sources):
@@ -67,6 +73,11 @@ def _refresh(library: Library, folder: str | None) -> None:
         if not is_library_fault(error):
             raise
         discard_note_cache(library.folders)
+
+
+def _is_awaited(notebook: Notebook) -> bool:
+    """Whether notes of this repository came from another machine before it was cloned."""
+    return bool(notebook.place and awaited_remotes(notebook.library.db, notebook.place.project))
 
 
 def _unindexed(notebook: Notebook) -> list[tuple[Source, int | None]]:

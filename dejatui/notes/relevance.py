@@ -1,6 +1,6 @@
 """The notes that a prompt is about, with enough in common to be worth an agent's attention unasked."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 
 from dejatui.index.note import Note
@@ -22,10 +22,13 @@ _START = 4
 _ASKING = frozenset({"please", "help", "need", "want", "let", "lets", "make", "use", "get", "know", "tell"})
 
 
-def strong_matches(notebook: Notebook, selection: Selection, text: str) -> Iterator[Note]:
+def strong_matches(
+    notebook: Notebook, selection: Selection, text: str, says_little: Callable[[str], bool]
+) -> Iterator[Note]:
     asked = _ideas(sanitise(text[:_LONGEST_TEXT]))
     words = list(asked.values())[:_MOST_WORDS]
-    if not words:
+    telling = {idea for idea, word in asked.items() if not says_little(word)}
+    if not telling:
         return
     starts = [word[:_START] for word in words]
     strong: dict[str, tuple[int, Note]] = {}
@@ -38,9 +41,9 @@ def strong_matches(notebook: Notebook, selection: Selection, text: str) -> Itera
         numbers = (one.session.number for one in close_candidates(hunt, list(map(Term, rarest))))
         for note in filter(None, map(hunt.notes.note, islice(numbers, _HITS_WEIGHED))):
             held = _ideas(note.text)
-            common = len(asked.keys() & {*held, *_ideas(" ".join(note.triggers))})
-            if _is_strong(common, len(asked), len(held)):
-                strong.setdefault(note.id, (common, note))
+            common = asked.keys() & {*held, *_ideas(" ".join(note.triggers))}
+            if common & telling and _is_strong(len(common), len(asked), len(held)):
+                strong.setdefault(note.id, (len(common), note))
     yield from (note for _, note in sorted(strong.values(), key=lambda pair: -pair[0]))
 
 

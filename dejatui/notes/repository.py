@@ -4,6 +4,7 @@ import os
 import stat
 from contextlib import suppress
 
+from dejatui.atomic import replace_file
 from dejatui.errors import DejatuiError
 
 LARGEST_FILE, MOST_LINES = 4_000_000, 40_000
@@ -50,25 +51,16 @@ def create_team_file(checkout: str, name: str, text: str) -> bool:
 
 def replace_team_file(checkout: str, name: str, old: str, new: str) -> None:
     """In one step, keeping its mode, and only if it still reads as `old`."""
-    import tempfile
-
     path, data = inside(checkout, name), new.encode()
     if not os.access(path, os.W_OK):
         raise DejatuiError(f"{name} is read-only, and was left as it is.")
     _check_size(data, f"{name} would pass")
-    descriptor, staging = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".dejatui-")
-    try:
-        with open(descriptor, "wb") as file:
-            os.fchmod(descriptor, stat.S_IMODE(os.stat(path).st_mode))
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
+
+    def require_unchanged(_: str) -> None:
         if read_team_file(checkout, name) != old:
             raise DejatuiError(f"{name} was changed by something else just now. Try again.")
-        os.replace(staging, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(staging)
+
+    replace_file(path, data, check=require_unchanged)
 
 
 def _check_size(data: bytes, subject: str) -> None:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from dejatui.notes.markdown import Heading, Item, blocks_of, without_comments
+from dejatui.notes.markdown import Heading, Item, blocks_of, is_placeholder, letters_of, without_comments
 from dejatui.text.sanitise import one_line
 
 IN_PROGRESS, UP_NEXT, COMPLETED = SECTIONS = ("In Progress", "Up Next", "Completed")
@@ -13,7 +13,6 @@ _NAMES = {
     UP_NEXT: ("up next", "next", "to do", "todo", "backlog", "planned"),
     COMPLETED: ("completed", "complete", "done", "finished"),
 }
-_PLACEHOLDERS = ("", "none", "nothing", "nothing yet", "none yet", "n a", "empty", "tbd")
 
 
 class Task(NamedTuple):
@@ -24,7 +23,7 @@ class Task(NamedTuple):
 
 
 def section_of(heading: Heading) -> str | None:
-    title = _letters(heading.title) + " "
+    title = letters_of(heading.title).lstrip("0123456789 ") + " "
     return next(
         (name for name, cues in _NAMES.items() if any(title.startswith(f"{cue} ") for cue in cues)), None
     )
@@ -45,10 +44,6 @@ def tasks_of(text: str) -> list[Task]:
         box = re.match(r"\[(.?)\](?: |$)", words)
         words = words[box.end() :] if box else words
         done = (box and box[1] in ("x", "X", "✓")) or (words.startswith("~~") and words.endswith("~~"))
-        if section and _letters(words) not in _PLACEHOLDERS:
+        if section and not is_placeholder(words):
             tasks.append(Task(COMPLETED if done else section, words, item.line))
     return tasks
-
-
-def _letters(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.lower())).lstrip("0123456789 ")

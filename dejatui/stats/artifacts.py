@@ -4,10 +4,10 @@ import os
 import re
 import stat
 from collections.abc import Mapping
-from contextlib import suppress
 from importlib.resources import files
 from typing import Literal
 
+from dejatui.atomic import replace_file
 from dejatui.errors import DejatuiError
 from dejatui.text.sanitise import one_line
 
@@ -51,20 +51,8 @@ def check_place(path: str, kind: Kind) -> None:
 
 def save(path: str, kind: Kind, text: str) -> None:
     """In one step. A new file is its owner's alone, and one that is replaced keeps its mode."""
-    from tempfile import NamedTemporaryFile
-
     check_place(path, kind)
-    real = os.path.realpath(path)
     try:
-        with NamedTemporaryFile(dir=os.path.dirname(real), prefix=".dejatui-", delete=False) as file:
-            try:
-                file.write(text.encode(errors="replace"))
-                file.flush()
-                with suppress(FileNotFoundError):
-                    os.fchmod(file.fileno(), stat.S_IMODE(os.stat(real).st_mode))
-                os.replace(file.name, real)
-            except BaseException:
-                os.unlink(file.name)
-                raise
+        replace_file(path, text.encode(errors="replace"))
     except OSError as error:
         raise DejatuiError(f"Cannot write {one_line(path)}: {error.strerror}.") from error

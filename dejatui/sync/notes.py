@@ -84,6 +84,7 @@ def take_notes(
         one for one in records if restoring and isinstance(one, DeletedNote) and one.id not in held
     )
     deleted = notebook.archive.deleted() | deletions
+    remotes = cache(remotes_of)
     arriving, unmatched, outliving = [], [], set()
     for note, remote, outlives_session in _latest(records).values():
         own = held.get(note.id)
@@ -96,12 +97,13 @@ def take_notes(
         arriving.append(here)
         outliving |= {note.id} if outlives_session else set()
         sets_project = own is None or project_stamp(note) > project_stamp(own)
-        if sets_project and note.project and recorded_project(here) == note.project:
+        is_matched = recorded_project(here) != note.project or remote in remotes(here.project)
+        if sets_project and note.project and not is_matched:
             unmatched.append((here, remote))
-    if unmatched or note_origins.new_matches(library.db, counterparts):
+    if unmatched or note_origins.new_matches(library.db, counterparts.project):
         # First, so that an interruption cannot leave a note without its remote.
         with notes_lock(library.folders), writing_notes(library.folders) as writer:
-            note_origins.rematch_notes(writer.db, counterparts)
+            note_origins.rematch_notes(writer.db, counterparts.project)
             note_origins.note_unmatched(writer.db, unmatched)
     if arriving or deletions:
         outcome = merge_records(library, Records(arriving, deletions, outliving))
