@@ -3,6 +3,7 @@
 pip install atheris
 python -m tests.fuzz_with_atheris text -max_total_time=60
 python -m tests.fuzz_with_atheris readers -max_total_time=60
+python -m tests.fuzz_with_atheris notes -max_total_time=60
 """
 
 import os
@@ -15,17 +16,33 @@ import atheris
 
 with atheris.instrument_imports(include=["dejatui"]):
     from dejatui.sources.registry import readers
-    from tests import reading
+    from tests import note_properties, reading
     from tests.properties import PROPERTIES
     from tests.stores import every_store, script
 
 
-def fuzz_text(data):
+def spelt(text, pieces):
     """A low byte picks a piece of the syntax, and any other stands for itself."""
+    return "".join(pieces[ord(one) % len(pieces)] if one < " " else one for one in text)
+
+
+def fuzz_text(data):
     if data:
         check, pieces = list(PROPERTIES.items())[data[0] % len(PROPERTIES)]
-        text = data[1:].decode(errors="replace")
-        check("".join(pieces[ord(one) % len(pieces)] if one < " " else one for one in text))
+        check(spelt(data[1:].decode(errors="replace"), pieces))
+
+
+def fuzz_notes(data):
+    """The team's files, deja's notes, exports and batches."""
+    checks = [*note_properties.MARKDOWN_PROPERTIES, *note_properties.RECORD_PROPERTIES]
+    if data:
+        check, text = checks[data[0] % len(checks)], data[1:].decode(errors="replace")
+        if check in note_properties.MARKDOWN_PROPERTIES:
+            check(spelt(text, note_properties.MARKDOWN_PIECES))
+        else:
+            check(
+                "\n".join(one[:1] + spelt(one[1:], note_properties.VALUE_PIECES) for one in text.split("|"))
+            )
 
 
 def reader_fuzzer(scratch):
@@ -56,6 +73,6 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         os.environ.clear()
         os.environ["HOME"] = folder
-        target = fuzz_text if sys.argv.pop(1) == "text" else reader_fuzzer(Path(folder))
+        target = {"text": fuzz_text, "notes": fuzz_notes}.get(sys.argv.pop(1)) or reader_fuzzer(Path(folder))
         atheris.Setup(sys.argv, target)
         atheris.Fuzz()

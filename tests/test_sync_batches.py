@@ -61,8 +61,16 @@ def test_a_batch_survives_a_bom_other_line_endings_or_no_last_newline(tmp_path, 
     path = tmp_path / "batch"
     path.write_bytes(resave(packed()[0][0]))
     with path.open("rb") as file:
-        [piece] = batches.contents_of(file, batches.check(file), Location(str(path))).pieces
+        piece = batches.contents_of(file, batches.check(file), Location(str(path))).listed[0].piece()
     assert (piece.stretch.head, list(batches.read_pieces([piece]))) == (HEAD, CARRIED)
+
+
+def test_checking_stops_at_the_first_line_that_is_no_record():
+    header = packed()[0][0].splitlines(keepends=True)[0]
+    file = io.BytesIO(header + b"\n" * 1000)
+    with pytest.raises(Refused, match="line 2 is not JSON"):
+        batches.check(file)
+    assert file.tell() == len(header) + 1
 
 
 def test_a_long_session_is_spread_over_bounded_batches(monkeypatch):

@@ -12,6 +12,11 @@ Marker = tuple[int | None, str, str]
 Carried = tuple[Message, bool, list[Marker]]
 """A message as it travels, whether it was withdrawn, and what was masked in it."""
 
+Identity = tuple[str, str]
+"""A session's origin, and its id there."""
+Stamps = tuple[int, int, int]
+"""A session's version, and when it was last pinned and named. Nothing of it changes unless one rises."""
+
 UNFIT = "salvaged"
 """The digest of a session that a salvage left with less than other machines may hold. It is not offered."""
 
@@ -59,7 +64,7 @@ class Head(NamedTuple):
     titled_at: int = 0
 
     @property
-    def identity(self) -> tuple[str, str]:
+    def identity(self) -> Identity:
         return self.origin, self.id
 
     @property

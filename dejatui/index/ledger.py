@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterable, Mapping, Sequence
 
 from dejatui.index import archive
+from dejatui.index.editions import UNFIT, Identity, Stamps
 from dejatui.index.library import Library
 from dejatui.index.locators import private_name
 from dejatui.index.marks import writing
@@ -43,6 +44,19 @@ def note_copies(library: Library, sessions: Iterable[int], place: str) -> None:
         )
 
 
+def note_copies_of_all(library: Library, place: str) -> None:
+    """Of every session that may leave this machine."""
+    unnoted = "NOT EXISTS (SELECT 1 FROM copies WHERE copies.id = sessions.id AND place = ?)"
+    rows = library.db.execute(f"SELECT number FROM {_offered(library)} AND {unnoted}", (place,))
+    if sessions := [number for [number] in rows]:
+        note_copies(library, sessions, place)
+
+
+def editions_held(library: Library) -> dict[Identity, Stamps]:
+    rows = library.db.execute(f"SELECT origin, name, version, pinned_at, titled_at FROM {_offered(library)}")
+    return {row[:2]: row[2:] for row in rows}
+
+
 def is_empty(library: Library) -> bool:
     return not library.db.execute("SELECT 1 FROM sessions").fetchone()
 
@@ -60,6 +74,12 @@ def tombstones_taken(library: Library, machine: str) -> int:
 def note_tombstones_taken(library: Library, machine: str, written: int) -> None:
     with writing(library) as db:
         archive.set_meta(db, f"tombstones:{machine}", written)
+
+
+def _offered(library: Library) -> str:
+    return (
+        f"sessions JOIN editions ON session = number WHERE {library.catalog.visible} AND digest != '{UNFIT}'"
+    )
 
 
 def _name_of(path: str) -> str:

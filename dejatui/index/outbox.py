@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner
-from dejatui.index.editions import UNFIT, Carried, Extent, Head, Marker
+from dejatui.index.editions import UNFIT, Carried, Extent, Head, Identity, Marker
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.remotes import remotes_of
@@ -60,11 +60,12 @@ class Outbox:
         self._key = policy.key
         self._remotes = cache(remotes_of)
 
-    def heads(self) -> dict[int, Head]:
+    def heads(self, only: Iterable[Identity] | None = None) -> dict[int, Head]:
         """By session number, newest first."""
+        named = "1" if only is None else f"number IN ({','.join(map(str, self._numbers_of(only)))})"
         rows = self._db.execute(
             f"SELECT number, {_HEAD_COLUMNS} FROM {_EDITIONS} "
-            f"WHERE {self._library.catalog.visible} AND digest != ? ORDER BY updated DESC",
+            f"WHERE {self._library.catalog.visible} AND digest != ? AND {named} ORDER BY updated DESC",
             (UNFIT,),
         )
         return {number: self._head(number, columns) for number, *columns in rows.fetchall()}
@@ -102,6 +103,10 @@ class Outbox:
                 (number, origin, our_id, head.version if same else version, *extent, description),
             )
             archive.set_meta(db, "edition", version)
+
+    def _numbers_of(self, identities: Iterable[Identity]) -> list[int]:
+        query = "SELECT session FROM editions WHERE origin = ? AND name = ?"
+        return [number for identity in identities for [number] in self._db.execute(query, identity)]
 
     def _head(self, session: int, columns: list[Any]) -> Head:
         head, cleaner = Head._make(columns), self._cleaner

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from xxhash import xxh3_128
 
-from dejatui.index.editions import Carried, Extent, Head
+from dejatui.index.editions import Carried, Extent, Head, Identity
 from dejatui.index.reading import Unreadable
 from dejatui.sources.files import open_regular
 from dejatui.sources.scan import stamp_of
@@ -59,9 +59,28 @@ class Piece(NamedTuple):
     size: int = 0
 
 
+class Listed(NamedTuple):
+    """A `session` record of a batch that was checked, with the few fields that say if it is of interest."""
+
+    identity: Identity
+    version: int
+    pinned_at: int
+    titled_at: int
+    start: tuple[int, str | None]
+    end: tuple[int, str] | None
+    """The session's length and digest, unless its messages go on in another batch."""
+    line: bytes
+    location: Location
+    offset: int
+    size: int
+
+    def piece(self) -> Piece:
+        return Piece(records.stretch_of(records.fields_of(self.line)), self.location, self.offset, self.size)
+
+
 class Contents(NamedTuple):
     header: Header
-    pieces: list[Piece]
+    listed: list[Listed]
     others: list[Record]
 
 
@@ -131,15 +150,15 @@ def check(file: BinaryIO, start: int = 0) -> list[int]:
     line = file.readline(_LONGEST_HEADER)
     _header_of(line)
     checksum = xxh3_128(_as_written(line.removeprefix(BOM_UTF8)))
-    offsets, offset, awaited, fault = [start], start + len(line), 0, ""
+    offsets, offset, awaited = [start], start + len(line), 0
     for number, line in enumerate(_lines_of(file), 2):
         if line.startswith(_ENDING):
             end = _end_line(checksum).rstrip()
             rest = line + file.read(size)
             if rest.rstrip() != end:
                 raise CutShort if end.startswith(rest.rstrip(b"\0")) else Refused(_ALTERED)
-            if fault or awaited:
-                raise Refused(fault or "its last session lacks messages")
+            if awaited:
+                raise Refused("its last session lacks messages")
             return [*offsets, offset]
         if not line.endswith(b"\n"):
             break
@@ -153,9 +172,9 @@ def check(file: BinaryIO, start: int = 0) -> list[int]:
                 awaited = record.messages if isinstance(record, Stretch) else 0
                 offsets.append(offset)
         except Malformed as reason:
-            fault = fault or f"line {number:,} {reason}"
+            raise Refused(f"{_ALTERED}: line {number:,} {reason}") from None
         offset += len(line)
-    raise Refused(_ALTERED) if fault else CutShort
+    raise CutShort
 
 
 def check_path(path: str) -> tuple[int, list[int]] | None:
@@ -175,14 +194,32 @@ def contents_of(file: BinaryIO, offsets: Sequence[int], location: Location) -> C
         file.seek(offset)
         line = file.readline(following - offset)
         try:
-            record = records.record_of(records.fields_of(line))
-        except Malformed:
+            fields = records.fields_of(line)
+            if fields["kind"] == "session":
+                contents.listed.append(
+                    _listed(fields, line, location, offset + len(line), following - offset)
+                )
+            else:
+                contents.others.append(records.record_of(fields))
+        except (Malformed, KeyError):
             raise Refused(_ALTERED) from None
-        if isinstance(record, Stretch):
-            contents.pieces.append(Piece(record, location, offset + len(line), following - offset))
-        else:
-            contents.others.append(record)
     return contents
+
+
+def _listed(fields: records.Fields, line: bytes, location: Location, offset: int, size: int) -> Listed:
+    first, length, get = fields["first"], fields["length"], fields.get
+    return Listed(
+        (fields["origin"], fields["id"]),
+        fields["version"],
+        get("pinned_at", 0),
+        get("titled_at", 0),
+        (first, get("base")),
+        (length, fields["digest"]) if first + fields["messages"] == length else None,
+        line,
+        location,
+        offset,
+        size,
+    )
 
 
 def read_pieces(pieces: list[Piece]) -> Iterator[Carried]:

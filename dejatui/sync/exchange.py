@@ -78,11 +78,11 @@ def receive(library: Library, channel: Channel, place: str, refresh: Refresh, *,
         try:
             while (frame := channel.receive())[0] == b"B":
                 if contents := _spooled(spool, frame[1], received):
-                    pieces += contents.pieces
+                    pieces += (one.piece() for one in contents.listed)
                     others += contents.others
         except Broken as error:
             broken = error
-        refresh(delivery=PieceDelivery(pieces, place, received, again=full) or None)
+        refresh(delivery=PieceDelivery(pieces, place, received, again=full) if pieces else None)
     take_notes(library, others, received)
     if broken:
         raise broken

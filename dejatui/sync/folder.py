@@ -23,6 +23,7 @@ from dejatui.sources.scan import stamp_of
 from dejatui.sync import batches, records
 from dejatui.sync.batches import Contents, CutShort, Location, Packer, Piece, Refused
 from dejatui.sync.deja import DejaDelivery
+from dejatui.sync.listing import Listing
 from dejatui.sync.machine import own_name
 from dejatui.sync.notes import lacking_in, outgoing_notes, pack_deletions, take_notes
 from dejatui.sync.receiving import PieceDelivery, Received, Refresh
@@ -50,14 +51,17 @@ def export_to(
     written: Checked = {}
     with _turn_to_export(library):
         found = [] if full else _our_batches(library, folder, Received())[0]
-        there = by_session(piece for batch in found for piece in batch.pieces)
+        there = Listing(one for batch in found for one in batch.listed)
         notes = lacking_in((one for batch in found for one in batch.others), outgoing_notes(library))
         with opened_outbox(library, machine, records.extent_of) as outbox:
-            heads = outbox.heads()
+            offered = ledger.editions_held(library)
+            heads = outbox.heads(
+                identity for identity, stamps in offered.items() if not there.surely_holds(identity, stamps)
+            )
             starts = {
-                session: _lacking(head, there.get(head.identity, [])) for session, head in heads.items()
+                session: _lacking(head, there.pieces_of(head.identity)) for session, head in heads.items()
             }
-            ledger.note_copies(library, heads, printable_path(folder))
+            ledger.note_copies_of_all(library, printable_path(folder))
             packer = Packer(origin, machine, partial(_write_batch, folder, origin, written), full=full)
             for tombstone in library.gate.forgotten.values() if full else ():
                 packer.add(records.line_of("tombstone", tombstone._asdict()))
@@ -75,11 +79,14 @@ def import_from(library: Library, folder: str, refresh: Refresh) -> Received:
         raise DejatuiError(f"There is no folder {printable_path(folder)}.")
     found, others = _our_batches(library, folder, received)
     library.refresh()
-    pieces = [piece for batch in found for piece in batch.pieces]
+    there = Listing(one for batch in found for one in batch.listed)
+    pieces = there.pieces_beyond(ledger.editions_held(library))
+    heads = [piece.stretch.head for piece in pieces]
     restoring = ledger.is_empty(library)
-    received.tombstones = restore_tombstones(library, found, refresh)
-    lift_outdated_tombstones(library, (piece.stretch.head for piece in pieces))
-    refresh(delivery=PieceDelivery(pieces, printable_path(folder), received) or None)
+    received.tombstones = restore_tombstones(library, found, heads, refresh)
+    lift_outdated_tombstones(library, heads)
+    # Even with nothing new, a delivery has the writer match imported projects to checkouts.
+    refresh(delivery=PieceDelivery(pieces, printable_path(folder), received) if there else None)
     take_notes(library, [one for batch in found for one in batch.others], received, restoring=restoring)
     if others:
         _import_dejas(library, folder, others, refresh, received)
@@ -97,7 +104,7 @@ def _resolved(folder: str) -> str:
 
 def _lacking(head: Head, pieces: list[Piece]) -> Extent | None:
     """Where the folder's copy of a session ends, or None if the folder needs nothing of ours."""
-    route = best_route(pieces)
+    route = best_route(by_session(pieces).get(head.identity, []))
     if route is None:
         return Extent()
     if route.head.version < head.version:

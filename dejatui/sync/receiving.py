@@ -8,7 +8,7 @@ from dejatui.index.intake import Arrival, Intake
 from dejatui.index.reading import Unreadable
 from dejatui.index.twins import portable
 from dejatui.sync.batches import Piece, read_pieces
-from dejatui.sync.routes import Identity, best_route, by_session, with_latest_marks
+from dejatui.sync.routes import best_route, by_session, with_latest_marks
 
 Refresh = Callable[..., object]
 """Brings the index up to date, waiting its turn. It takes the options of `freshen`."""
@@ -51,9 +51,6 @@ class PieceDelivery:
         self.place, self._received, self._again = place, received, again
         self._sessions = by_session(pieces)
 
-    def __bool__(self) -> bool:
-        return bool(self._sessions)
-
     def plan(self, intake: Intake) -> list[Arrival]:
         arrivals: dict[tuple[str, str], Arrival] = {}
         for identity, pieces in list(self._sessions.items()):
@@ -68,8 +65,7 @@ class PieceDelivery:
         return sorted(arrivals.values(), key=lambda arrival: -arrival.head.updated)
 
     def stored(self, arrival: Arrival, failure: Unreadable | None) -> None:
-        identity: Identity = arrival.head.identity
-        pieces = self._sessions.pop(identity)
+        pieces = self._sessions.pop(arrival.head.identity)
         self._received.count(arrival, failure)
         self._received.waiting += arrival.head.version < pieces[-1].stretch.head.version
 

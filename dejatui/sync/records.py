@@ -178,7 +178,7 @@ def check_id(text: str) -> None:
         raise Malformed("has a wrong id")
 
 
-def _stretch_of(fields: Fields) -> Stretch:
+def stretch_of(fields: Fields) -> Stretch:
     head = shaped(Head, fields)
     first, messages, base = fields.get("first"), fields.get("messages"), fields.get("base")
     if not (type(first) is int and type(messages) is int and isinstance(base, str | None)):
@@ -219,7 +219,7 @@ def _note_of(fields: Fields) -> TravellingNote | DeletedNote:
 
 
 KINDS: dict[str, Callable[[Fields], Record]] = {
-    "session": _stretch_of,
+    "session": stretch_of,
     "note": _note_of,
     "tombstone": lambda fields: shaped(Tombstone, fields),
 }

@@ -14,7 +14,9 @@ from dejatui.sync.records import HARNESS
 from dejatui.text.sanitise import one_line
 
 
-def restore_tombstones(library: Library, batches: list[Contents], refresh: Refresh) -> int:
+def restore_tombstones(
+    library: Library, batches: list[Contents], heads: Iterable[Head], refresh: Refresh
+) -> int:
     """From each machine's latest full export, once. Returns how many were added.
 
     An empty archive is being restored, and takes them all before it reads any transcript. Any other takes
@@ -37,7 +39,7 @@ def restore_tombstones(library: Library, batches: list[Contents], refresh: Refre
     if offered and not restoring:
         refresh()
     gate = library.gate
-    outdated = _outdated(offered, (piece.stretch.head for batch in batches for piece in batch.pieces))
+    outdated = _outdated(offered, heads)
     known = gate.forgotten.keys() | gate.overrides | outdated
     new = {
         one.key: one

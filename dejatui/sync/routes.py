@@ -5,10 +5,8 @@ from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
-from dejatui.index.editions import Extent, Head
+from dejatui.index.editions import Extent, Head, Identity
 from dejatui.sync.batches import Piece
-
-Identity = tuple[str, str]
 
 
 class Route(NamedTuple):
