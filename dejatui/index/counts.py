@@ -24,8 +24,10 @@ class Failure(NamedTuple):
 
 
 def kinship(library: Library) -> dict[int, Kin]:
+    """Of those that name a parent, are a fork, or have a fork's lineage."""
     rows = library.db.execute(
-        f"SELECT number, parent_id, lineage, replayed FROM sessions WHERE {library.catalog.visible}"
+        f"SELECT number, parent_id, lineage, replayed FROM sessions WHERE {library.catalog.visible} AND "
+        "(parent_id NOT NULL OR replayed OR lineage IN (SELECT lineage FROM sessions WHERE replayed > 0))"
     )
     return {number: Kin(*kin) for number, *kin in rows}
 
@@ -36,7 +38,7 @@ def token_counts(library: Library) -> Iterator[tuple[int, str, Tokens]]:
         "SELECT session, tokens.model, input, output, cache_read, cache_write "
         f"FROM tokens JOIN sessions ON number = session WHERE {library.catalog.visible}"
     )
-    return ((session, model, Tokens(*counts)) for session, model, *counts in rows)
+    return ((row[0], row[1], Tokens._make(row[2:])) for row in rows)
 
 
 def edit_counts(

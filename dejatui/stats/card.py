@@ -29,9 +29,10 @@ _NAME_CELLS = 12
 def card_of(library: Library, scope: Scope, *, name_projects: bool) -> str:
     """It names agents, and nothing that is the user's own unless asked to."""
     ledger = read_ledger(library, scope, outgoing_mask(library))
-    total, calendar = rows.total_of("", ledger.work), calendar_of(rows.by_day(ledger))
-    shares = [("Sessions by agent", rows.by_agent(ledger))]
-    shares += [("Sessions by project", rows.by_project(ledger))] * name_projects
+    shared = rows.Shares(ledger)
+    total, calendar = shared.total, calendar_of(rows.by_day(ledger))
+    shares = [("Sessions by agent", shared.agents)]
+    shares += [("Sessions by project", shared.projects)] * name_projects
     shares = shares if total.sessions else []
     height = _SHARES_TOP + _SHARES_HEIGHT * len(shares)
     drawn = [

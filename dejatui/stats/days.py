@@ -12,7 +12,7 @@ def day_of(time: int) -> date:
     return date.fromtimestamp(time // 1000)
 
 
-def messages_by_day(library: Library, transcript: Session, first: int) -> Counter[date]:
+def messages_by_day(library: Library, transcript: Session, first: int) -> dict[date, int]:
     """From position `first` on. A message with no time goes with one before it.
 
     Messages are in order of time, so what lies between two of one day is of that day, and is not read.
@@ -20,7 +20,7 @@ def messages_by_day(library: Library, transcript: Session, first: int) -> Counte
     started, updated = transcript.started, transcript.updated
     began, ended = day_of(started), day_of(updated)
     if began == ended or first == transcript.messages:
-        return Counter({ended: transcript.messages - first})
+        return {ended: transcript.messages - first}
     clock, days = Clock(library, transcript.number), Counter[date]()
     stretches = [(first, transcript.messages, began, ended)]
     while stretches:

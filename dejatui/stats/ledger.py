@@ -29,23 +29,20 @@ class Work(NamedTuple):
     model: str
     messages: int
     tokens: dict[str, Tokens]
-    days: Counter[date]
+    days: dict[date, int]
     """Its messages, by local day."""
 
 
 class Ledger(NamedTuple):
     work: list[Work]
+    owners: dict[int, Session]
+    """By the number of each transcript."""
     with_replays: set[int]
     """The forks whose replay is the one record left of it, and so is counted."""
     projects: dict[str, str]
     """By path, a name that no other project has."""
     mask: Callable[[str], str]
     """What a stored name or path goes through before it is shown."""
-
-    @property
-    def owners(self) -> dict[int, Session]:
-        """By the number of each transcript."""
-        return {one.transcript.number: one.owner for one in self.work}
 
     def project_of(self, session: Session) -> str:
         """An imported session goes with this machine's own, if it is of the same project."""
@@ -61,13 +58,15 @@ class _Family:
     def __init__(self, library: Library) -> None:
         self._catalog = library.catalog
         self.transcripts = self._catalog.stored()
-        # One that a writer removes between the two queries has no kin.
-        self.kin = defaultdict(lambda: _NO_KIN, counts.kinship(library))
-        self.parents = _parents(self.transcripts, self.kin)
+        self.kin = counts.kinship(library)
+        self.related = [one for one in self.transcripts if one.number in self.kin]
+        self.parents = _parents(self.transcripts, self.related, self.kin)
 
     def owners(self, scope: Scope) -> dict[int, Session]:
         chosen = set(self._catalog.numbers(scope.narrowed(*EVERYONE.conditions)))
-        owners = ((one.number, _owner(one, self.parents)) for one in self.transcripts)
+        owners = (
+            (one.number, _owner(one, self.parents) if one.subagent else one) for one in self.transcripts
+        )
         return {number: owner for number, owner in owners if owner.number in chosen}
 
 
@@ -89,28 +88,36 @@ def read_ledger(library: Library, scope: Scope, export_mask: Callable[[str], str
         own, name = tokens[number], mask(model)
         own[name] = summed([spent, own[name]]) if name in own else spent
 
-    owners, with_replays = family.owners(scope), _sole_replays(family.transcripts, family.kin, family.parents)
+    owners, with_replays = family.owners(scope), _sole_replays(family.related, family.kin, family.parents)
     work = []
     for one in family.transcripts:
         if one.messages and (owner := owners.get(one.number)):
-            first = 0 if one.number in with_replays else min(family.kin[one.number].replayed, one.messages)
+            first = (
+                0
+                if one.number in with_replays
+                else min(family.kin.get(one.number, _NO_KIN).replayed, one.messages)
+            )
             model, days = mask(one.model or UNKNOWN_MODEL), messages_by_day(library, one, first)
             work.append(Work(one, owner, model, one.messages - first, tokens[one.number], days))
-    return Ledger(work, with_replays, _project_names(family.transcripts, mask), mask)
+    owners = {one.transcript.number: one.owner for one in work}
+    return Ledger(work, owners, with_replays, _project_names(family.transcripts, mask), mask)
 
 
 def summed(tokens: Iterable[Tokens]) -> Tokens:
     return Tokens(*map(sum, zip(*tokens, strict=True)))
 
 
-def _parents(transcripts: list[Session], kin: Mapping[int, Kin]) -> dict[int, Session]:
+def _parents(
+    transcripts: list[Session], related: list[Session], kin: Mapping[int, Kin]
+) -> dict[int, Session]:
     """Those that are named by id. `Catalog.parent` would take a query for each transcript."""
     by_id: dict[tuple[str, str | None], list[Session]] = defaultdict(list)
-    for one in sorted(transcripts, key=lambda one: one.number):
+    named = {one.parent_id for one in kin.values()}
+    for one in sorted((one for one in transcripts if one.session_id in named), key=lambda one: one.number):
         by_id[one.harness, one.session_id].append(one)
     return {
         one.number: parent
-        for one in transcripts
+        for one in related
         for parent in reversed(by_id.get((one.harness, kin[one.number].parent_id), ()))
         if parent is not one
     }
@@ -147,7 +154,7 @@ def _sole_replays(
 
 def _project_names(transcripts: list[Session], mask: Callable[[str], str]) -> dict[str, str]:
     """The last folder of each path, with as many in front as it takes to tell it from its namesakes."""
-    paths = {one.project_path: mask(one.project_path).split("/") for one in transcripts if one.project_path}
+    paths = {path: mask(path).split("/") for path in {one.project_path for one in transcripts} if path}
     names: dict[str, str] = {}
     depth = 0
     while len(names) < len(paths):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from dejatui.model import Session, Tokens
@@ -23,7 +24,7 @@ class Row(NamedTuple):
     @property
     def sessions(self) -> int:
         """A subagent whose parent is not stored adds its work, but is no session in any list."""
-        return sum(not one.subagent for one in self.members)
+        return [one.subagent for one in self.members].count(False)
 
 
 def distinct(sessions: Iterable[Session]) -> list[Session]:
@@ -39,30 +40,53 @@ def total_of(name: str, work: list[Work]) -> Row:
     return Row(name, distinct(one.owner for one in work), sum(one.messages for one in work), tokens)
 
 
-def by_agent(ledger: Ledger) -> list[Row]:
-    rows = _shared_out(ledger, lambda one: one.harness, lambda one: one.harness)
-    return [row._replace(sought=filter_text("agent", row.name)) for row in rows]
+class Shares:
+    """The ledger by agent, project and machine. A session has one of each, so one pass serves all three."""
 
+    def __init__(self, ledger: Ledger) -> None:
+        groups: dict[tuple[str, str, str | None], list[Work]] = defaultdict(list)
+        for one in ledger.work:
+            owner = one.owner
+            groups[owner.harness, owner.project_path, owner.machine].append(one)
+        self._ledger, self._parts = ledger, [total_of("", work) for work in groups.values()]
 
-def by_project(ledger: Ledger) -> list[Row]:
-    rows = _shared_out(ledger, lambda one: one.project_path, ledger.project_of)
-    return [
-        row._replace(path=ledger.mask(path), sought=filter_text("project", row.name))
-        if (path := row.members[0].project_path)
-        else row
-        for row in rows
-    ]
+    @property
+    def total(self) -> Row:
+        return _joined("", self._parts)
 
+    @property
+    def agents(self) -> list[Row]:
+        rows = self._shared_out(lambda one: one.harness, lambda one: one.harness)
+        return [row._replace(sought=filter_text("agent", row.name)) for row in rows]
 
-def by_machine(ledger: Ledger) -> list[Row]:
-    rows = _shared_out(ledger, lambda one: one.machine, ledger.machine_of)
-    return [row._replace(sought=filter_text("from", row.name)) for row in rows]
+    @property
+    def projects(self) -> list[Row]:
+        return [
+            row._replace(path=self._ledger.mask(path), sought=filter_text("project", row.name))
+            if (path := row.members[0].project_path)
+            else row
+            for row in self._shared_out(lambda one: one.project_path, self._ledger.project_of)
+        ]
+
+    @property
+    def machines(self) -> list[Row]:
+        rows = self._shared_out(lambda one: one.machine, self._ledger.machine_of)
+        return [row._replace(sought=filter_text("from", row.name)) for row in rows]
+
+    def _shared_out(self, key: Callable[[Session], object], name: Callable[[Session], str]) -> list[Row]:
+        shares: dict[object, list[Row]] = defaultdict(list)
+        for part in self._parts:
+            shares[key(part.members[0])].append(part)
+        return _ranked(_joined(name(parts[0].members[0]), parts) for parts in shares.values())
 
 
 def by_model(ledger: Ledger) -> list[Row]:
     """A session counts under each model that it used. Messages go to their transcript's last one."""
     shares: dict[str, list[Work]] = defaultdict(list)
     for one in ledger.work:
+        if len(one.tokens) == (one.model in one.tokens):
+            shares[one.model].append(one)
+            continue
         for model in {one.model, *one.tokens}:
             tokens = {model: one.tokens[model]} if model in one.tokens else {}
             shares[model].append(one._replace(messages=one.messages * (model == one.model), tokens=tokens))
@@ -83,13 +107,10 @@ def by_day(ledger: Ledger) -> list[Row]:
     return sorted(rows, key=lambda row: row.name, reverse=True)
 
 
-def _shared_out(
-    ledger: Ledger, key: Callable[[Session], object], name: Callable[[Session], str]
-) -> list[Row]:
-    shares: dict[object, list[Work]] = defaultdict(list)
-    for one in ledger.work:
-        shares[key(one.owner)].append(one)
-    return _ranked(total_of(name(work[0].owner), work) for work in shares.values())
+def _joined(name: str, parts: list[Row]) -> Row:
+    """Of rows that share no session."""
+    members = list(chain.from_iterable(part.members for part in parts))
+    return Row(name, members, sum(part.amount for part in parts), summed(part.tokens for part in parts))
 
 
 def _ranked(rows: Iterable[Row]) -> list[Row]:

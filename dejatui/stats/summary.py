@@ -107,15 +107,15 @@ def summarise(
 ) -> Summary:
     """Raises `Cancelled`."""
     ledger = read_ledger(library, scope)
-    days = rows.by_day(ledger)
+    days, shares = rows.by_day(ledger), rows.Shares(ledger)
     return Summary(
         ledger,
-        rows.total_of("", ledger.work),
+        shares.total,
         days,
-        rows.by_agent(ledger),
-        rows.by_project(ledger),
+        shares.agents,
+        shares.projects,
         rows.by_model(ledger),
-        rows.by_machine(ledger),
+        shares.machines,
         *most_edited(library, ledger, most_files),
         (errors or ErrorReader()).recurring(
             library, ledger, quick=not every_failure, is_cancelled=is_cancelled
