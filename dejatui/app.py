@@ -53,6 +53,8 @@ class DejatuiApp(Host):
             await super().on_event(event)
         elif isinstance(event, events.Key) and event.key in self._keys.keys("app.quit"):
             self.exit()
+        elif isinstance(event, events.Key) and event.key == "escape" and self.long_wait:
+            self.long_wait.cancel()
         else:
             self._typed.put_nowait(event)
 

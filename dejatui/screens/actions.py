@@ -40,17 +40,17 @@ ACTIONS = (
     Action("search.export", "", "Export the session as Markdown"),
     Action("search.forget", "ctrl+x", "Forget the marked sessions, or the selected one", "forget"),
     Action("search.forget_results", "", "Forget all results (exact hits only)"),
-    Action("search.forget_project", "", "Forget this project"),
+    Action("search.forget_project", "", "Forget this session's project"),
     Action("search.forget_before", "", "Forget everything before a date"),
     Action("search.undo", "ctrl+underscore", "Undo the last forget"),
-    Action("search.exclude", "", "Exclude this project"),
+    Action("search.exclude", "", "Exclude this session's project"),
     Action("search.pin", "", "Pin the session, or unpin it"),
     Action("search.rename", "", "Rename the session"),
     Action("search.diff", "", "Show the redaction diff"),
     Action("search.changes", "", "List the files that the session changed"),
     Action("search.next_match", "ctrl+g", "Preview the next match"),
     Action("search.toggle_scope", "ctrl+t", "Search this project, or all projects", "scope"),
-    Action("search.clear", "escape", "Clear the marks, then the query"),
+    Action("search.clear", "escape", "Clear the marks, then the query", "clear"),
     Action("search.complete", "right", "Accept the completion of a filter"),
     Action("search.down", "down,ctrl+n", "Move down"),
     Action("search.up", "up,ctrl+p", "Move up"),
@@ -61,17 +61,17 @@ ACTIONS = (
     Action("transcript.find", "slash", "Find in this session", "find"),
     Action("transcript.next_match", "n", "Go to the next match", "next"),
     Action("transcript.previous_match", "N", "Go to the previous match"),
-    Action("transcript.note", "m", "Make a note from the message at the cursor", "note"),
-    Action("transcript.diff", "d", "Show the redaction diff", "diff"),
-    Action("transcript.forget", "x", "Forget the session", "forget"),
+    Action("transcript.fixes", "f", "Show what fixed the error at the cursor", "fixes"),
+    Action("transcript.blame", "b", "Blame the file at the cursor, or pick one", "blame"),
     Action("transcript.toggle_fold", "enter", "Open or close the fold at the cursor", "fold"),
     Action("transcript.toggle_folds", "t", "Open or close all folds"),
+    Action("transcript.diff", "d", "Show the redaction diff", "secrets"),
     Action("transcript.resume", "r", "Resume the session in its agent", "resume"),
-    Action("transcript.handoff", "H", "Hand the session off to another agent"),
+    Action("transcript.note", "m", "Make a note from the message at the cursor", "note"),
+    Action("transcript.handoff", "H", "Hand the session off to another agent", "hand off"),
+    Action("transcript.forget", "x", "Forget the session", "forget"),
     Action("transcript.copy", "y", "Copy the message at the cursor", "copy"),
-    Action("transcript.blame", "b", "Blame the file at the cursor, or pick one", "blame"),
     Action("transcript.changes", "c", "List the files that the session changed"),
-    Action("transcript.fixes", "f", "Show what fixed the error at the cursor"),
     Action("transcript.undo", "u,ctrl+underscore", "Undo the last forget"),
     Action("transcript.pin", "p", "Pin the session, or unpin it"),
     Action("transcript.rename", "R", "Rename the session"),
@@ -103,7 +103,7 @@ ACTIONS = (
     Action("leaks.not_a_secret", "n", "Mark it as not a secret", "not a secret"),
     Action("leaks.reopen", "o", "Mark it as open again", "reopen"),
     Action("leaks.forget", "x", "Forget the sessions that hold it", "forget"),
-    Action("leaks.diff", "d", "Show the redaction diff"),
+    Action("leaks.diff", "d", "Show the redaction diff", "diff"),
     Action("leaks.patterns", "p", "Preview and apply new patterns"),
     Action("blame.open", "enter", "Open the transcript at this call", "open"),
     Action("blame.lines", "l", "Show who wrote each line of today's file", "lines"),
@@ -117,7 +117,7 @@ ACTIONS = (
     Action("authors.open", "enter", "Open the transcript at the edit that wrote this line", "open"),
     Action("authors.next_author", "n", "Go to the next run of lines that an edit wrote", "next edit"),
     Action("authors.previous_author", "N", "Go to the previous run"),
-    Action("fixes.open", "enter", "Open the transcript at the error", "open there"),
+    Action("fixes.open", "enter", "Open the transcript at the error", "open"),
     Action("forgotten.open", "enter", "Unforget the ticked sessions, or the selected one", "unforget"),
     Action("exclusions.remove", "d,delete", "Remove the exclusion", "remove"),
     Action("exclusions.forget", "x", "Forget what is stored of the project", "forget what is stored"),
@@ -130,7 +130,6 @@ ACTIONS = (
     Action("stats.later_week", "right_square_bracket", "Go a week on in the calendar"),
     Action("notes.open", "enter", "Open the message that it was made from", "source"),
     Action("notes.add", "ctrl+r", "Remember something: write a new note", "new"),
-    Action("notes.back", "escape", "Go back", "back"),
     Action("notes.applied", "ctrl+y", "Record that it was applied, and the outcome", "applied"),
     Action("notes.archive", "ctrl+x", "Archive the note, or bring it back", "archive"),
     Action("notes.share", "ctrl+s", "Share the note with the team, or unshare it", "share"),
@@ -142,6 +141,7 @@ ACTIONS = (
     Action("notes.next_page", "pagedown", "Move down a page"),
     Action("notes.previous_page", "pageup", "Move up a page"),
     Action("notes.help", "f1", "Help: keys and marks"),
+    Action("notes.back", "escape", "Go back", "back"),
     Action("draft.submit", "enter", "Save the note", "save"),
     Action("draft.next_type", "tab", "Give it the next type", "type"),
     Action("draft.toggle_scope", "ctrl+t", "Make it global, or this project's", "scope"),
@@ -170,8 +170,8 @@ ACTIONS = (
     Action("picker.back", "escape", "Go back", "back"),
     Action("picker.down", "down,ctrl+n", "Move down"),
     Action("picker.up", "up,ctrl+p", "Move up"),
-    Action("picker.page_down", "pagedown", "Move down a page"),
-    Action("picker.page_up", "pageup", "Move up a page"),
+    Action("picker.next_page", "pagedown", "Move down a page"),
+    Action("picker.previous_page", "pageup", "Move up a page"),
     Action("help.back", "q,escape,question_mark,f1", "Go back", "back"),
     Action("help.down", "j,down,ctrl+n", "Scroll down", "down"),
     Action("help.up", "k,up,ctrl+p", "Scroll up", "up"),
@@ -192,7 +192,10 @@ ACTIONS = (
 
 TYPING_CONTEXTS = frozenset({"search", "find", "picker", "prompt", "notes", "draft", "app"})
 """Where printable keys always type."""
+WAYS_OUT = ("help", "palette", "back")
+"""These end every footer, in this order."""
 
+_OTHER_SCREENS = ("files", "notes", "stats", "leaks", "forgotten", "exclusions", "sources")
 _SHARED = {
     **dict.fromkeys(("blame", "authors", "stats"), ("list",)),
     **dict.fromkeys(("diff", "leaks", "fixes", "exclusions", "sources", "confirm"), ("list",)),
@@ -232,12 +235,20 @@ class Keymap:
 
     def hints(self, contexts: tuple[str, ...], words: Mapping[str, str]) -> list[tuple[str, str]]:
         hinted = [action for action in self.actions(*contexts) if action.hint and self._keys[action.id]]
+        hinted.sort(key=lambda one: WAYS_OUT.index(one.name) if one.name in WAYS_OUT else -1)
         return [(self.labels(one.id)[0], word) for one in hinted if (word := words.get(one.id, one.hint))]
 
 
 def contexts_of(context: str) -> tuple[str, ...]:
     """All whose keys apply on a screen: its own first, and `app` last."""
     return context, *_SHARED.get(context, ()), "app"
+
+
+def in_palette_order(actions: list[Action]) -> list[Action]:
+    """The other screens and the help come first, since the palette is the only sign that they exist."""
+    first = (*(f"app.{name}" for name in _OTHER_SCREENS), *(one.id for one in actions if one.name == "help"))
+    listed = [one for one in actions if one.id != "app.palette"]
+    return sorted(listed, key=lambda one: first.index(one.id) if one.id in first else len(first))
 
 
 def key_label(key: str) -> str:

@@ -1,6 +1,7 @@
 """The questions that the search screen asks off the UI thread."""
 
 import time
+from bisect import bisect_right
 from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.errors import Cancelled
@@ -13,6 +14,7 @@ from dejatui.model import Session
 from dejatui.screens.lane import IsCancelled
 from dejatui.search.completion import complete
 from dejatui.search.engine import matching_messages, meaning_could_change, search
+from dejatui.search.matchers import Matcher
 from dejatui.search.query import Query, parse
 from dejatui.search.results import Hit, Page
 from dejatui.widgets.preview import Excerpt, read_excerpt
@@ -52,12 +54,14 @@ class Answer(NamedTuple):
 
 
 class Answerer:
-    """It remembers how many sessions there are, so make a new one when the library is refreshed."""
+    """It remembers counts and matches, so make a new one when the library is refreshed."""
 
     def __init__(self, library: Library, folder: str | None) -> None:
         """`folder` is whose team's notes are searched."""
         self._library, self._folder = library, folder
         self._session_counts: dict[bool, int] = {}
+        self._matches_of: tuple[Session, Matcher] | None = None
+        self._matches: list[tuple[int, int]] = []
 
     def answer(
         self, request: Request, limit: int, is_cancelled: IsCancelled, *, by_meaning: bool = False
@@ -94,6 +98,23 @@ class Answerer:
         return answer._replace(
             page=page, by_meaning=bool(meaning) and not page.notice, meaning_follows=follows
         )
+
+    def next_match(self, hit: Hit, position: int, is_cancelled: IsCancelled) -> Excerpt:
+        """Matches are numbered as the viewer shows them, where a result comes straight after its call."""
+        library = self._library
+        transcript = library.transcript(hit.session.number)
+
+        def reading_order(position: int) -> tuple[int, int]:
+            message = transcript.get(position)
+            return (position if message is None or message.answers is None else message.answers), position
+
+        if self._matches_of != (hit.session, hit.matcher):
+            found = matching_messages(library, hit, is_cancelled) or [position]
+            self._matches, self._matches_of = sorted(map(reading_order, found)), (hit.session, hit.matcher)
+        places = self._matches
+        index = bisect_right(places, reading_order(position)) % len(places)
+        tallied = hit._replace(matches=len(places), more_matches=False)
+        return read_excerpt(library, tallied, places[index][1], index + 1)
 
     def _with_notes(self, answer: Answer, is_cancelled: IsCancelled) -> Answer:
         library, query = self._library, answer.request.query()
@@ -133,18 +154,3 @@ def excerpt_again(library: Library, shown: Excerpt, hit: Hit, _: IsCancelled) ->
     if shown.number:
         hit = hit._replace(matches=max(hit.matches, shown.hit.matches), more_matches=False)
     return read_excerpt(library, hit, shown.focus[0] if shown.focus else None, shown.number)
-
-
-def next_match(library: Library, hit: Hit, position: int, is_cancelled: IsCancelled) -> Excerpt:
-    """Matches are numbered as the viewer shows them, where a result comes straight after its call."""
-    transcript = library.transcript(hit.session.number)
-
-    def reading_order(position: int) -> tuple[int, int]:
-        message = transcript.get(position)
-        return (position if message is None or message.answers is None else message.answers), position
-
-    places = sorted(map(reading_order, matching_messages(library, hit, is_cancelled) or [position]))
-    here = reading_order(position)
-    index = next((index for index, place in enumerate(places) if place > here), 0)
-    tallied = hit._replace(matches=len(places), more_matches=False)
-    return read_excerpt(library, tallied, places[index][1], index + 1)

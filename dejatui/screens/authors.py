@@ -58,7 +58,9 @@ class AuthorsScreen(ListScreen[Line]):
     def heading(self) -> str:
         lines = len(self.rows.items)
         share = f" · {self._attributed:,} of {counted(lines, 'line')} attributed" if lines else ""
-        return end_of(self._label or "Lines", self.app.size.width - len(share + self.place()) - 2) + share
+        return (
+            end_of(self._label or "Lines", self.app.size.width - len(share) - len(self.place()) - 2) + share
+        )
 
     def why_empty(self) -> Sequence[str]:
         return ["The file is empty."]
@@ -75,6 +77,9 @@ class AuthorsScreen(ListScreen[Line]):
                 asked, concluded = speech_lines(story, width, 1)
                 lines += asked + concluded
         return lines
+
+    def hints_for(self, item: Line) -> dict[str, str]:
+        return self.hints_if(open=item.edit, next_author=self._attributed)
 
     async def action_open(self) -> None:
         if line := await self.chosen():

@@ -1,7 +1,8 @@
 """What screens have in common: keys from the table of actions, a footer, and work off the UI thread."""
 
+import asyncio
 import os
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from inspect import isawaitable
 from typing import ClassVar
@@ -10,14 +11,18 @@ from textual import events
 from textual.screen import Screen
 from textual.theme import Theme
 
+from dejatui.errors import Cancelled
 from dejatui.index.faults import explain
-from dejatui.screens.actions import Action, Keymap, contexts_of
+from dejatui.screens.actions import Action, Keymap, contexts_of, in_palette_order
 from dejatui.screens.host import Host
 from dejatui.screens.lane import Lane
 from dejatui.widgets.bars import Footer, Receipt
+from dejatui.widgets.typeset import SIDE_BY_SIDE
 
 WHEEL_LINES = 3
 """How far a notch of the wheel scrolls text."""
+TWO_PANES = [(0, "-stacked"), (SIDE_BY_SIDE, "-wide")]
+_UNNOTICED_WAIT = 0.2
 
 
 class ActionScreen(Screen[None], inherit_bindings=False):
@@ -40,6 +45,10 @@ class ActionScreen(Screen[None], inherit_bindings=False):
         assert isinstance(self.app, Host)
         return self.app
 
+    def choose_layout(self) -> None:
+        """For a screen of `TWO_PANES`: Textual applies breakpoints only after the first frame."""
+        self.set_class(self.app.size.width >= SIDE_BY_SIDE, "-wide")
+
     def hint_words(self) -> dict[str, str]:
         """By the action's id, where the footer is to differ from the table of actions."""
         return {}
@@ -47,6 +56,10 @@ class ActionScreen(Screen[None], inherit_bindings=False):
     def reword_hints(self, words: dict[str, str]) -> None:
         """For what is selected just now. An empty word leaves its key out."""
         self.footer.set_hints(self.keymap.hints(self._hinted, self.hint_words() | words))
+
+    def hints_if(self, **of_use: object) -> dict[str, str]:
+        """For `reword_hints`: of the screen's own actions, those named with a false value are left out."""
+        return {f"{self.CONTEXT}.{name}": "" for name, usable in of_use.items() if not usable}
 
     def key_for(self, name: str) -> str:
         """How to ask for one of this screen's actions, for use in a sentence."""
@@ -71,6 +84,38 @@ class ActionScreen(Screen[None], inherit_bindings=False):
     async def settled(self) -> None:
         while busy := [lane for lane in self._lanes if lane.busy]:
             await busy[0].settled()
+
+    async def wait_for(self, work: Awaitable[None], doing: str) -> None:
+        """Later keys wait too, so a long wait says so. Esc ends it, which raises `Cancelled`."""
+        task = asyncio.ensure_future(work)
+        await asyncio.wait([task], timeout=_UNNOTICED_WAIT)
+        if not task.done():
+            self.footer.say(f"{doing}… esc stops waiting.", "strong")
+            self.host.long_wait = task
+            await asyncio.wait([task])
+            self.host.long_wait = None
+            self.footer.say("")
+        if task.cancelled():
+            raise Cancelled
+        task.result()
+
+    def copy_text(self, read: Callable[[], tuple[str, Sequence[str]]], *, echo: bool = True) -> None:
+        """`read` runs on a thread, and gives the text and any caveats."""
+        host = self.host
+
+        def send(_: object) -> tuple[str, str, str]:
+            from dejatui.clipboard import copy
+
+            text, caveats = read()
+            copied = copy(host.library.folders, text)
+            return copied.sequence, " ".join([copied.report, *caveats]), copied.text * echo
+
+        def finish(sent: tuple[str, str, str]) -> None:
+            sequence, report, text = sent
+            host.write_to_terminal(sequence)
+            host.tell(report, text)
+
+        host.copying.submit(send, finish)
 
     def on_unmount(self) -> None:
         for lane in self._lanes:
@@ -129,7 +174,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
             self.report(error)
 
     def report(self, error: BaseException) -> None:
-        self.footer.say(explain(error))
+        self.footer.say("Stopped." if isinstance(error, Cancelled) else explain(error))
 
     async def action_back(self) -> None:
         await self.app.pop_screen()
@@ -144,8 +189,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
         choices = [
             Choice(action.description, " ".join(self.keymap.labels(action.id)), partial(self.perform, action))
-            for action in self.keymap.actions(*self.contexts())
-            if action.id != "app.palette"
+            for action in in_palette_order(self.keymap.actions(*self.contexts()))
         ]
         await self.app.push_screen(PickerScreen(self.keymap, "Actions", choices))
 

@@ -15,37 +15,37 @@ from dejatui.blame.files import changed_by, named_by, project_label_of
 from dejatui.blame.timeline import Event, file_at
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
-from dejatui.screens.base import ActionScreen
+from dejatui.screens.base import TWO_PANES, ActionScreen
 from dejatui.screens.files import FilesScreen
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
-from dejatui.screens.transcript import TranscriptScreen
-from dejatui.search.results import Hit
+from dejatui.screens.transcript import open_transcript
 from dejatui.text.labels import day_label, home_label, marks_of
 from dejatui.widgets.sparkline import sparkline
 from dejatui.widgets.story import StoryView
 from dejatui.widgets.table import Column, Filling, Table
-from dejatui.widgets.typeset import AGENT_WIDTH, SIDE_BY_SIDE, end_of
+from dejatui.widgets.typeset import AGENT_WIDTH, end_of
 
 _ROOM_FOR_SPARKLINE = 76
 
 
 class BlameScreen(ListScreen[Entry]):
     CONTEXT = "blame"
-    HORIZONTAL_BREAKPOINTS = [(0, "-stacked"), (SIDE_BY_SIDE, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = TWO_PANES
+    NEED_NO_ROWS = ("pick", "reads", "lines")
 
     def __init__(
         self, keymap: Keymap, path: str, session: Session | None = None, at: int | None = None
     ) -> None:
         """The cursor starts on the last entry of `session`, or on its call at the position `at`."""
         columns: list[Column[Entry] | Filling[Entry]] = [
-            Column("", lambda entry: day_label(entry.event.time), "muted"),
-            Column("", lambda entry: entry.session.harness, most=AGENT_WIDTH),
-            Column("", lambda entry: change_label(entry.event), _ink_of),
-            Filling("", lambda entry, _: Text(f"{entry.session.title} {marks_of(entry.session)}")),
+            Column("when", lambda entry: day_label(entry.event.time), "muted"),
+            Column("agent", lambda entry: entry.session.harness, "muted", most=AGENT_WIDTH),
+            Column("lines", lambda entry: change_label(entry.event), _ink_of),
+            Filling("session", lambda entry, _: Text(f"{entry.session.title} {marks_of(entry.session)}")),
         ]
         super().__init__(keymap, Table(columns))
-        self.set_class(self.app.size.width >= SIDE_BY_SIDE, "-wide")
+        self.choose_layout()
         self._path, self._label = path, ""
         self._start = session and (session.number, at)
         self._with_reads = False
@@ -104,13 +104,14 @@ class BlameScreen(ListScreen[Entry]):
         summary = f" · {self._timeline.summary}"
         return end_of(self._label, self.app.size.width - len(summary) - len(self.place()) - 2) + summary
 
-    def place(self) -> str:
+    def place(self) -> Text | str:
         """With a sparkline, if that leaves room for the file's name."""
         times, place = [entry.event.time for entry in self.rows.items], super().place()
         if len(times) < 2 or self._timeline is None or self.app.size.width < _ROOM_FOR_SPARKLINE:
             return place
-        whole = f" {sparkline(times)} {place}"
-        needed = cell_len(f" …{base_name(self._label)} · {self._timeline.summary}{whole} ")
+        whole = Text.assemble(f" {sparkline(times)} ", place)
+        whole.highlight_regex(" ?[▁-█]+ ?", "sparkline")
+        needed = cell_len(f" …{base_name(self._label)} · {self._timeline.summary}{whole.plain} ")
         return whole if needed <= self.app.size.width else place
 
     def why_empty(self) -> Sequence[str]:
@@ -152,22 +153,10 @@ class BlameScreen(ListScreen[Entry]):
         self._story.turn_page(-1)
 
     async def action_copy(self) -> None:
+        from dejatui.blame.recovery import patch_of
+
         if entry := await self.chosen():
-            host = self.host
-
-            def send(_: object) -> tuple[str, str, str]:
-                from dejatui.blame.recovery import patch_of
-                from dejatui.clipboard import copy
-
-                patch = patch_of(host.library, entry.event)
-                copied = copy(host.library.folders, patch.text)
-                return copied.sequence, " ".join([copied.report, *patch.caveats]), copied.text
-
-            def finish(sent: tuple[str, str, str]) -> None:
-                host.write_to_terminal(sent[0])
-                host.tell(*sent[1:])
-
-            host.copying.submit(send, finish)
+            self.copy_text(partial(patch_of, self.host.library, entry.event))
 
     async def action_save(self) -> None:
         from dejatui.blame import recovery
@@ -214,10 +203,8 @@ async def blame_at(screen: ActionScreen, session: Session, call: int) -> None:
 
 
 async def open_at_event(screen: ActionScreen, event: Event) -> None:
-    library = screen.host.library
-    if session := library.catalog.get(event.session):
-        viewer = TranscriptScreen(library, screen.keymap, Hit(session, None), (event.message, None))
-        await screen.app.push_screen(viewer)
+    if session := screen.host.library.catalog.get(event.session):
+        await open_transcript(screen, session, event.message)
 
 
 def _ink_of(entry: Entry) -> str:

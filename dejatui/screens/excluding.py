@@ -81,6 +81,9 @@ class ExclusionsScreen(ListScreen[Exclusion]):
         file = home_label(exclusions_path(self.host.library.folders))
         return [f"These projects are hidden and not read. Ours are listed in {file}"]
 
+    def hints_for(self, item: Exclusion) -> dict[str, str]:
+        return self.hints_if(remove=not item.dejas, forget=not item.dejas)
+
     async def action_remove(self) -> None:
         if exclusion := await self._ours():
             host = self.host

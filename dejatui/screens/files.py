@@ -19,7 +19,8 @@ class _Paths(Offers):
 
     def title_of(self, item: Offer, room: int) -> Text:
         title = Text(end_of(item.choice.title, room))
-        title.highlight_words(self.words, "selected-match", case_sensitive=False)
+        if self.words:
+            title.highlight_words(self.words, "selected-match", case_sensitive=False)
         return title
 
 
@@ -32,7 +33,7 @@ class FilesScreen(PickerScreen):
         super().__init__(keymap, "Changed" if session else "Blame", [], offers=self._paths)
         self._then, self._session = then, session
         self._files: list[Listed] | None = None
-        self._loading, self._matching = self.new_lane(), self.new_lane()
+        self._loading = self.new_lane()
 
     def on_mount(self) -> None:
         self.footer.set_status("Reading…")
@@ -57,14 +58,14 @@ class FilesScreen(PickerScreen):
         self._loading.submit(load, keep)
 
     def narrow(self) -> None:
-        files, typed = self._files, self.typed
+        files, typed = self._files, self._editor.text
         if files is None:
             return
 
         def match(_: object) -> list[Offer]:
             found = matching(files, typed)
             return [
-                Offer(Choice(one.label, one.detail, partial(self._then, one.path)), 0, []) for one in found
+                Offer(Choice(one.label, one.detail, partial(self._then, one.path)), 0, ()) for one in found
             ]
 
         def show(offers: list[Offer]) -> None:
@@ -72,7 +73,3 @@ class FilesScreen(PickerScreen):
             self.show_offers(offers, len(files))
 
         self._matching.submit(match, show)
-
-    async def action_choose(self) -> None:
-        await self.settled()
-        await super().action_choose()

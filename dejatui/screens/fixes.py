@@ -9,7 +9,7 @@ from dejatui.remedies.fixes import Fix, Fixes, error_at, find_fixes
 from dejatui.screens.actions import Keymap
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
-from dejatui.screens.transcript import open_at_marker
+from dejatui.screens.transcript import open_transcript
 from dejatui.text.labels import day_label, first_line
 from dejatui.text.sanitise import one_line
 from dejatui.widgets.table import Column, Filling, Table
@@ -77,7 +77,7 @@ class FixesScreen(ListScreen[Fix]):
 
     async def action_open(self) -> None:
         if fix := await self.chosen():
-            await open_at_marker(self, fix.source, fix.error, fix.message)
+            await open_transcript(self, fix.source, fix.message, fix.error)
 
     def _title(self, fix: Fix, room: int) -> Text:
         here = "(this session) " * (fix.source.number == self._session.number)

@@ -156,7 +156,10 @@ class _Manual(Canvas):
                 margin = fitted(Text(f" {term}", "key"), _TERM_WIDTH, pad=True)
                 lines += hung(wrapped(Text(meaning), width - _TERM_WIDTH), margin, " " * _TERM_WIDTH)
         self._top = max(min(self._top, len(lines) - height), 0)
-        return lines[self._top : self._top + height]
+        shown, below = lines[self._top : self._top + height], len(lines) - self._top - height
+        if below > 0:
+            shown[-1] = Text(f" … {below + 1} more lines", "muted")
+        return shown
 
 
 class HelpScreen(ActionScreen):
@@ -168,7 +171,11 @@ class HelpScreen(ActionScreen):
             (" ".join(keymap.labels(action.id)) or "in the palette", action.description)
             for action in keymap.actions(*contexts_of(context))
         ]
-        self._manual = _Manual([("Keys", keys), *_LEGENDS.get(context, [])])
+        legends = _LEGENDS.get(context, [])
+        # The search screen's keys are in the palette too, and its filters are nowhere else.
+        self._manual = _Manual(
+            [*legends, ("Keys", keys)] if context == "search" else [("Keys", keys), *legends]
+        )
 
     def compose(self) -> ComposeResult:
         yield from (self._manual, self.footer)

@@ -41,6 +41,8 @@ class Host(SturdyApp):
         """The batches that can be undone, the latest last."""
         self.last_update: Update | None = None
         """None until the first pass of indexing has ended."""
+        self.long_wait: asyncio.Future[None] | None = None
+        """What a key is waiting for, once the footer says so."""
         self._updates = updates
         self._progress: Progress | None = None
         # Apart, so that a forget never queues behind a write that waits for the writer's lock.

@@ -19,7 +19,7 @@ from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
 from dejatui.screens.picker import PickerScreen, session_choice
 from dejatui.screens.redactions import DiffScreen
-from dejatui.screens.transcript import open_at_marker
+from dejatui.screens.transcript import open_transcript
 from dejatui.search.matchers import Matcher
 from dejatui.text.labels import counted, day_label
 from dejatui.text.sanitise import one_line, sanitise
@@ -94,11 +94,15 @@ class LeaksScreen(ListScreen[Leak]):
             lines.append(fitted(Text.assemble((facts, "muted"), session.title), width))
         return lines
 
+    def hints_for(self, item: Leak) -> dict[str, str]:
+        is_open = item.state == "open"
+        return self.hints_if(rotated=is_open, not_a_secret=is_open, reopen=not is_open)
+
     async def action_open(self) -> None:
         if (leak := await self.chosen()) is None:
             return
         choices = [
-            session_choice(session, partial(open_at_marker, self, session, leak.context.marker, position))
+            session_choice(session, partial(open_transcript, self, session, position, leak.context.marker))
             for session, position in leak.places
         ]
         if len(choices) == 1:

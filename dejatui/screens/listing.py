@@ -1,14 +1,14 @@
 """What the smaller lists share: a heading, rows read off the UI thread, details, and ticks."""
 
 from collections.abc import Collection, Hashable, Sequence
-from typing import Generic
+from typing import ClassVar, Generic
 
 from rich.text import Text
 from textual.app import ComposeResult
 
 from dejatui.errors import Cancelled
 from dejatui.index.faults import explain
-from dejatui.screens.actions import Keymap
+from dejatui.screens.actions import WAYS_OUT, Keymap
 from dejatui.screens.base import ActionScreen
 from dejatui.screens.lane import IsCancelled
 from dejatui.text.sanitise import one_line
@@ -21,6 +21,8 @@ class ListScreen(ActionScreen, Generic[Item]):
     LOADING = "Reading…"
     MORE_DETAILS = ""
     """Where to find the details that do not fit."""
+    NEED_NO_ROWS: ClassVar[tuple[str, ...]] = ()
+    """The actions of its own that stay in the footer of an empty list."""
 
     def __init__(self, keymap: Keymap, rows: Rows[Item]) -> None:
         super().__init__(keymap)
@@ -34,7 +36,9 @@ class ListScreen(ActionScreen, Generic[Item]):
             Notes("nothing"),
             Notes("notes"),
         )
-        self._titles = Panel("titles", lambda width: rows.titles(width) if isinstance(rows, Table) else [])
+        self._titles = Panel(
+            "titles", lambda width: rows.titles(rows.size.width or width) if isinstance(rows, Table) else []
+        )
         self._details = Panel("details", self._details_of_selected, self.MORE_DETAILS)
 
     def load(self, is_cancelled: IsCancelled) -> list[Item]:
@@ -48,7 +52,7 @@ class ListScreen(ActionScreen, Generic[Item]):
     def heading(self) -> str:
         raise NotImplementedError
 
-    def place(self) -> str:
+    def place(self) -> Text | str:
         """The right end of the heading."""
         rows = self.rows
         return f" {rows.cursor + 1:,}/{len(rows.items):,} " if len(rows.items) > 1 else ""
@@ -67,6 +71,10 @@ class ListScreen(ActionScreen, Generic[Item]):
     def details(self, item: Item, width: int) -> list[Text]:
         """What the selected row has no room for."""
         return []
+
+    def hints_for(self, item: Item) -> dict[str, str]:
+        """By the action's id, where the footer is to differ while this row is selected."""
+        return {}
 
     async def action_open(self) -> None:
         """What a click on the selected row does."""
@@ -106,7 +114,7 @@ class ListScreen(ActionScreen, Generic[Item]):
 
     def show_state(self) -> None:
         rows = self.rows
-        self._header.show(Text(f" {one_line(self.heading())}", "strong"), Text(self.place()))
+        self._header.show(Text(f" {one_line(self.heading())}", "strong"), Text.assemble(self.place()))
         rows.display = bool(rows.items)
         self._details.set_class(not rows.items, "-empty")
         if rows.items:
@@ -115,6 +123,7 @@ class ListScreen(ActionScreen, Generic[Item]):
             self._nothing.show([self._failure, f"Press {self.key_for('back')} to go back."])
         else:
             self._nothing.show(self.why_empty() if self.is_loaded else [self.LOADING])
+        self.reword_hints(self._hints_for_none() if rows.selected is None else self.hints_for(rows.selected))
         self._warnings.show(self.warnings())
         self._notes.show(self.notes() if rows.items else ())
         self._titles.update()
@@ -123,7 +132,7 @@ class ListScreen(ActionScreen, Generic[Item]):
     async def chosen(self) -> Item | None:
         """The selected item. A key that was typed ahead waits for the rows."""
         if not self.is_loaded:
-            await self.loading_lane.settled()
+            await self.wait_for(self.loading_lane.settled(), "Reading")
         return self.rows.selected
 
     async def move(self, rows: int) -> None:
@@ -159,6 +168,10 @@ class ListScreen(ActionScreen, Generic[Item]):
     async def action_end(self) -> None:
         await self.chosen()
         await self.move(len(self.rows.items))
+
+    def _hints_for_none(self) -> dict[str, str]:
+        kept = (*WAYS_OUT, *self.NEED_NO_ROWS)
+        return {one.id: "" for one in self.keymap.actions(*self.contexts()) if one.name not in kept}
 
     def _details_of_selected(self, width: int) -> list[Text]:
         selected = self.rows.selected

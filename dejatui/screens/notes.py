@@ -26,6 +26,7 @@ from dejatui.screens.drafting import DraftScreen
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
 from dejatui.screens.picker import Choice, PickerScreen
+from dejatui.screens.transcript import open_transcript
 from dejatui.search.query import parse
 from dejatui.search.results import Hit
 from dejatui.text.labels import home_label
@@ -46,6 +47,7 @@ class Row(NamedTuple):
 class NotesScreen(ListScreen[Row]):
     CONTEXT = "notes"
     FOOTER_CONTEXTS = ("app",)
+    NEED_NO_ROWS = ("add",)
 
     def __init__(
         self, keymap: Keymap, query: str = "", selected: str = "", this_project: bool = False
@@ -59,7 +61,7 @@ class NotesScreen(ListScreen[Row]):
             Column("", lambda row: owner_of(row.note), "muted", right=True),
         ]
         super().__init__(keymap, Table(columns))
-        self.editor = LineEditor("Notes >", "type to search", query)
+        self.editor = LineEditor("Notes >", "type to search", query, self._search)
         self._folder = working_folder(self.host.demo)
         self._this_project, self._goes_to = this_project, selected
         self._limit = self.app.size.height
@@ -71,11 +73,7 @@ class NotesScreen(ListScreen[Row]):
         yield from (self.editor, self._warnings, self.rows, self._nothing, self._details, self.footer)
 
     def type_in(self, event: events.Key | events.Paste) -> bool:
-        before = self.editor.text
-        edited = self.editor.edit(event)
-        if self.editor.text != before:
-            self._search()
-        return edited
+        return self.editor.edit(event)
 
     def load(self, is_cancelled: IsCancelled) -> list[Row]:
         library, limit = self.host.library, self._limit
@@ -103,17 +101,13 @@ class NotesScreen(ListScreen[Row]):
         super().show_state()
         scope = "this project" if self._this_project else "all projects"
         self.editor.set_status([f"{len(self.rows.items):,}{'+' * self._more}", scope] * self.is_loaded)
-        if row := self.rows.selected:
-            self.reword_hints(
-                {
-                    "notes.open": "source" * bool(row.source),
-                    "notes.archive": "archive" if row.note.is_live else "unarchive",
-                    "notes.share": "unshare" if row.note.shared else "share",
-                }
-            )
-        else:
-            unused = ("open", "retype", "applied", "archive", "share")
-            self.reword_hints({f"notes.{name}": "" for name in unused})
+
+    def hints_for(self, item: Row) -> dict[str, str]:
+        return {
+            "notes.open": "source" * bool(item.source),
+            "notes.archive": "archive" if item.note.is_live else "unarchive",
+            "notes.share": "unshare" if item.note.shared else "share",
+        }
 
     def warnings(self) -> Sequence[str]:
         return self._remarks
@@ -145,14 +139,9 @@ class NotesScreen(ListScreen[Row]):
         await super().move(rows)
 
     async def action_open(self) -> None:
-        from dejatui.screens.transcript import TranscriptScreen
-
         row = await self._row_at_hand()
         if row and row.source:
-            at = None if row.note.message is None else (row.note.message, None)
-            await self.app.push_screen(
-                TranscriptScreen(self.host.library, self.keymap, Hit(row.source, None), at)
-            )
+            await open_transcript(self, row.source, row.note.message)
         elif row and row.note.session:
             self.footer.say("Its session is forgotten, excluded or on another machine.")
         elif row:

@@ -1,6 +1,7 @@
-"""A fuzzy choice among a few things: the palette of actions, or the relatives of a session."""
+"""A fuzzy choice among actions, sessions or files."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rich.text import Text
@@ -8,15 +9,19 @@ from textual import events
 from textual.app import ComposeResult
 from textual.fuzzy import FuzzySearch
 
+from dejatui.errors import Cancelled
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
 from dejatui.screens.base import ActionScreen
+from dejatui.screens.lane import IsCancelled
 from dejatui.text.labels import day_label
 from dejatui.text.sanitise import one_line
 from dejatui.widgets.bars import Notes
 from dejatui.widgets.line_editor import LineEditor
 from dejatui.widgets.rows import Rows
 from dejatui.widgets.typeset import fitted, spread
+
+_MOST_FOR_FUZZY = 200
 
 
 class Choice(NamedTuple):
@@ -34,7 +39,7 @@ def session_choice(session: Session, run: Callable[[], Awaitable[None]]) -> Choi
 class Offer(NamedTuple):
     choice: Choice
     score: float
-    letters: list[int]
+    letters: Sequence[int]
 
 
 class Offers(Rows[Offer]):
@@ -67,36 +72,32 @@ class PickerScreen(ActionScreen):
         choices: list[Choice],
         reason: str = "",
         offers: Offers | None = None,
+        about: str = "",
     ) -> None:
-        """`reason` says why there is a choice to make."""
+        """`reason` says why there is a choice to make, and `about` what choosing does."""
         super().__init__(keymap)
-        self._reason = Notes("reason", "warning")
+        self._reason, self._about = Notes("reason", "warning"), Notes("about")
+        self._about.show(about.splitlines())
         self.give_reason(reason)
         self._choices = choices
-        self._editor = LineEditor(f"{title} >", "type to narrow")
+        self._editor = LineEditor(f"{title} >", "type to narrow", on_edit=self.narrow)
         self._offers = Offers() if offers is None else offers
-        self._fuzzy = FuzzySearch()
-
-    @property
-    def typed(self) -> str:
-        return self._editor.text
+        self._nothing, self._matching = Notes("nothing"), self.new_lane()
 
     def give_reason(self, reason: str) -> None:
         self._reason.show(reason.splitlines())
 
     def compose(self) -> ComposeResult:
-        yield from (self._reason, self._editor, self._offers, self.footer)
+        yield from (self._reason, self._about, self._editor, self._nothing, self._offers, self.footer)
 
     def on_mount(self) -> None:
         self.narrow()
 
     def type_in(self, event: events.Key | events.Paste) -> bool:
-        if edited := self._editor.edit(event):
-            self.narrow()
-        return edited
+        return self._editor.edit(event)
 
     async def wheel(self, step: int) -> None:
-        self._move(step)
+        await self._move(step)
 
     async def click(self, x: int, y: int) -> None:
         item = self._offers.item_at(x, y)
@@ -106,6 +107,7 @@ class PickerScreen(ActionScreen):
             self._offers.move_to(item)
 
     async def action_choose(self) -> None:
+        await self.wait_for(self.settled(), "Narrowing")
         if offer := self._offers.selected:
             await self.action_back()
             await offer.choice.run()
@@ -113,30 +115,52 @@ class PickerScreen(ActionScreen):
     async def action_palette(self) -> None:
         await self.action_back()
 
-    def action_down(self) -> None:
-        self._move(1)
+    async def action_down(self) -> None:
+        await self._move(1)
 
-    def action_up(self) -> None:
-        self._move(-1)
+    async def action_up(self) -> None:
+        await self._move(-1)
 
-    def action_page_down(self) -> None:
-        self._move(self._offers.size.height)
+    async def action_next_page(self) -> None:
+        await self._move(self._offers.size.height)
 
-    def action_page_up(self) -> None:
-        self._move(-self._offers.size.height)
+    async def action_previous_page(self) -> None:
+        await self._move(-self._offers.size.height)
 
-    def _move(self, rows: int) -> None:
+    async def _move(self, rows: int) -> None:
+        await self.wait_for(self.settled(), "Narrowing")
         self._offers.move_to(self._offers.cursor + rows)
 
     def narrow(self) -> None:
-        offers = []
-        for choice in self._choices:
-            found = [self._fuzzy.match(word, choice.title) for word in self._editor.text.split()]
-            if all(score for score, _ in found):
-                letters = [place for _, places in found for place in places]
-                offers.append(Offer(choice, sum(score for score, _ in found), letters))
-        self.show_offers(sorted(offers, key=lambda offer: -offer.score), len(self._choices))
+        choices, words = self._choices, self._editor.text.split()
+        show = partial(self.show_offers, total=len(choices))
+        if words:
+            self._matching.submit(partial(_matching, choices, words), show)
+        else:
+            self._matching.cancel()
+            show([Offer(choice, 0, ()) for choice in choices])
 
     def show_offers(self, offers: list[Offer], total: int) -> None:
         self._offers.show(offers)
+        self._nothing.show(["Nothing matches."] * bool(total and not offers))
+        self.reword_hints(self.hints_if(choose=offers))
         self.footer.set_status(f"{len(offers):,} of {total:,}")
+
+
+def _matching(choices: list[Choice], words: list[str], is_cancelled: IsCancelled) -> list[Offer]:
+    """Among many, a word must stand in one piece: most titles would hold its scattered letters."""
+    match = FuzzySearch().match if len(choices) <= _MOST_FOR_FUZZY else _in_one_piece
+    offers = []
+    for choice in choices:
+        if is_cancelled():
+            raise Cancelled
+        found = [match(word, choice.title) for word in words]
+        if all(score for score, _ in found):
+            letters = [place for _, places in found for place in places]
+            offers.append(Offer(choice, sum(score for score, _ in found), letters))
+    return sorted(offers, key=lambda offer: -offer.score)
+
+
+def _in_one_piece(word: str, title: str) -> tuple[float, Sequence[int]]:
+    start = title.lower().find(word.lower())
+    return (0, ()) if start < 0 else (1, range(start, start + len(word)))

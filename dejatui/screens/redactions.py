@@ -12,7 +12,7 @@ from dejatui.screens.forgetting import forget_sessions
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
 from dejatui.screens.picker import PickerScreen, session_choice
-from dejatui.screens.transcript import open_at_marker
+from dejatui.screens.transcript import open_transcript
 from dejatui.text.labels import counted
 from dejatui.widgets.hunks import Hunks
 
@@ -91,6 +91,9 @@ class DiffScreen(ListScreen[Hunk]):
             "Nothing was masked in this session. Search for has:secret to find those where something was."
         ]
 
+    def hints_for(self, item: Hunk) -> dict[str, str]:
+        return self.hints_if(next=len(self.hunks.items) > 1, reveal=self._diff.has_source, others=item.others)
+
     async def perform(self, action: Action) -> None:
         if action.id != "diff.reveal":
             self._hide_value()
@@ -129,7 +132,7 @@ class DiffScreen(ListScreen[Hunk]):
 
     async def action_open(self) -> None:
         if hunk := await self.chosen():
-            await open_at_marker(self, self._session, hunk.context.marker, hunk.message, hunk.start)
+            await open_transcript(self, self._session, hunk.message, hunk.context.marker, hunk.start)
 
     async def action_forget(self) -> None:
         await forget_sessions(self, [self._session])

@@ -13,7 +13,6 @@ from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.base import ActionScreen
 
 if TYPE_CHECKING:
-    from dejatui.clipboard import Copied
     from dejatui.handoff import Handoff
     from dejatui.resume import Launch, Plan
 
@@ -110,18 +109,7 @@ class SessionScreen(ActionScreen):
         raise NoSuchSession("The session has been forgotten or excluded since.")
 
     async def copy(self, text: str, *, echo: bool = True) -> None:
-        host, folders = self.host, self.library.folders
-
-        def send(_: object) -> "Copied":
-            from dejatui.clipboard import copy
-
-            return copy(folders, text)
-
-        def finish(copied: "Copied") -> None:
-            host.write_to_terminal(copied.sequence)
-            host.tell(copied.report, copied.text if echo else "")
-
-        host.copying.submit(send, finish)
+        self.copy_text(lambda: (text, ()), echo=echo)
 
     async def _plan(self) -> "Plan | None":
         from dejatui.resume import plan_resume
@@ -159,8 +147,9 @@ class SessionScreen(ActionScreen):
             for agent in sorted(installed, key=lambda agent: agent == session.harness)
         ]
         choices.append(Choice("Copy the digest", "for any agent", partial(self._hand_off, session, None)))
+        about = f"The agent starts in this terminal, with a digest of:\n{session.title}" * bool(installed)
         reason = "" if installed else "No agent that opens with a first prompt is on PATH."
-        await self.app.push_screen(PickerScreen(self.keymap, "Hand off to", choices, reason))
+        await self.app.push_screen(PickerScreen(self.keymap, "Hand off to", choices, reason, about=about))
 
     async def _hand_off(self, session: Session, agent: str | None) -> None:
         from dejatui.handoff import Handoff, first_prompt, plan_handoff

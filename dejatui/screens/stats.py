@@ -1,5 +1,6 @@
 """The Stats screen: a calendar, and a table of days, agents, projects, models, files or errors."""
 
+from asyncio import to_thread
 from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from functools import partial
@@ -8,21 +9,19 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from dejatui.index.scope import Scope
-from dejatui.model import Session
 from dejatui.screens.actions import Keymap
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
 from dejatui.screens.picker import Choice, PickerScreen, session_choice
-from dejatui.screens.transcript import TranscriptScreen
-from dejatui.search.results import Hit
+from dejatui.screens.transcript import open_transcript
 from dejatui.stats.lookup import Lookup, look_up
 from dejatui.stats.recurring import ErrorReader
 from dejatui.stats.rows import Row
 from dejatui.stats.summary import Section, Summary, summarise
-from dejatui.text.labels import counted, home_label
+from dejatui.text.labels import home_label
 from dejatui.widgets.bars import Panel
 from dejatui.widgets.figures import CalendarView, FigureTable
-from dejatui.widgets.typeset import end_of, fitted
+from dejatui.widgets.typeset import end_of, fitted, hung, wrapped
 
 _MOST_FILES = 500
 _TALL = 22
@@ -100,13 +99,18 @@ class StatsScreen(ListScreen[Row]):
         return ["There are no sessions to count yet.", f"Press {self.key_for('back')} to go back."]
 
     def details(self, item: Row, width: int) -> list[Text]:
-        line = end_of(home_label(item.path), width - 1) if item.path else self._remark()
-        return [fitted(Text(f" {line}", "muted"), width)]
+        remark = Text(end_of(home_label(item.path), width - 1) if item.path else self._remark(), "muted")
+        return hung(
+            [fitted(remark, width - 1)] if self.has_class("-cramped") else wrapped(remark, width - 1),
+            " ",
+            " ",
+        )
 
     def show_state(self) -> None:
         summary, row = self._summary, self.rows.selected
         self._calendar.display = bool(summary) and (self._subject == "day" or self.app.size.height >= _TALL)
         self.set_class(self.app.size.height >= _TALL, "-tall")
+        self.set_class(self._calendar.display and self.app.size.height < _TALL, "-cramped")
         if summary:
             day = date.fromisoformat(row.name) if row and self._subject == "day" else None
             self._calendar.show(summary.calendar, day)
@@ -148,7 +152,7 @@ class StatsScreen(ListScreen[Row]):
             return
         found: list[Lookup] = []
         self._looking.submit(lambda _: look_up(self.host.library, summary.ledger, subject, row), found.append)
-        await self._looking.settled()
+        await self.wait_for(self._looking.settled(), "Working out the search")
         for lookup in found:
             if lookup.missed:
                 await self._list(row, lookup)
@@ -162,23 +166,22 @@ class StatsScreen(ListScreen[Row]):
     async def _search(self, lookup: Lookup) -> None:
         host = self.host
         await host.search_for(lookup.query + " ")
-        gaps = [f"adds {counted(lookup.others, 'other')}"] * bool(lookup.others)
+        gaps = [f"finds {lookup.others:,} more"] * bool(lookup.others)
         gaps += [f"hides {lookup.junk:,} as junk"] * bool(lookup.junk)
         if gaps and not lookup.missed:
-            exact = f"{self.key_for('sessions')} in Stats lists them exactly"
+            exact = f"For just those counted, press {self.key_for('sessions')} in Stats"
             host.announce(f"This search {' and '.join(gaps)}. {exact}.")
 
     async def _list(self, row: Row, lookup: Lookup | None = None) -> None:
-        newest_first = sorted(row.members, key=lambda one: -one.updated)
-        choices = [session_choice(one, partial(self._read, one)) for one in newest_first]
-        reason = ""
+        def newest_first() -> list[Choice]:
+            sessions = sorted(row.members, key=lambda one: -one.updated)
+            return [session_choice(one, partial(open_transcript, self, one)) for one in sessions]
+
+        choices, reason = await to_thread(newest_first), ""
         if lookup:
             reason = f"A search would miss {lookup.missed:,} of these, so they are listed here."
             choices.append(Choice("Search anyway", lookup.query, partial(self._search, lookup)))
         await self.app.push_screen(PickerScreen(self.keymap, "Open", choices, reason))
-
-    async def _read(self, session: Session) -> None:
-        await self.app.push_screen(TranscriptScreen(self.host.library, self.keymap, Hit(session, None)))
 
     async def _turn(self, step: int) -> None:
         await self.chosen()

@@ -29,7 +29,7 @@ class SourcesScreen(ListScreen[Store]):
             Column("state", _state, lambda store: _STATE_INKS.get(store.state, "warning")),
             _figure("sessions", lambda store: f"{store.holdings.sessions:,}"),
             _figure("size", lambda store: size_label(store.size)),
-            _figure("skipped", lambda store: f"{store.holdings.skipped:,}"),
+            _figure("skipped", lambda store: f"{store.holdings.skipped:,}")._replace(from_width=70),
             _figure("redacted", lambda store: f"{store.holdings.redactions:,}"),
             Filling("", lambda store, _: Text(_first_path(store), "muted"), from_width=100),
         ]
@@ -76,6 +76,9 @@ class SourcesScreen(ListScreen[Store]):
         for one in wiring:
             lines += wrapped(Text(_wiring_label(one)), width)
         return lines
+
+    def hints_for(self, item: Store) -> dict[str, str]:
+        return self.hints_if(open=item.holdings.sessions)
 
     async def action_open(self) -> None:
         store = await self.chosen()

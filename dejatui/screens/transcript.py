@@ -19,10 +19,11 @@ from dejatui.search import within
 from dejatui.search.engine import matching_messages
 from dejatui.search.matchers import Matcher
 from dejatui.search.results import Hit
-from dejatui.text.labels import counted, marks_of, minute_label
+from dejatui.text.labels import counted, marks_of, minute_label, outcome_label
 from dejatui.widgets.bars import Header, Notes
 from dejatui.widgets.code import language_of
 from dejatui.widgets.conversation import RELATIVES, REWOUND, Conversation
+from dejatui.widgets.hit_list import project_name
 from dejatui.widgets.line_editor import LineEditor
 from dejatui.widgets.markdown import markdown_lines
 from dejatui.widgets.transcript import TranscriptView
@@ -219,7 +220,9 @@ class TranscriptScreen(SessionScreen):
         kin = [("parent", conversation.parent)] if conversation.parent else []
         kin += [("subagent", subagent) for subagent in conversation.subagents]
         choices = [
-            Choice(one.title, f"{kind} · {counted(one.messages, 'message')}", partial(self._open, one))
+            Choice(
+                one.title, f"{kind} · {counted(one.messages, 'message')}", partial(open_transcript, self, one)
+            )
             for kind, one in kin
         ]
         if len(choices) > 1:
@@ -228,9 +231,6 @@ class TranscriptScreen(SessionScreen):
             await choices[0].run()
         else:
             self.footer.say("This session has no subagents and no parent.")
-
-    async def _open(self, session: Session) -> None:
-        await self.app.push_screen(TranscriptScreen(self.library, self.keymap, Hit(session, None)))
 
     def _set_gone(self, is_gone: bool) -> None:
         if is_gone != self._is_gone:
@@ -268,7 +268,7 @@ class TranscriptScreen(SessionScreen):
 
     async def _wait_for_reading(self) -> within.Outline:
         self._read_ahead()
-        await self.settled()
+        await self.wait_for(self.settled(), "Reading the whole session")
         return self._outline or within.Outline([], {})
 
     def _keep_outline(self, outline: within.Outline) -> None:
@@ -300,7 +300,7 @@ class TranscriptScreen(SessionScreen):
         await self._wait_for_reading()
         found, position = self._found, self.view.position
         if not found:
-            finder = " or ".join(self.keymap.labels("transcript.find"))
+            finder = self.key_for("find")
             missing = f"Not found: {self._sought}" if self._sought else f"No matches. {finder} finds text."
             self.footer.say(missing)
             return
@@ -329,14 +329,33 @@ class TranscriptScreen(SessionScreen):
         self._set_gone(False)
         self._arrive(None)
 
+    def _hints(self) -> dict[str, str]:
+        """The footer offers what applies to this session, and at the cursor."""
+        if self._is_gone:
+            return {
+                one.id: "" for one in self.keymap.actions(self.CONTEXT) if one.name not in _NEED_NO_SESSION
+            }
+        session, conversation, entry = self.hit.session, self.view.conversation, self.view.cursor.entry
+        message = conversation.message(entry) if entry >= 0 else None
+        result = conversation.result_of(entry) if message and message.role == "command" else None
+        return self.hints_if(
+            next_match=self._found,
+            fixes=result and outcome_label(result[1]),
+            blame=message and message.role == "edit",
+            toggle_fold=conversation.can_fold(entry),
+            diff=session.secrets,
+            resume=not session.machine,
+            next_hit=self._move_in_list,
+        )
+
     def _show_place(self) -> None:
+        self.reword_hints(self._hints())
         if self._is_gone:
             self._header.show(Text(f" {self.hit.session.harness} · {self.hit.session.id}"), Text())
             self.footer.set_status("")
             return
         session, entry, position = self.hit.session, self.view.cursor.entry, self.view.position
-        self.reword_hints({"transcript.resume": ""} if session.machine else {})
-        heading = " · ".join(filter(None, (session.harness, session.project, marks_of(session))))
+        heading = " · ".join(filter(None, (session.harness, project_name(session), marks_of(session))))
         message = self.view.conversation.message(entry) if entry >= 0 else None
         number = max(min(entry + 1, session.messages), 1)
         place = "withdrawn" if entry >= REWOUND else f"{number:,}/{session.messages:,}"
@@ -353,12 +372,16 @@ class TranscriptScreen(SessionScreen):
             self.footer.set_status(f"{len(found):,} match{'es' * (len(found) > 1)}" if found else "")
 
 
-async def open_at_marker(
-    screen: ActionScreen, session: Session, marker: str, position: int, offset: int | None = None
+async def open_transcript(
+    screen: ActionScreen,
+    session: Session,
+    position: int | None = None,
+    sought: str = "",
+    offset: int | None = None,
 ) -> None:
-    """`n` then goes through the other markers of its kind."""
-    library = screen.host.library
-    viewer = TranscriptScreen(library, screen.keymap, Hit(session, None), (position, offset), sought=marker)
+    """At a message, or at the start. `n` then goes through the places that hold `sought`."""
+    at = None if position is None else (position, offset)
+    viewer = TranscriptScreen(screen.host.library, screen.keymap, Hit(session, None), at, sought=sought)
     await screen.app.push_screen(viewer)
 
 

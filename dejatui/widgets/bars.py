@@ -44,9 +44,9 @@ class Footer(Canvas):
             return [spread(Text(one_line(self._message), self._ink), Text(self._activity, "muted"), width)]
         status = Text(" · ".join(filter(None, (self._status, self._activity))), "muted")
         hints = [Text.assemble((key, "key"), " ", (word, "muted")) for key, word in self._hints]
-        # The last hint leads to all the others, so it stays.
+        # The last two lead back, and to all the other keys, so they stay longest.
         while len(hints) > 1 and sum(hint.cell_len + 2 for hint in hints) + status.cell_len > width:
-            del hints[-2]
+            del hints[max(len(hints) - 3, 0)]
         return [spread(Text("  ").join(hints), status, width)]
 
 

@@ -165,6 +165,8 @@ class Conversation:
 
     def _inside(self, entry: int, message: Message, width: int) -> list[Piece]:
         if message.role not in CALL_ROLES:
+            if fits_its_fold(message, width):
+                return []
             return _cut("output" if message.role == "output" else "aside", entry, message.text)
         result = self.result_of(entry)
         if result and result[1].patch and entry not in self.as_requested:
@@ -177,7 +179,7 @@ class Conversation:
 
 
 def fits_its_fold(message: Message, width: int) -> bool:
-    if message.role not in ("command", "tool") or len(message.text) > width:
+    if message.role not in ("command", "tool", "thinking") or len(message.text) > width:
         return False
     return message.text.isprintable() and cell_len(message.text) <= width - _BESIDE_A_CALL
 

@@ -124,9 +124,6 @@ class HitList(Rows[Hit]):
         columns, gap = self._columns, "  " if width >= 76 else " "
         agent_width = columns.agent if width >= _ROOM_FOR_AGENTS else min(columns.agent, AGENT_WIDTH)
         project_width = min(columns.project, max(width // 7, 8))
-        if cell_len(project) > project_width:
-            # The machine's mark says as much.
-            project = project.removeprefix(IMPORTED)
         left = Text.assemble(
             "▌" if selected else " ",
             inked("● " if hit.session.id in self.marked else "  ", "key") if self.marked else "",
@@ -151,13 +148,18 @@ class HitList(Rows[Hit]):
         return row
 
 
+def project_name(session: Session) -> str:
+    """For use beside its marks, which already say that a session was imported."""
+    return session.project.removeprefix(IMPORTED)
+
+
 def _cells(hit: Hit) -> tuple[str, str, str, str, str]:
     session = hit.session
     marks = marks_of(session)
     return (
         hit.mark and f"{hit.mark} ",
         session.harness,
-        session.project,
+        project_name(session),
         day_label(session.updated),
         marks and f" {marks}",
     )

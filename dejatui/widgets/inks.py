@@ -12,7 +12,7 @@ from dejatui.widgets.canvas import Canvas
 
 INKS = (
     *("muted", "strong", "key", "selected", "caret", "match", "selected-match", "redacted", "warning"),
-    *("user", "assistant", "call", "project", "good", "bad", "added", "removed"),
+    *("user", "assistant", "call", "project", "good", "bad", "added", "removed", "sparkline"),
     *("heading", "emphasis", "struck", "link", "literal", "keyword", "string", "name", "comment"),
 )
 INK_CLASSES = {f"ink--{ink}" for ink in INKS}

@@ -5,6 +5,7 @@ packet, as they do over SSH, and keeps only the first line of a paste.
 """
 
 import re
+from collections.abc import Callable
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -18,9 +19,12 @@ _ROOM_TO_TYPE = 20
 
 
 class LineEditor(Canvas):
-    def __init__(self, prompt: str, placeholder: str = "", text: str = "") -> None:
+    def __init__(
+        self, prompt: str, placeholder: str = "", text: str = "", on_edit: Callable[[], None] = lambda: None
+    ) -> None:
+        """`on_edit` is called when a key or a paste has changed the text."""
         super().__init__()
-        self._prompt, self._placeholder = prompt, placeholder
+        self._prompt, self._placeholder, self._on_edit = prompt, placeholder, on_edit
         self.text = one_line(text)
         self._caret = len(self.text)
         self._completion = ""
@@ -32,12 +36,14 @@ class LineEditor(Canvas):
 
     def set_status(self, parts: list[str]) -> None:
         """Shown at the right. The last parts are dropped when there is no room."""
-        self._status = parts
-        self.redraw()
+        if parts != self._status:
+            self._status = parts
+            self.redraw()
 
     def offer(self, completed: str | None) -> None:
-        self._completion = completed or ""
-        self.redraw()
+        if (completed or "") != self._completion:
+            self._completion = completed or ""
+            self.redraw()
 
     def accept_offer(self) -> bool:
         if not self._offered():
@@ -47,7 +53,7 @@ class LineEditor(Canvas):
 
     def edit(self, event: events.Key | events.Paste) -> bool:
         """Whether it was a key that edits."""
-        caret = self._caret
+        caret, before = self._caret, self.text
         if isinstance(event, events.Paste):
             self._replace(caret, caret, one_line(event.text))
         elif event.is_printable and event.character and not event.key.startswith("alt+"):
@@ -59,6 +65,8 @@ class LineEditor(Canvas):
         else:
             return False
         self.redraw()
+        if self.text != before:
+            self._on_edit()
         return True
 
     def draw(self, width: int, height: int) -> list[Text]:

@@ -12,7 +12,7 @@ from dejatui.widgets.typeset import fitted, highlighted, rule, spread, wrapped
 
 _LEAD = 16
 """Characters kept before a match that would otherwise be out of sight."""
-_MARGIN = 9
+_MARGIN = 10
 
 
 def project_of(note: Note) -> str:

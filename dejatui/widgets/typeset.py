@@ -41,9 +41,11 @@ def fitted(text: Text | str, width: int, *, pad: bool = False) -> Text:
 
 def end_of(path: str, width: int) -> str:
     """Cut at the front, since a path's end says the most."""
-    if cell_len(path) <= width:
+    if (excess := cell_len(path) - width) <= 0:
         return path
-    return "…" + set_cell_size(path[::-1], max(width - 1, 0)).rstrip()[::-1]
+    # Rich cuts between graphemes, and puts a space for half of a wide one.
+    fronts = (set_cell_size(path, excess + more) for more in (1, 2))
+    return "…" + path[len(next(filter(path.startswith, fronts), path)) :]
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

@@ -62,7 +62,7 @@ def test_the_palette_leads_through_a_fuzzy_name_to_the_timeline(project):
         await user.press("enter")
         assert "codex" in user.lines[0] and "edit   ▾ src/jwks.py" in user.cursor_line
         await user.press("escape", "a")
-        assert [" read " in line for line in user.lines[1:4]] == [False, True, False]
+        assert [" read " in line for line in user.lines[2:5]] == [False, True, False]
         assert "Add a key cache" in user.cursor_line
 
     use(scenario)

@@ -186,8 +186,9 @@ def test_a_failed_search_is_a_sentence_without_the_errors_text(small_history, mo
 
 def test_the_palette_finds_an_action_by_a_few_letters_and_runs_it(small_history):
     async def scenario(user):
-        await user.press("ctrl+o", *"hlp", "enter", "space")
+        await user.press("ctrl+o", *"hlp", "enter")
         assert "agent:codex" in user.screen
+        assert user.lines[-2].endswith("more lines")
 
     use(scenario)
 

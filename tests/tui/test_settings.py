@@ -42,7 +42,7 @@ def test_footer_help_and_palette_follow_a_rebinding(small_history):
     configure('[keys]\n"search.resume" = "ctrl+l"')
 
     async def scenario(user):
-        for keys in ([], ["f1"], ["escape", "ctrl+o"]):
+        for keys in ([], ["f1", "space"], ["escape", "ctrl+o"]):
             await user.press(*keys)
             assert "^L" in user.screen
             assert "^R" not in user.screen

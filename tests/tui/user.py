@@ -97,6 +97,12 @@ class User:
             while text not in self.screen:
                 await self.settle()
 
+    async def sees_meanwhile(self, text):
+        """While a key is still being dealt with, so that nothing can settle."""
+        async with asyncio.timeout(20):
+            while text not in self.screen:
+                await self.pilot.pause(0)
+
     async def caught_up(self):
         """Until the writer's report on the last write has been shown."""
         async with asyncio.timeout(20):
