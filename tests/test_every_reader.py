@@ -210,7 +210,9 @@ def test_damage_loses_nothing_that_was_indexed(store, home):
             path.write_bytes(content)
             damage(path, rng)
         damaged = snapshot(home)
-        assert before <= texts(), damage.__name__
+        # A message may gain the rest of a tag that no longer closes.
+        after = texts()
+        assert [old for old in before if not any(now.startswith(old) for now in after)] == [], damage.__name__
         assert snapshot(home) == damaged
 
 

@@ -196,7 +196,7 @@ def test_large_work_is_left_to_one_detached_process(monkeypatch):
     first = keeper._process
     keeper.update_later()
     assert keeper._process == first
-    assert os.getsid(first) != os.getsid(0)
+    assert os.getpgid(first) != os.getpgid(0)
     os.waitid(os.P_PID, first, os.WEXITED | os.WNOWAIT)
     assert keeper.keep_up()
     assert found("rotateKey", library=Library()) == ["old"]

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from types import SimpleNamespace
 from typing import NamedTuple, NoReturn, TypeAlias
 
 from dejatui.errors import UsageError
@@ -75,6 +76,10 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(name, None, description, epilog, formatter_class=_formatter, allow_abbrev=False)
         self.add_argument("--json", action="store_true", help="print JSON")
         self.add_argument("--demo", action="store_true", help="use a small made-up history instead of yours")
+
+    def _get_validation_formatter(self) -> object:
+        """Python 3.14 tries each help text out on every run, and imports `dataclasses` to colour it."""
+        return SimpleNamespace(_format_args=lambda *_: "", _expand_help=lambda _: "")
 
     def error(self, message: str) -> NoReturn:
         hint = " Put -- before text that starts with a dash." if "unrecognized" in message else ""

@@ -74,7 +74,7 @@ class Keeper:
             command = [sys.executable, "-P", "-m", "dejatui.recall.freshness", self.folder]
             with suppress(OSError):
                 self._process = os.posix_spawn(
-                    sys.executable, command, os.environ, file_actions=quiet, setsid=True
+                    sys.executable, command, os.environ, file_actions=quiet, setpgroup=0
                 )
 
     def _may_write(self) -> bool:
