@@ -73,6 +73,13 @@ def test_an_entry_that_cannot_be_struck_out_is_not_said_to_be_archived(notes):
     assert path.read_text() == "- 2026-03-14: a~~b\n"
 
 
+def test_an_entry_too_long_for_a_note_is_not_cut_by_unsharing(notes):
+    text = f"- 2026-03-14: {'word ' * 500}end\n"
+    path = team_file(text)
+    notes("unshare", every_note()[0].id, code=2)
+    assert path.read_text() == text
+
+
 @pytest.mark.parametrize("redact", ["true", "false"])
 def test_a_secret_in_the_repositorys_path_is_not_stored_and_hides_no_note(notes, monkeypatch, redact):
     setting("config.toml", f"redact = {redact}\n")

@@ -1,6 +1,8 @@
 """What a run through a folder looks at closely, and what it passes over."""
 
 import shutil
+import time
+from itertools import count
 
 from dejatui.sync import batches
 from tests.history import claude
@@ -41,3 +43,14 @@ def test_a_clone_with_the_same_id_shares_a_folder_with_its_original(machines, fo
         assert not machine.take(folder).refused
         assert set(machine.held()) == {"old", "laptop", "server"}
     assert desktop.held()["server"] == ("server", ["said on server"])
+
+
+def test_a_clock_that_is_put_back_loses_no_message(machines, folder, monkeypatch):
+    (laptop, server, _), ticks = machines, count()
+    for said in (["one"], ["one", "two"], ["one", "two", "three"]):
+        laptop()
+        claude("grown", *said)
+        laptop.export(folder)
+        server.take(folder)
+        assert server.held() == {"grown": ("laptop", said)}
+        monkeypatch.setattr(time, "time_ns", lambda: 1_600_000_000 * 10**9 - next(ticks))

@@ -86,6 +86,11 @@ def entry_line(checkout: str, note_id: str) -> str:
     return one_line(text[entry.item.start : entry.item.end])
 
 
+def entry_text(checkout: str, note_id: str) -> str:
+    """Neither masked nor cut. Raises if the entry may not be edited."""
+    return _entries(checkout, [note_id])[1][0].note.text
+
+
 def _to_edit(checkout: str) -> str | None:
     """A line that is written into a conflict is lost when somebody takes the other side."""
     text = read_team_file(checkout, MEMORY)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
 from dejatui.errors import DejatuiError, NoSuchSession, UsageError
 from dejatui.index import archive
@@ -266,7 +267,7 @@ class Notebook:
         if not os.path.lexists(path):
             return []
         # The name is stored, and a path may hold a secret.
-        name = f"{kind} {id_for(ascii((project, path)).encode())}"
+        name = f"{kind} {crc32(ascii(project).encode())} {crc32(os.fsencode(path))}"
         hiding = self.view.gate.digest if kind == DEJA else 0
         stamp = abs(hash((stamp_of_paths([path]), hiding)))
         if copy := open_copy(self.cache, name, stamp):

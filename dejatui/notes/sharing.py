@@ -2,10 +2,10 @@
 
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
-from dejatui.index.note import Note, revised
+from dejatui.index.note import LONGEST_TEXT, Note, revised
 from dejatui.index.note_store import store_notes
 from dejatui.notes.lifecycle import keep, project_to_write
-from dejatui.notes.memory_edits import add_entry, entry_line, remove_entry, rewrite_entries
+from dejatui.notes.memory_edits import add_entry, entry_line, entry_text, remove_entry, rewrite_entries
 from dejatui.notes.notebook import Notebook
 from dejatui.notes.places import GLOBAL
 from dejatui.notes.refreshing import editing
@@ -36,10 +36,12 @@ def unshare_note(library: Library, folder: str, reference: str) -> Note:
         if not note.shared:
             raise UsageError(f"The note {note.id} is personal already.")
         in_file = notebook.get(note.id) is not None
-        assert notebook.place
-        if in_file:
-            entry_line(notebook.place.checkout, note.id)
         own = notebook.own(note.id) or note._replace(topic="")
+        assert notebook.place
+        if in_file and len(entry_text(notebook.place.checkout, note.id)) > max(LONGEST_TEXT, len(own.text)):
+            raise UsageError(
+                "That entry is longer than a note can be, so its end would be lost. Shorten it first."
+            )
         state = own.state if own.is_live and note.is_live else note.state
         back = revised(
             own, shared=False, state=state, type=note.type, triggers=note.triggers, related=note.related
