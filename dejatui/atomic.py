@@ -22,7 +22,11 @@ def replace_file(
             file.write(data)
             file.flush()
             if keep_mode and os.path.exists(real):
-                os.fchmod(descriptor, stat.S_IMODE(os.stat(real).st_mode))
+                status = os.stat(real)
+                # Only root may give a file away, and only root would otherwise take one over.
+                with suppress(PermissionError):
+                    os.fchown(descriptor, status.st_uid, status.st_gid)
+                os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
             os.fsync(descriptor)
         check(staging)
         os.replace(staging, real)

@@ -157,6 +157,8 @@ def edit_list(path: str, edit: Callable[[list[str]], list[str]]) -> None:
     """Replace a list's lines in one step, which is on the disk when this returns. Writers take turns."""
     import fcntl
 
+    from dejatui.atomic import replace_file
+
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     path = os.path.realpath(path)
     folder = os.open(os.path.dirname(path), os.O_RDONLY)
@@ -164,13 +166,7 @@ def edit_list(path: str, edit: Callable[[list[str]], list[str]]) -> None:
         fcntl.flock(folder, fcntl.LOCK_EX)
         text = read_edited_file(path)
         lines = edit(text.removesuffix("\n").split("\n") if text else [])
-        with open(
-            f"{path}.new", "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)
-        ) as file:
-            file.writelines(f"{line}\n" for line in lines)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(file.name, path)
+        replace_file(path, "".join(f"{line}\n" for line in lines).encode(), keep_mode=False)
         os.fsync(folder)
     finally:
         os.close(folder)

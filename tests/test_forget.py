@@ -16,6 +16,7 @@ from dejatui.forget import selectors
 from dejatui.forget.plan import forget
 from dejatui.forget.undo import find_forgotten, forgotten_sessions, plan_unforget, unforget
 from dejatui.index import marks
+from dejatui.index.archive import damaged_folder
 from dejatui.index.exclusions import add_exclusion, remove_exclusion
 from dejatui.index.library import Library
 from dejatui.index.survey import survey
@@ -357,3 +358,11 @@ def test_an_exclusion_holds_however_an_accent_is_spelt():
     claude("hidden", "espresso", cwd="/w/cafe\u0301")
     add_exclusion(folders(), "/w/caf\u00e9")
     assert found("espresso") == []
+
+
+def test_the_preview_says_that_a_kept_damaged_archive_goes_too():
+    claude("one", "espresso")
+    indexed()
+    os.mkdir(damaged_folder(folders()))
+    done = history.dejatui("forget", "--session", "one", "--dry-run")
+    assert "damaged archive" in done.stdout + done.stderr

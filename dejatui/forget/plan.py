@@ -1,9 +1,11 @@
 """What a forget will do. It is worked out once: the dry run prints it, and the real run carries it out."""
 
+import os
 import time
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from dejatui.index.archive import damaged_folder
 from dejatui.index.catalog import Catalog
 from dejatui.index.library import Library
 from dejatui.index.note import Note
@@ -78,6 +80,8 @@ def plan_forget(library: Library, sessions: Iterable[Session], catalog: Catalog 
     notes = [
         f"Its fork {fork.id} holds a copy of its earlier messages: {fork.title}" for fork in sorted(forks)
     ]
+    if entries and os.path.isdir(damaged := damaged_folder(library.folders)):
+        notes.append(f"The damaged archive that was kept in {home_label(damaged)} is deleted too.")
     return Plan(_with_notes(library, entries), tuple(notes))
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from dejatui.config import Folders
 from dejatui.index import archive
-from dejatui.index.lock import WriterLock
+from dejatui.index.lock import WriterLock, make_private_folder
 from dejatui.index.note import Note, merged
 from dejatui.index.note_schema import waiting_path
 from dejatui.index.note_table import NoteTable, number_of
@@ -36,7 +36,7 @@ class Merged(NamedTuple):
 @contextmanager
 def notes_lock(folders: Folders) -> Iterator[None]:
     """Held from reading a note to writing it back, and while anything derived is written. Not reentrant."""
-    os.makedirs(folders.data, 0o700, exist_ok=True)
+    make_private_folder(folders.data)
     lock = os.open(os.path.join(folders.data, "notes.lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -154,4 +154,4 @@ def _record_rules(db: sqlite3.Connection, folders: Folders) -> None:
     from dejatui.index.scrub import follow_rules, holds_text
 
     if not holds_text(db) or (wanted.allowed - stored.allowed and not wanted.masks_more_than(stored)):
-        follow_rules(db, policy, lambda _: None)
+        follow_rules(db, policy, lambda _: None, folders)

@@ -37,7 +37,12 @@ def _connect(folders: Folders) -> sqlite3.Connection:
 
 
 def _is_made(db: sqlite3.Connection, folders: Folders) -> bool:
-    found: int = db.execute("PRAGMA user_version").fetchone()[0]
+    try:
+        found: int = db.execute("PRAGMA user_version").fetchone()[0]
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
+        raise DejatuiError(f"{waiting_path(folders)} is damaged. Run `dejatui index --salvage`.") from None
     if found > FORMAT:
         raise DejatuiError(f"{waiting_path(folders)} was written by a newer dejatui. Upgrade to use it.")
     return found == FORMAT

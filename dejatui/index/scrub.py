@@ -5,7 +5,6 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 
-from dejatui import config
 from dejatui.config import Folders
 from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner, Found
@@ -41,7 +40,7 @@ def follow_rules(
     db: sqlite3.Connection,
     policy: Policy,
     on_fraction: Callable[[float], None],
-    folders: Folders | None = None,
+    folders: Folders,
 ) -> None:
     """Bring the archive to the wanted rules, inside the caller's transaction."""
     wanted, stored = policy.wanted, policy.stored
@@ -50,7 +49,7 @@ def follow_rules(
     if wanted.masks_more_than(stored) or wanted.approved - stored.approved:
         for fraction in _scrub(db, Cleaner(policy.approved_masking), policy.key):
             on_fraction(fraction)
-        _scrub_notes(db, Cleaner(policy.approved_masking._replace(enabled=True)), folders or config.folders())
+        _scrub_notes(db, Cleaner(policy.approved_masking._replace(enabled=True)), folders)
     if wanted.masks_less_than(stored):
         # Only the agents' files can give the values back.
         db.execute("UPDATE sources SET version = -1")

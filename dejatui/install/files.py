@@ -3,9 +3,8 @@
 import itertools
 import os
 import stat
-import tempfile
-from contextlib import suppress
 
+from dejatui.atomic import replace_file
 from dejatui.install.documents import Unfit
 from dejatui.sources.files import open_regular
 
@@ -66,21 +65,7 @@ def replace(path: str, old: bytes | None, new: bytes | None) -> None:
         return
     for folder in missing_folders(real):
         os.mkdir(folder, 0o700)
-    descriptor, staging = tempfile.mkstemp(".tmp", ".dejatui-", os.path.dirname(real))
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(new)
-            file.flush()
-            with suppress(FileNotFoundError):
-                status = os.stat(real)
-                os.fchown(descriptor, status.st_uid, status.st_gid)
-                os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
-            os.fsync(descriptor)
-        _require_unchanged(real, old)
-        os.replace(staging, real)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(staging)
+    replace_file(real, new, check=lambda _: _require_unchanged(real, old))
 
 
 def _require_unchanged(path: str, old: bytes | None) -> None:

@@ -84,10 +84,12 @@ class Recall:
             self._sections.append(Section(heading_of(reader, caller.project), entries))
 
     def add_matches(self, prompt: str) -> None:
+        from dejatui.recall.clues import says_little
         from dejatui.recall.matching import strong_matches
 
         prompt, folder = unframed(prompt), None if self._is_wide else self._caller.folder
-        self._add_notes("## Notes that match", notes.notes_matching(self._library, folder, prompt, _NOTES))
+        matching = notes.notes_matching(self._library, folder, prompt, _NOTES, says_little)
+        self._add_notes("## Notes that match", matching)
         scope = self._caller.narrowed(self._scope, all_projects=self._is_wide)
         passages = strong_matches(self._library, scope, prompt)
         if passages := [one for one in passages if one.strength >= passages[0].strength * _WEAKEST]:

@@ -150,7 +150,7 @@ def _clue(index: Terms, word: str, is_code: bool, everything: int) -> Clue:
         )
     share = _TRADE if is_among(word, TRADE_WORDS) else 1
     # An importer is more than any mention of an import.
-    others = [form for form in forms_of(index, word) if share < 1 or not _says_little(form)]
+    others = [form for form in forms_of(index, word) if share < 1 or not says_little(form)]
     plural = [form for form in others if form.removesuffix("s") == word.removesuffix("s")]
     forms = {word, *plural, *others[:_MOST_FORMS]}
     frequencies = {form: count for form in sorted(forms) if (count := index.frequency(form))}
@@ -160,7 +160,7 @@ def _clue(index: Terms, word: str, is_code: bool, everything: int) -> Clue:
     return Clue(tuple(frequencies), terms.any_of(alike), weight, is_code, share)
 
 
-def _says_little(word: str) -> bool:
+def says_little(word: str) -> bool:
     return is_among(word, TRADE_WORDS) or is_among(word, EVERYDAY_WORDS)
 
 

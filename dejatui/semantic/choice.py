@@ -4,10 +4,10 @@ import json
 import os
 from typing import NamedTuple
 
+from dejatui.atomic import replace_file
 from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 from dejatui.index.library import choice_path
-from dejatui.index.vector_file import private
 from dejatui.semantic.address import completed, is_loopback, server_of
 from dejatui.text.sanitise import one_line
 
@@ -73,10 +73,8 @@ def load_choice(folders: Folders) -> Choice | None:
 
 
 def save_choice(folders: Folders, choice: Choice) -> None:
-    path = choice_path(folders)
-    with open(f"{path}.new", "w", encoding="utf-8", opener=private) as file:
-        json.dump({"format": FORMAT, **choice._asdict(), "source": choice.source._asdict()}, file)
-    os.replace(file.name, path)
+    fields = {"format": FORMAT, **choice._asdict(), "source": choice.source._asdict()}
+    replace_file(choice_path(folders), json.dumps(fields).encode())
 
 
 def wanted_source(url: str | None, model: str | None, earlier: Source | None) -> Source:
