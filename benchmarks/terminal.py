@@ -18,7 +18,8 @@ import psutil
 from benchmarks import queries
 from benchmarks.bench import Home, median_of, milliseconds, report, report_ratio, report_time
 
-DOWN, ENTER, CLEAR, FORGET = "\x1b[B", "\r", "\x15", "\x18"
+DOWN, ENTER, CLEAR, FORGET, PALETTE, ESCAPE = "\x1b[B", "\r", "\x15", "\x18", "\x0f", "\x1b"
+_SCREENS = ("Blame", "Notes", "Stats", "Leaks", "Forgotten", "Exclusions", "Sources")
 _QUIET_SECONDS = 0.3
 _MINIMAL_APP = """
 from textual.app import App
@@ -126,6 +127,11 @@ def measure(home: Home, programs: Path, seed: int) -> None:
         report("CPU while idle, screen and writer", f"{(terminal.cpu_seconds() - before) / 10:.1%} of a core")
 
         terminal.press(CLEAR)
+        for name in _SCREENS:
+            terminal.press(PALETTE + name + ":")
+            report(f"Open the {name} screen and fill it", milliseconds(terminal.press(ENTER, quiet=2)[0]))
+            terminal.press(ESCAPE)
+
         terminal.press(home.truth["large_session"]["query"], quiet=1)
         report_time("Open a 40 MB session at its match", terminal.press(ENTER)[0], 0.1)
         report_time("Jump to its end", terminal.press("G")[0], 0.1)

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from importlib.resources import files
+from importlib import import_module
+from pathlib import Path
 from typing import NamedTuple
 
 from textual import events
@@ -22,9 +23,7 @@ DEFAULT_THEME = "ansi-dark"
 
 class DejatuiApp(Host):
     # Loaded together, since a screen that brings its own has every stylesheet parsed again.
-    CSS_PATH = sorted(
-        str(sheet) for sheet in files("dejatui.styles").iterdir() if sheet.name.endswith(".tcss")
-    )
+    CSS_PATH = sorted(map(str, Path(*import_module("dejatui.styles").__path__).glob("*.tcss")))
     COMPONENT_CLASSES = INK_CLASSES
 
     def __init__(
@@ -32,7 +31,7 @@ class DejatuiApp(Host):
     ) -> None:
         theme, self._keys = _theme_of(settings), _keymap_of(settings)
         super().__init__(library, update, demo)
-        self.theme = theme
+        self.start_with_theme(theme)
         self._search = SearchScreen(library, self._keys, query, demo)
         self._typed: asyncio.Queue[events.Key | events.Paste | events.MouseEvent] = asyncio.Queue()
 

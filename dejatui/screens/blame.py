@@ -110,7 +110,7 @@ class BlameScreen(ListScreen[Entry]):
         if len(times) < 2 or self._timeline is None or self.app.size.width < _ROOM_FOR_SPARKLINE:
             return place
         whole = Text.assemble(f" {sparkline(times)} ", place)
-        whole.highlight_regex(" ?[▁-█]+ ?", "sparkline")
+        whole.highlight_regex("[▁-█]+", "sparkline")
         needed = cell_len(f" …{base_name(self._label)} · {self._timeline.summary}{whole.plain} ")
         return whole if needed <= self.app.size.width else place
 

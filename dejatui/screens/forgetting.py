@@ -86,7 +86,8 @@ class ForgetScreen(ChoosingScreen[Row]):
     def notes(self) -> Sequence[str]:
         entries, notes = self._planned.entries, list(self._planned.fork_notes)
         if len(notes) > _NOTES_SHOWN:
-            notes[_NOTES_SHOWN - 1 :] = [f"{len(notes) - _NOTES_SHOWN + 1:,} more forks hold copies too."]
+            # The last one may be about something other than a fork.
+            notes[1:-1] = [f"{len(notes) - 2:,} more forks hold copies too."]
         notes += standing_copies(entries)
         if made := [note for entry in entries for note in entry.made_notes]:
             shared = f" A shared one's line in {MEMORY} stays." * any(note.shared for note in made)
@@ -160,7 +161,7 @@ def _title_and_cost(row: Row, room: int) -> Text:
     cost, most = _cost(entry), max(room - 20, room // 2)
     if entry.losses and cost.cell_len > most:
         # The loss matters more than the size, and the details have both in full.
-        loss = "only copy" if entry.only_copy else "imported" if entry.session.machine else "partly lost"
+        loss = "only copy" if entry.only_copy else "imported" if entry.session.machine else "no full undo"
         cost = Text.assemble((counted(entry.session.messages, "message"), "muted"), " · ", (loss, "warning"))
     return spread(Text(entry.session.title), fitted(cost, max(most, 26)), room)
 

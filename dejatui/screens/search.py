@@ -49,7 +49,8 @@ class SearchScreen(SessionScreen):
         # A list in the first frame arrives sooner than one that follows an empty frame.
         with suppress(TimeoutError):
             await asyncio.wait_for(self._finder.current(), _FIRST_FRAME_WAITS)
-        self.host.follow_updates()
+        # Starting the writer takes a core, which the first frame needs.
+        self.call_after_refresh(self.host.follow_updates)
         self.set_timer(_PAUSE_BEFORE_WARMING, lambda: self._warming.submit(_warm_up, lambda _: None))
 
     def on_resize(self) -> None:

@@ -1,6 +1,5 @@
 """The selected hit: its match in context, or how the session began and how it ended."""
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
@@ -22,6 +21,7 @@ from dejatui.widgets.typeset import (
     role_ink,
     rule,
     spread,
+    without_markdown,
     wrapped,
 )
 
@@ -34,8 +34,6 @@ _FOLLOWING = 56
 _CONTEXT_LINES = 3
 _TALL = 20
 """From this height the preview has room to name the session in full."""
-_MARKDOWN_NOISE = re.compile(r"^(?:```.*|#{1,6} )|\*\*(?=[\w`])|(?<=[\w`.:])\*\*", re.MULTILINE)
-"""Dropped from the context. Loading a Markdown parser would delay the first screen."""
 
 Placed = tuple[int, Message]
 
@@ -161,7 +159,7 @@ class _Layout:
             result = self._results.get(position)
             line = highlighted(summary(message, self._session, result), self._matcher)
             return self._labelled(message, [spread(line, outcome(result), width)])
-        start = _MARKDOWN_NOISE.sub("", message.text[: 2 * width * (most + 1)])
+        start = without_markdown(message.text[: 2 * width * (most + 1)])
         text = "\n".join([*filter(str.strip, start.split("\n"))][: most + 1])[: width * (most + 1)]
         lines = wrapped(highlighted(text, self._matcher), width)
         if len(lines) > most:

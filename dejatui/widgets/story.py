@@ -8,7 +8,7 @@ from dejatui.text.labels import minute_label
 from dejatui.text.sanitise import one_line
 from dejatui.widgets.canvas import Canvas
 from dejatui.widgets.diff import coloured_diff
-from dejatui.widgets.typeset import fitted, highlighted, hung, rule, wrapped
+from dejatui.widgets.typeset import fitted, highlighted, hung, rule, without_markdown, wrapped
 
 _LONGEST_LINE = 2000
 
@@ -85,7 +85,8 @@ def speech_lines(story: Story, width: int, rows: int) -> tuple[list[Text], list[
 def _speech(label: str, ink: str, speech: str, width: int, rows: int) -> list[Text]:
     if not speech:
         return []
-    lines = wrapped(Text.assemble((f"{label}: ", ink), highlighted(one_line(speech), Matcher())), width)
+    words = highlighted(one_line(without_markdown(speech)), Matcher())
+    lines = wrapped(Text.assemble((f"{label}: ", ink), words), width)
     if len(lines) > rows:
         lines[rows - 1].rstrip()
         lines[rows - 1] = fitted(lines[rows - 1] + "…", width)

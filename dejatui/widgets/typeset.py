@@ -17,6 +17,7 @@ SIDE_BY_SIDE = 120
 """The width from which two panes stand beside each other."""
 
 _MARKER = re.compile(MARKER_PATTERN)
+_MARKDOWN_NOISE = re.compile(r"^(?:```.*|#{1,6} )|\*\*(?=[\w`])|(?<=[\w`.:])\*\*", re.MULTILINE)
 _ROLE_INKS: dict[Role, str] = {
     "user": "user",
     "assistant": "assistant",
@@ -71,6 +72,11 @@ def highlighted(text: Text | str, matcher: Matcher, ink: str = "match") -> Text:
     for start, end in matcher.spans(plain):
         marked.stylize(ink, start, end)
     return marked
+
+
+def without_markdown(text: str) -> str:
+    """For a glimpse of a message. Loading a parser would delay the first screen."""
+    return _MARKDOWN_NOISE.sub("", text)
 
 
 def matched_words(line: Text) -> set[str]:

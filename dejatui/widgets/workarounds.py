@@ -92,6 +92,17 @@ class SturdyApp(App[None], inherit_bindings=False):
         # Under NO_COLOR, Textual draws in RGB greys unless it is told this from the start.
         super().__init__(driver_class=SturdyDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
+        self._styled_for = ""
+
+    def start_with_theme(self, name: str) -> None:
+        """Textual would parse every stylesheet for its own theme, and again for this one."""
+        self.theme = self._styled_for = name
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    def refresh_css(self, animate: bool = True) -> None:
+        if self.theme != self._styled_for:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
 
     def run_on_terminal(self, mouse: bool) -> int:
         """The exit code. A crash is raised once the terminal is restored, for the caller to explain."""

@@ -222,5 +222,6 @@ def test_a_bad_setting_is_reported_before_the_screen_opens(start):
 
 def test_the_first_screen_loads_no_markdown_parser_lexer_or_later_screen():
     later = {"markdown_it", "pygments.lexers", "rapidfuzz", "dejatui.screens.listing", "dejatui.forget"}
+    later |= {"dejatui.notes", "dejatui.stats", "dejatui.semantic", "dejatui.sync", "dejatui.blame"}
     probe = f"import sys, dejatui.app; print(*{later} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe]).strip() == b""
