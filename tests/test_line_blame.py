@@ -41,6 +41,9 @@ def test_no_line_of_a_random_history_goes_to_the_wrong_edit(home):
         pytest.param("a\nmine\nc", [written("a\nb\nc")], "0.0", id="changed by a person"),
         pytest.param("x = 2", ["+x = 2", "-x = 2\n+x = 3", "-x = 3\n+x = 2"], "2", id="changed back"),
         pytest.param("x = 2", ["+x = 2", "-x = 2\n+x = 3"], ".", id="changed back by a person"),
+        pytest.param(
+            "total = sum(all)\nx = 3", [" total = sum(all)\n-x = 2\n+x = 3"] * 2, ".1", id="made twice"
+        ),
         pytest.param("mine\n}", ["-)\n+}"], "..", id="common line alone"),
         pytest.param("mine\n}", [written(FUNCTION)], "..", id="common line without its neighbours"),
         pytest.param(FUNCTION + "\nfunc mine() {\n}", [written(FUNCTION)], "000...", id="closed block"),

@@ -65,6 +65,7 @@ class _Past:
         """Lines of today's text that an edit's hunk ended with, so that one side of them went unchecked."""
         self._contested: dict[str, int] = {}
         """Lines that are there though an edit removed them, or not where one added them, with that edit."""
+        self._undone: set[tuple[str, tuple[str, ...]]] = set()
 
     def undo(self, hunks: list[Hunk], author: int) -> None:
         # From the bottom up, which keeps the recorded line numbers true.
@@ -75,6 +76,11 @@ class _Past:
         if hunk.ragged:
             hunk = self._in_whole_lines(hunk)
         places, doubtful, loose, breaks, _ = self._find(hunk)
+        change = hunk.signs, tuple(hunk.lines)
+        if change in self._undone and len(places) < len(hunk.after):
+            # It was taken back and made again, which explains why it does not fit.
+            return
+        self._undone.add(change)
         for twin in doubtful.union(places[own] for own in interchangeable(hunk) if own in places):
             self._today[twin] = None
         for broken in breaks if self._loose else ():

@@ -8,7 +8,7 @@ from dejatui.blame.records import Records
 from dejatui.blame.timeline import CHANGES, Event, File, owners_of, shown_path
 from dejatui.index.library import Library
 from dejatui.model import Session
-from dejatui.text.labels import counted
+from dejatui.text.labels import counted, lines_label
 from dejatui.text.sanitise import one_line
 
 _LOOKS = ("read", "mention")
@@ -128,7 +128,3 @@ def change_label(event: Event) -> str:
     if event.action in ("edit", "write") and (event.added or event.removed):
         return lines_label(event.added, event.removed)
     return "move" if event.moved_to else event.action
-
-
-def lines_label(added: int, removed: int) -> str:
-    return " ".join(f"{sign}{count}" for sign, count in (("+", added), ("-", removed)) if count)

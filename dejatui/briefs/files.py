@@ -9,6 +9,7 @@ from dejatui.briefs.reader import Reader, cited
 from dejatui.index import session_work
 from dejatui.index.session_work import Change
 from dejatui.model import WITHDRAWN
+from dejatui.text.labels import lines_label
 
 _CHANGES_PER_ENTRY = 12
 """So many of the latest are weighed for each file that could be listed."""
@@ -24,7 +25,7 @@ class FileChanges(NamedTuple):
         if self.changes[-1].action == "delete":
             return "deleted"
         added, removed = (sum(one.added for one in self.changes), sum(one.removed for one in self.changes))
-        counts = " ".join(f"{sign}{count}" for sign, count in (("+", added), ("-", removed)) if count)
+        counts = lines_label(added, removed)
         return counts or ("moved" if self.changes[-1].moved_to else "changed")
 
 

@@ -52,14 +52,14 @@ class Entry(NamedTuple):
 
 class Plan(NamedTuple):
     entries: tuple[Entry, ...]
-    fork_notes: tuple[str, ...]
+    remarks: tuple[str, ...]
     spares_notes: bool = False
     """Notes stay unless they are asked for, since this is tidying and not the removal of something."""
 
     @property
     def notes(self) -> tuple[str, ...]:
         """Which copies will remain."""
-        return *self.fork_notes, *standing_copies(self.entries)
+        return *self.remarks, *standing_copies(self.entries)
 
     def without_only_copies(self) -> "Plan":
         return self._replace(entries=tuple(entry for entry in self.entries if not entry.only_copy))

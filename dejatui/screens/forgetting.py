@@ -84,7 +84,7 @@ class ForgetScreen(ChoosingScreen[Row]):
         return [self._scope] if self._scope else []
 
     def notes(self) -> Sequence[str]:
-        entries, notes = self._planned.entries, list(self._planned.fork_notes)
+        entries, notes = self._planned.entries, list(self._planned.remarks)
         if len(notes) > _NOTES_SHOWN:
             # The last one may be about something other than a fork.
             notes[1:-1] = [f"{len(notes) - 2:,} more forks hold copies too."]

@@ -73,3 +73,7 @@ def outcome_label(result: Message) -> str:
 
 def progress_label(stage: str) -> str:
     return _STAGES[stage]
+
+
+def lines_label(added: int, removed: int) -> str:
+    return " ".join(f"{sign}{count}" for sign, count in (("+", added), ("-", removed)) if count)
