@@ -74,7 +74,7 @@ class DejatuiApp(Host):
         while True:
             event = await self._typed.get()
             try:
-                screen = self.screen
+                screen, self.key_time = self.screen, event.time
                 if self.launch:
                     continue
                 if isinstance(event, events.MouseEvent):

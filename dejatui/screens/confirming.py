@@ -1,5 +1,7 @@
 """A dry run: what would change is listed once, and only `y` carries it out."""
 
+import math
+import time
 from collections.abc import Collection, Sequence
 from typing import ClassVar
 
@@ -18,10 +20,24 @@ class ConfirmScreen(ListScreen[Item]):
     CONTEXT = "confirm"
     LOADING = "Working out what would change…"
     VERB: ClassVar[str]
+    _shown_at = math.inf
+
+    @property
+    def was_seen(self) -> bool:
+        """Whether the preview was there when the key at hand arrived. It may have come since."""
+        return self.host.key_time >= self._shown_at
+
+    def show(self, items: list[Item]) -> None:
+        self._shown_at = time.monotonic()
+        super().show(items)
 
     async def carry_out(self) -> None:
         """It closes the screen."""
         raise NotImplementedError
+
+    def holds_no_surprise(self) -> bool:
+        """Then an answer that was typed ahead counts."""
+        return False
 
     def hint_words(self) -> dict[str, str]:
         return {f"{self.CONTEXT}.yes": self.VERB, "list.back": "cancel"}
@@ -32,6 +48,8 @@ class ConfirmScreen(ListScreen[Item]):
     async def action_yes(self) -> None:
         if not self.is_loaded:
             self.footer.say("The preview is not ready, so nothing has changed.")
+        elif not (self.was_seen or self.holds_no_surprise()):
+            self.footer.say("Read this first. Nothing has changed.")
         elif self.rows.items:
             await self.carry_out()
 

@@ -117,13 +117,14 @@ class ForgetScreen(ChoosingScreen[Row]):
             self.ticks = self.ticks - notes if is_ticked or self._planned.spares_notes else self.ticks | notes
         await super().action_tick()
 
+    def holds_no_surprise(self) -> bool:
+        """The sessions were picked by hand, and no note goes with them."""
+        return not (self._scope or any(row.note for row in self.rows.items))
+
     async def action_yes(self) -> None:
-        if not (self._scope or self.is_loaded):
-            # Over a slow link the answer can arrive with the question, and these were picked by hand.
+        if not self._scope:
+            # Over a slow link the answer can arrive with the question.
             await self.chosen()
-            if any(row.note for row in self.rows.items):
-                self.footer.say("Notes were made from it, so read this first. Nothing has changed.")
-                return
         await super().action_yes()
 
     async def carry_out(self) -> None:

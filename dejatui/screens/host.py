@@ -43,6 +43,8 @@ class Host(SturdyApp):
         """None until the first pass of indexing has ended."""
         self.long_wait: asyncio.Future[None] | None = None
         """What a key is waiting for, once the footer says so."""
+        self.key_time = 0.0
+        """When the key that is being dealt with arrived, by the monotonic clock."""
         self._updates = updates
         self._progress: Progress | None = None
         # Apart, so that a forget never queues behind a write that waits for the writer's lock.

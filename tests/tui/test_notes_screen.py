@@ -158,6 +158,7 @@ def test_a_forget_with_notes_hides_its_session_without_waiting_for_an_index_run(
 
     async def scenario(user):
         await user.press("ctrl+x")
+        await user.press("enter")
         with closing(WriterLock(folders)) as lock, closing(archive.open_for_writing(folders)) as db:
             lock.acquire(lambda: None)
             db.execute("BEGIN IMMEDIATE")
