@@ -33,15 +33,11 @@ Reading = tuple[Item, Iterator[Prepared] | None]
 Answers = list[list[Prepared] | Unreadable]
 
 
-def worker_pool(workers: int) -> WorkerPool:
-    return WorkerPool(workers)
-
-
 def read_ahead(
     sources: list[Item], prepare: Prepare[Item], suits: Callable[[Item], bool], policy: Policy, workers: int
 ) -> Generator[Reading[Item], None, None]:
     """The sources in order. Workers prepare those that suit them."""
-    pool = worker_pool(workers)
+    pool = WorkerPool(workers)
     queue: deque[tuple[int, list[Reading[Item]]]] = deque()
     planned = done = 0
     try:

@@ -14,45 +14,74 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
+from threading import Event, Lock
 from typing import Any, TypeVar, cast
 
 Answer = TypeVar("Answer")
+
+_TASKS_PER_WORKER = 3
+"""A worker has its next tasks in its pipe, since our threads must wait for the interpreter to send one."""
+_PIPE_BYTES = 1 << 20
 
 
 class WorkerPool(ThreadPoolExecutor):
     """Its threads hand their tasks to processes, and do a task themselves if that fails."""
 
     def __init__(self, workers: int) -> None:
-        # The spare threads have the next task ready while an answer is unpickled.
-        super().__init__(2 * workers)
-        self._idle: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
-        for _ in range(workers):
-            self._idle.put(None)
+        super().__init__(_TASKS_PER_WORKER * workers)
+        self._workers = [_Worker() for _ in range(workers)]
+        self._free: SimpleQueue[_Worker] = SimpleQueue()
+        for worker in self._workers * _TASKS_PER_WORKER:
+            self._free.put(worker)
 
     def submit(self, function: Callable[..., Answer], /, *arguments: Any, **options: Any) -> Future[Answer]:
         return super().submit(self._delegate, partial(function, *arguments, **options))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(cancel_futures=cancel_futures)
-        while not self._idle.empty():
-            _end(self._idle.get())
+        for worker in self._workers:
+            worker.end()
 
     def _delegate(self, task: Callable[[], Answer]) -> Answer:
-        question, pickled = pickle.dumps(task), None
-        process = self._idle.get()
+        worker = self._free.get()
         try:
-            process = process or _start()
-            assert process.stdin
-            assert process.stdout
-            process.stdin.write(question)
-            process.stdin.flush()
-            pickled = pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            _end(process)
-            process = None
+            pickled = worker.answer(pickle.dumps(task))
         finally:
-            self._idle.put(process)
+            self._free.put(worker)
         return task() if pickled is None else cast(Answer, pickle.loads(pickled))
+
+
+class _Worker:
+    """One process, which answers in the order that it was asked. If it dies, another takes its place."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._asking, self._last_read = Lock(), Event()
+        self._last_read.set()
+
+    def answer(self, question: bytes) -> bytes | None:
+        """None when the process died first."""
+        read, process = Event(), None
+        try:
+            with self._asking:
+                turn, self._last_read = self._last_read, read
+                process = self._process = self._process or _start()
+                assert process.stdin
+                assert process.stdout
+                process.stdin.write(question)
+                process.stdin.flush()
+            turn.wait()
+            return cast(bytes, pickle.load(process.stdout))
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            _end(process)
+            with self._asking:
+                self._process = None if self._process is process else self._process
+            return None
+        finally:
+            read.set()
+
+    def end(self) -> None:
+        _end(self._process)
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -64,6 +93,7 @@ def _start() -> subprocess.Popen[bytes]:
         stderr=subprocess.DEVNULL,
         # Ctrl-C is for the parent. A worker leaves when its input closes, however the parent ends.
         process_group=0,
+        pipesize=_PIPE_BYTES,
     )
 
 

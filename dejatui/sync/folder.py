@@ -146,10 +146,10 @@ def _check_in_bulk(library: Library, paths: list[str]) -> None:
             if not ledger.checked_offsets(library, path, stamp_of(status)):
                 unchecked[path] = status.st_size
     if sum(unchecked.values()) > _BULK_BYTES:
-        from dejatui.index.read_ahead import worker_pool
+        from dejatui.index.workers import WorkerPool
         from dejatui.index.writer import spare_workers
 
-        pool = worker_pool(max(2 * spare_workers(), 1))
+        pool = WorkerPool(max(2 * spare_workers(), 1))
         try:
             answers = zip(unchecked, pool.map(batches.check_path, unchecked), strict=True)
             ledger.note_batches(library, {path: answer for path, answer in answers if answer})
