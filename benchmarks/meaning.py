@@ -65,7 +65,7 @@ def measure(home: Home, programs: Path, seed: int) -> None:
         _fill_with_noise(library, choice, seed)
         size = sidecar_size(library.folders) / 1e6
         report("Sidecar", f"{count_vectors(library):,} vectors, {size:.0f} MB")
-        _measure_searching(home, library, programs, seed)
+        _measure_searching(home, library, seed)
     finally:
         turn_off(library.folders)
 
@@ -97,7 +97,7 @@ def _fill_with_noise(library: Library, choice: Choice, seed: int) -> None:
             vectors.add(places, made, {session.number: stamp_of(session)})
 
 
-def _measure_searching(home: Home, library: Library, programs: Path, seed: int) -> None:
+def _measure_searching(home: Home, library: Library, seed: int) -> None:
     def seconds(text: str, meaning: str) -> float:
         start = time.perf_counter()
         search(library, parse(text), meaning=meaning)
@@ -108,7 +108,8 @@ def _measure_searching(home: Home, library: Library, programs: Path, seed: int) 
     pairs = [(seconds(text, ""), seconds(text, text)) for text in QUESTIONS]
     words, meaning = (milliseconds(statistics.median(times)) for times in zip(*pairs, strict=True))
     report("A question in process: by words; with meaning", f"{words}; {meaning}")
-    command = [programs / "dejatui", "search", random.Random(seed).choice(QUESTIONS)]
+    # The benchmark's own install lacks the `semantic` extra.
+    command = [sys.executable, "-m", "dejatui", "search", random.Random(seed).choice(QUESTIONS)]
     words, meaning = (
         milliseconds(median_of(5, lambda flags=flags: home.run([*command, *flags])))
         for flags in (["--no-embed"], [])

@@ -10,7 +10,7 @@ from contextlib import chdir
 from itertools import accumulate
 from pathlib import Path
 
-from benchmarks import queries
+from benchmarks import queries, recalling
 from benchmarks.bench import Home, milliseconds, report, report_time
 from benchmarks.searching import time_against_floor
 from benchmarks.terminal import CLEAR, Terminal
@@ -72,6 +72,7 @@ def measure(home: Home, programs: Path, seed: int) -> None:
             _measure_reading(own, programs, label, random.Random(seed).sample(notes, _RUNS), notes)
             if keep is _archive:
                 _measure_writing(own, programs, label)
+    recalling.measure_hooks(own, programs, seed, f"{NOTES:,} notes: ")
     shutil.rmtree(own.scratch)
     beside_history(home, programs, seed)
 
@@ -83,13 +84,14 @@ def beside_history(home: Home, programs: Path, seed: int) -> None:
     own.enter()
     asked, rng = queries.by_kind(home, _RUNS, seed), random.Random(seed)
     words = sorted({word for texts in asked.values() for text in texts for word in text.split()})
-    notes = made_up_notes("/work/shop", seed)
+    notes = made_up_notes(recalling.busiest_project(own), seed)
     _archive(own, [note._replace(text=" ".join([note.text, *rng.sample(words, 4)])) for note in notes])
     for label, where in (("no notes", home), (f"{NOTES:,} notes", own)):
         for kind, texts in asked.items():
             commands = [["search", "--json", text] for text in texts]
             time_against_floor(where, programs, f"{label}: `search`, {kind}", commands, 1.75)
         _measure_typing(where, programs, label, [texts[0][:20] for texts in asked.values()])
+    recalling.measure_hooks(own, programs, seed, f"{NOTES:,} notes: ")
     shutil.rmtree(own.scratch)
     home.enter()
 

@@ -5,7 +5,6 @@ import os
 import random
 import statistics
 import time
-from collections import Counter
 from pathlib import Path
 
 from benchmarks import queries
@@ -20,16 +19,19 @@ from dejatui.index.scope import Condition, Scope
 
 
 def measure(home: Home, programs: Path, seed: int) -> None:
+    measure_hooks(home, programs, seed)
+    _tools(home, programs, busiest_project(home), seed)
+
+
+def busiest_project(home: Home) -> str:
     home.enter()
-    library, rng = Library(), random.Random(seed)
-    [(project, _)] = Counter(one.project_path for one in library.catalog.stored()).most_common(1)
+    return statistics.mode(one.project_path for one in Library().catalog.stored())
+
+
+def measure_hooks(home: Home, programs: Path, seed: int, about: str = "") -> None:
+    project, library, rng = busiest_project(home), Library(), random.Random(seed)
     sessions = library.catalog.recent(Scope((Condition("project_path", project),)))
     prompts = [library.transcript(one.number).get(0).text for one in rng.choices(sessions, k=RUNS)]
-    _hooks(home, programs, project, prompts, rng)
-    _tools(home, programs, project, seed)
-
-
-def _hooks(home: Home, programs: Path, project: str, prompts: list[str], rng: random.Random) -> None:
     large = home.history / home.truth["large_session"]["path"]
     size = large.stat().st_size
     unrelated = [{"prompt": prompt} for prompt in rng.choices(UNRELATED, k=RUNS)]
@@ -54,7 +56,9 @@ def _hooks(home: Home, programs: Path, project: str, prompts: list[str], rng: ra
                 times.append(home.run([programs / "dejatui", "hook", event], fields.encode()))
                 if appends:
                     _let_the_update_finish(home, programs)
-            report_ratio(f"`hook {event}`: {label}", *map(statistics.median, (times, floors)), "S", target)
+            report_ratio(
+                f"{about}`hook {event}`: {label}", *map(statistics.median, (times, floors)), "S", target
+            )
     finally:
         os.truncate(large, size)
         home.run([programs / "dejatui", "index"])
