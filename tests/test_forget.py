@@ -160,7 +160,7 @@ def test_unforget_brings_back_the_session_its_id_its_pin_and_its_subagents(doome
     preview = dejatui_json("unforget", before.id, "--dry-run")
     assert [(one["title"], one["can_return"]) for one in preview["sessions"]] == [("zqtitle", True)]
     assert (found("zqprompt"), traces()) == ([], set())
-    [back] = dejatui_json("forget", "--unforget", before.id[:5], "--yes")["sessions"]
+    [back] = dejatui_json("forget", "--unforget", before.id[:5])["sessions"]
     assert (back["id"], back["pinned"], found("zqsubagent is:subagent")) == (before.id, True, ["helper"])
     assert dejatui_json("forget", "--list")["sessions"] == []
 

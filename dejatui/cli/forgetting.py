@@ -1,5 +1,6 @@
 """`forget` and `unforget`."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -105,7 +106,9 @@ def run_unforget(options: Options) -> None:
     if options.dry_run:
         tell(["Dry run: nothing has changed."])
     else:
-        confirm(options, f"Unforget {counted(len(returns), 'session')}?")
+        # Sessions that a script names one by one are meant, and nothing is lost by their return.
+        if sys.stdin.isatty():
+            confirm(options, f"Unforget {counted(len(returns), 'session')}?")
         unforget(library, [one.forgotten for one in returns])
         update_index(library, wait=True)
         back = [

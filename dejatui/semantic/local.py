@@ -22,7 +22,7 @@ _MOST_TOKENS = 384
 _MOST_THREADS = 8
 _REMEMBERED_TEXTS = 64
 _NEEDS_EXTRA = (
-    "To run a model itself, dejatui needs its extra: install it again as dejatui[semantic]. "
+    "To run a model itself, dejatui needs its `semantic` extra, as in pipx install '.[semantic]'. "
     "Or name a server such as Ollama in DEJA_EMBED_URL."
 )
 
