@@ -7,7 +7,9 @@ ARGS ?=
 run: .venv/.run
 	@$(BIN)/dejatui $(ARGS)
 
+# Many tests start the program, which must not compile itself each time where Python writes no bytecode.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q dejatui
 	$(BIN)/pytest -n auto $(ARGS)
 
 lint: .venv/.dev

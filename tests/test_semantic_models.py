@@ -308,5 +308,5 @@ def test_word_by_word_a_passage_loses_nothing_by_its_other_words(toy_model):
 
 def test_without_the_extra_the_message_names_both_ways_on(sent, run_embed, monkeypatch):
     monkeypatch.setattr(local, "find_spec", lambda _: None)
-    with pytest.raises(DejatuiError, match=r"dejatui\[semantic\].*DEJA_EMBED_URL"):
+    with pytest.raises(DejatuiError, match=r"`semantic` extra.*DEJA_EMBED_URL"):
         run_embed()
