@@ -225,3 +225,19 @@ def test_the_first_screen_loads_no_markdown_parser_lexer_or_later_screen():
     later |= {"dejatui.notes", "dejatui.stats", "dejatui.semantic", "dejatui.sync", "dejatui.blame"}
     probe = f"import sys, dejatui.app; print(*{later} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe]).strip() == b""
+
+
+def test_a_dumb_terminal_gets_the_plain_list(start):
+    terminal = start(
+        "-c", "import os; os.environ['TERM'] = 'dumb'; from dejatui.__main__ import main; main()"
+    )
+    assert terminal.finish() == 0
+    assert b"claude" in terminal.output and b"\x1b" not in terminal.output
+
+
+def test_the_screen_is_drawn_in_a_c_locale(start, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    terminal = start()
+    terminal.expect("·".encode())
+    terminal.send(b"\x03")
+    assert terminal.finish() == 0
