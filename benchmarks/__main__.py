@@ -24,11 +24,19 @@ from benchmarks import (
     terminal,
 )
 
-PARTS = (
-    *("index", "truth", "commands", "blame", "lines", "fix", "typing", "terminal", "forget", "peers"),
-    *("recall", "ctx", "context", "meaning", "stats", "sync", "notes"),
-    *("large", "database", "many", "sweep"),
-)
+COMMAND_PARTS = {
+    "commands": searching.as_processes,
+    "blame": blaming.measure,
+    "fix": remedies.measure,
+    "recall": recalling.measure,
+    "meaning": meaning.measure,
+    "ctx": briefs.measure,
+    "stats": counting.measure,
+    "sync": syncing.measure,
+    "notes": notes.measure,
+}
+WITH_OWN_HISTORY = ("lines", "context", "large", "database", "many", "sweep")
+PARTS = ("index", "truth", *COMMAND_PARTS, "typing", "terminal", "forget", "peers", *WITH_OWN_HISTORY)
 
 
 def main() -> None:
@@ -51,31 +59,16 @@ def main() -> None:
     # Before any measurement replaces this process's environment, which pip may need.
     programs = bench.installed(work) if parts else work
     print("| What | Measured | Target | |\n|---|---|---|---|")
-    if set(parts) - {"lines", "context", "large", "database", "many", "sweep"}:
+    if set(parts) - set(WITH_OWN_HISTORY):
         home, label = bench.generated_home(work, options.mb, seed), f"{options.mb / 1000:g} GB"
         if "index" in parts:
             indexing.first_index(home, programs, label)
         home.run([programs / "dejatui", "index"])
         if "truth" in parts:
             indexing.check_truth(home)
-        if "commands" in parts:
-            searching.as_processes(home, programs, seed)
-        if "blame" in parts:
-            blaming.measure(home, programs, seed)
-        if "fix" in parts:
-            remedies.measure(home, programs, seed)
-        if "recall" in parts:
-            recalling.measure(home, programs, seed)
-        if "meaning" in parts:
-            meaning.measure(home, programs, seed)
-        if "ctx" in parts:
-            briefs.measure(home, programs, seed)
-        if "stats" in parts:
-            counting.measure(home, programs, seed)
-        if "sync" in parts:
-            syncing.measure(home, programs, seed)
-        if "notes" in parts:
-            notes.measure(home, programs, seed)
+        for part, measure in COMMAND_PARTS.items():
+            if part in parts:
+                measure(home, programs, seed)
         if "typing" in parts:
             searching.as_typed(home, label, seed, slowest_target=0.04)
         if "terminal" in parts:

@@ -29,6 +29,11 @@ def switched_on(variable: str) -> bool:
     return os.environ.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
 
 
+def switched_off(variable: str) -> bool:
+    """As opposed to unset."""
+    return os.environ.get(variable, "").strip().lower() in ("0", "false", "no", "none", "off")
+
+
 def xdg_folder(kind: str, *parts: str) -> str:
     """The specification says to ignore a relative path."""
     value = os.environ.get(f"XDG_{kind}_HOME", "")

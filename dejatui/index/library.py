@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from dejatui.config import Folders, folders, switched_on
+from dejatui.config import Folders, folders, switched_off, switched_on
 from dejatui.index import archive, blocks
 from dejatui.index.catalog import Catalog
 from dejatui.index.exclusions import Exclusion
@@ -37,7 +37,7 @@ def choice_path(folders: Folders) -> str:
 def semantic_veto() -> str | None:
     """The variable that turns search by meaning off for this process, if one does."""
     for variable in ("DEJA_EMBED", "DEJA_EMBED_URL"):
-        if os.environ.get(variable, "").strip().lower() in ("off", "0", "false", "no"):
+        if switched_off(variable):
             return variable
     return "DEJA_EMBED_OFF" if switched_on("DEJA_EMBED_OFF") else None
 

@@ -18,7 +18,7 @@ class WriterLock:
         )
 
     def try_acquire(self) -> bool:
-        return not self.is_awaited() and _try_lock(self._lock)
+        return not self.is_awaited() and try_lock(self._lock)
 
     def acquire(self, on_wait: Callable[[], None]) -> None:
         if self.try_acquire():
@@ -29,7 +29,7 @@ class WriterLock:
         fcntl.flock(self._turn, fcntl.LOCK_UN)
 
     def is_awaited(self) -> bool:
-        free = _try_lock(self._turn, fcntl.LOCK_SH)
+        free = try_lock(self._turn, fcntl.LOCK_SH)
         fcntl.flock(self._turn, fcntl.LOCK_UN)
         return not free
 
@@ -48,7 +48,7 @@ def make_private_folder(path: str) -> None:
         os.makedirs(path, 0o700, exist_ok=True)
 
 
-def _try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
+def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -1,7 +1,7 @@
 """The notes that a prompt is about, with enough in common to be worth an agent's attention unasked."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from itertools import islice
 
 from dejatui.index.note import Note
 from dejatui.index.term_schema import words_of
@@ -12,7 +12,7 @@ from dejatui.search.close import close_candidates
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.query import Term
 from dejatui.search.variants import forms_of
-from dejatui.text.fold import fold, is_cjk
+from dejatui.text.fold import cjk_in_pairs, fold, is_cjk
 from dejatui.text.sanitise import sanitise
 
 _LONGEST_TEXT, _MOST_WORDS, _MOST_SOUGHT = 4000, 60, 8
@@ -65,6 +65,6 @@ def _frequency(hunt: NoteHunt, word: str) -> int:
 def _ideas(text: str) -> dict[str, str]:
     """Its telling words, by their stems. Chinese, Japanese and Korean count in overlapping pairs."""
     words = words_of(fold(text))
-    pairs = [one + other for one, other in pairwise(words) if is_cjk(one[0]) and is_cjk(other[0])]
+    pairs = ["".join(parts) for parts in cjk_in_pairs(words) if len(parts) > 1]
     telling = [word for word in words if len(word) > 1 and word not in STOP_WORDS and word not in _ASKING]
     return dict(zip(stems(telling), telling, strict=True)) | {pair: pair for pair in pairs}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from dejatui.index import terms
@@ -12,7 +12,7 @@ from dejatui.recall.everyday import EVERYDAY_CHARACTERS, EVERYDAY_WORDS, TRADE_W
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.matchers import places
 from dejatui.search.variants import forms_of
-from dejatui.text.fold import Span, fold, is_cjk, unfold
+from dejatui.text.fold import Span, cjk_in_pairs, fold, is_cjk, unfold
 
 _END_READ = 3000
 """Of a long paste, the start and the end are read: that is where the question and the error stand."""
@@ -131,14 +131,15 @@ def _end_of(address: str) -> str:
 
 
 def _telling(words: Sequence[str]) -> Iterator[str]:
-    for cjk, group in groupby(words, lambda word: is_cjk(word[0])):
-        if cjk:
-            yield from ("".join(pair) for pair in pairwise(group) if EVERYDAY_CHARACTERS.isdisjoint(pair))
-        else:
-            long_enough = (word for word in group if len(word) > (2 if word.isdigit() else 1))
-            yield from (
-                word for word in long_enough if word not in STOP_WORDS and not is_among(word, EVERYDAY_WORDS)
-            )
+    for parts in cjk_in_pairs(words):
+        word = "".join(parts)
+        if len(parts) > 1:
+            if EVERYDAY_CHARACTERS.isdisjoint(parts):
+                yield word
+        elif len(word) > (2 if word.isdigit() else 1) and not (
+            word in STOP_WORDS or is_among(word, EVERYDAY_WORDS)
+        ):
+            yield word
 
 
 def _clue(index: Terms, word: str, is_code: bool, everything: int) -> Clue:

@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+from dejatui.config import switched_off
+
 
 class Mode(NamedTuple):
     all_projects: bool
@@ -17,7 +19,6 @@ LEAST_WORTH = 0.3
 
 def mode_in_force() -> Mode | None:
     """None when recall is off."""
-    name = os.environ.get("DEJA_RECALL", "").strip().lower()
-    if name in ("off", "0", "false", "no", "none"):
+    if switched_off("DEJA_RECALL"):
         return None
-    return AGGRESSIVE if name == "aggressive" else SAFE
+    return AGGRESSIVE if os.environ.get("DEJA_RECALL", "").strip().lower() == "aggressive" else SAFE

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby, pairwise
 from math import sqrt
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from dejatui.search.query import Term
 from dejatui.search.ranking import Evidence, Ranked, ranked
 from dejatui.search.results import Hit
 from dejatui.search.variants import variants_of
-from dejatui.text.fold import fold, is_cjk
+from dejatui.text.fold import cjk_in_pairs, fold, is_cjk
 
 SESSION_SHARE = 0.5
 ROLE_POWER = 0.3
@@ -95,10 +94,8 @@ def _sought(query_terms: Sequence[Term]) -> list[tuple[str, ...]]:
         words = words_of(term.text)
         if term.quoted and len(words) > 1:
             sought.append(tuple(words))
-            continue
-        for cjk, group in groupby(words, lambda word: is_cjk(word[0])):
-            run = list(group)
-            sought += pairwise(run) if cjk and len(run) > 1 else [(word,) for word in run]
+        else:
+            sought += cjk_in_pairs(words)
     telling = [words for words in sought if len(words) > 1 or words[0] not in STOP_WORDS]
     return list(dict.fromkeys(telling or sought))[:_MOST_WORDS_WEIGHED]
 

@@ -11,6 +11,7 @@ import numpy as np
 from dejatui.errors import DejatuiError
 from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.lock import try_lock
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.index.vector_file import changing, lock_file
 from dejatui.index.vector_origins import Turn, stamp_of, still_stored, turns_of
@@ -50,7 +51,7 @@ def fill(
     """Returns how many messages it embedded."""
     filled = Filled()
     with lock_file(library.folders, "embedding.lock") as lock:
-        if not _try_lock(lock.fileno()):
+        if not try_lock(lock.fileno()):
             on_wait()
             fcntl.flock(lock, fcntl.LOCK_EX)
         for filled in _steps(library, choice, _BATCH_PASSAGES, PATIENT_SECONDS):
@@ -69,7 +70,7 @@ def top_up(library: Library, seconds: float) -> int:
         if choice is None or choice.source.is_remote:
             return 0
         with lock_file(library.folders, "embedding.lock") as lock:
-            if not _try_lock(lock.fileno()):
+            if not try_lock(lock.fileno()):
                 return 0
             for step in _steps(library, choice, _HURRIED_PASSAGES, max(seconds, _LEAST_PATIENCE)):
                 filled = step
@@ -138,11 +139,3 @@ def _check_still_chosen(library: Library, choice: Choice) -> None:
     now = load_choice(library.folders)
     if now is None or now.space != choice.space:
         raise DejatuiError("Embedding has stopped, since another command turned it off or changed the model.")
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from dejatui.text.sanitise import unusual_characters
 
@@ -53,6 +53,13 @@ def unfold(text: str, spans: Sequence[Span]) -> list[Span]:
 
 def is_cjk(character: str) -> bool:
     return character >= "\u3005" and any(low <= character <= high for low, high in _CJK_RANGES)
+
+
+def cjk_in_pairs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """Each word alone, but a run of CJK characters in overlapping pairs, since one says too little."""
+    for cjk, group in groupby(words, lambda word: is_cjk(word[0])):
+        run = list(group)
+        yield from pairwise(run) if cjk and len(run) > 1 else zip(run)
 
 
 def space_out_cjk(folded: str) -> str:
