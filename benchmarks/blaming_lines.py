@@ -9,8 +9,8 @@ from benchmarks.bench import Home, median_of, report, report_time
 from benchmarks.make_edits import edited_file
 from dejatui.blame.lines import blame_lines
 from dejatui.blame.timeline import file_at
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import freshen
 
 _HISTORIES = 1000
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from benchmarks.bench import Home, report
 from benchmarks.make_chains import Chain, write_chains
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.scope import Condition
+from dejatui.index.updates.freshen import freshen
 from dejatui.recall.automatic import Occasion, Recall
 
 CHAINS = 40

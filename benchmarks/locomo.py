@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.bench import Home, report
 from benchmarks.meaning import embed_all, model_folder
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import freshen
 from dejatui.search.engine import search
 from dejatui.search.query import parse
 

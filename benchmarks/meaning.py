@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.bench import Home, median_of, milliseconds, report
 from dejatui.index import blocks
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
-from dejatui.index.vector_file import changing, count_vectors, sidecar_size
-from dejatui.index.vector_origins import stamp_of, turns_of
-from dejatui.index.vectors import Place, Vectors
+from dejatui.index.updates.freshen import freshen
+from dejatui.index.vectors.origins import stamp_of, turns_of
+from dejatui.index.vectors.rows import Place, Vectors
+from dejatui.index.vectors.sidecar import changing, count_vectors, sidecar_size
 from dejatui.search.engine import search
 from dejatui.search.query import parse
 from dejatui.semantic.choice import LOCAL_MODEL, Choice

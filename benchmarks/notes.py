@@ -15,7 +15,7 @@ from benchmarks.bench import Home, milliseconds, report, report_time
 from benchmarks.searching import time_against_floor
 from benchmarks.terminal import CLEAR, Terminal
 from dejatui.index.library import Library
-from dejatui.index.note import DAY, TYPES, Note, now
+from dejatui.index.notes.note import DAY, TYPES, Note, now
 from dejatui.notes.records import Records, merge_records
 
 NOTES = 10_000

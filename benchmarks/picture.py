@@ -14,9 +14,9 @@ from textual.strip import Strip
 
 from dejatui.app import DejatuiApp
 from dejatui.demo.home import demo_home
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
-from dejatui.index.status import Update
+from dejatui.index.updates.freshen import freshen
+from dejatui.index.updates.status import Update
 from dejatui.settings import Settings
 
 PICTURE = Path(__file__).parents[1] / "docs" / "picture.svg"

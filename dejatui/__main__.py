@@ -33,7 +33,7 @@ def _dispatch(options: arguments.Options) -> int:
     if options.command is not None:
         return arguments.run_command(options)
 
-    from dejatui.index.background import BackgroundUpdate
+    from dejatui.index.updates.background import BackgroundUpdate
 
     update = BackgroundUpdate()
     update.start_if_first()

@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 from dejatui.config import Folders
 from dejatui.index import archive
 from dejatui.index.faults import explain
-from dejatui.index.freshen import is_settled, standing_notes
-from dejatui.index.inventory import Holdings, failures, holdings
 from dejatui.index.library import Library
-from dejatui.index.reading import Unreadable, batches_of, members_in
-from dejatui.index.soundness import check_archive, terms_are_damaged
-from dejatui.index.survey import files_of, newest_first, survey
+from dejatui.index.queries.inventory import Holdings, failures, holdings
+from dejatui.index.repair.soundness import check_archive, terms_are_damaged
+from dejatui.index.updates.freshen import is_settled, standing_notes
+from dejatui.index.updates.survey import files_of, newest_first, survey
+from dejatui.index.writing.reading import Unreadable, batches_of, members_in
 from dejatui.install.findings import Finding
 from dejatui.settings import Settings
 from dejatui.sources.base import Reader

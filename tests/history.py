@@ -7,8 +7,8 @@ import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import freshen
 from dejatui.model import WITHDRAWN
 from dejatui.search.engine import search
 from dejatui.search.query import parse

@@ -8,7 +8,7 @@ import signal
 import sys
 
 from dejatui.cli import arguments, output
-from dejatui.index import writer
+from dejatui.index.writing import writer
 
 _WRITES = {
     *("execute", "executemany", "executescript", "commit", "wait_merging_threads", "delete_all_documents"),

@@ -11,8 +11,8 @@ from xxhash import xxh3_128_hexdigest
 from dejatui.forget import selectors
 from dejatui.forget.plan import forget
 from dejatui.forget.undo import find_forgotten, unforget
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import freshen
 from dejatui.sync.folder import export_to, import_from
 from tests.history import call, indexed, result, texts
 

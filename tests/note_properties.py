@@ -9,10 +9,10 @@ from xxhash import xxh3_128_hexdigest
 
 from dejatui.errors import DejatuiError
 from dejatui.index.clean import Cleaner
-from dejatui.index.intake import Arrival, prepare_arrival
-from dejatui.index.note import Note, Use, masked
-from dejatui.index.note_table import in_memory
-from dejatui.index.staging import Staging
+from dejatui.index.exchange.intake import Arrival, prepare_arrival
+from dejatui.index.exchange.staging import Staging
+from dejatui.index.notes.note import Note, Use, masked
+from dejatui.index.notes.table import in_memory
 from dejatui.notes import memory_edits
 from dejatui.notes.deja_file import read_deja_notes
 from dejatui.notes.memory_file import entries_of

@@ -6,9 +6,9 @@ import pytest
 from benchmarks.indexing import secrets_kept
 from dejatui.forget import selectors
 from dejatui.forget.plan import forget
-from dejatui.index.background import BackgroundUpdate
 from dejatui.index.library import Library
-from dejatui.index.status import Update
+from dejatui.index.updates.background import BackgroundUpdate
+from dejatui.index.updates.status import Update
 from tests.history import append, claude, codex, found, lines
 
 

@@ -18,7 +18,7 @@ from dejatui.blame.timeline import UnknownFile, resolve
 from dejatui.demo import codex
 from dejatui.demo.script import Script
 from dejatui.errors import UsageError
-from dejatui.index.freshen import freshen
+from dejatui.index.updates.freshen import freshen
 from dejatui.sources.files import resolve as absolute
 from tests.history import (
     START,

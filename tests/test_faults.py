@@ -11,19 +11,22 @@ from pathlib import Path
 import pytest
 
 from dejatui.config import folders
-from dejatui.index import writer
 from dejatui.index.archive import archive_path
-from dejatui.index.freshen import BUSY_NOTE, freshen
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.term_schema import terms_folder
-from dejatui.index.workers import WorkerPool
+from dejatui.index.updates.freshen import BUSY_NOTE, freshen
+from dejatui.index.writing import writer
+from dejatui.index.writing.workers import WorkerPool
 from tests.history import append, claude, dejatui, dejatui_json, found, hits, indexed, lines, texts
 
 _KILLED_RUN = """
 import os, signal, sys
-from dejatui.index import term_writer, store, vocabulary, writer
-from dejatui.index.freshen import freshen
+from dejatui.index.writing import term_writer
+from dejatui.index.writing import store
+from dejatui.index import vocabulary
+from dejatui.index.writing import writer
+from dejatui.index.updates.freshen import freshen
 from dejatui.index.library import Library
 
 owner, name, calls = eval(sys.argv[1]), sys.argv[2], [int(sys.argv[3])]
@@ -250,7 +253,7 @@ def test_a_task_whose_worker_is_killed_is_done_by_the_caller_and_the_next_gets_a
 def test_workers_do_not_run_the_callers_script(tmp_path):
     script = tmp_path / "unguarded.py"
     script.write_text(
-        "import os\nfrom dejatui.index.workers import WorkerPool\n"
+        "import os\nfrom dejatui.index.writing.workers import WorkerPool\n"
         "with WorkerPool(1) as pool:\n    print(pool.submit(os.getppid).result() == os.getpid())\n"
     )
     assert subprocess.check_output([sys.executable, script], timeout=60) == b"True\n"

@@ -15,12 +15,12 @@ from dejatui.errors import DejatuiError
 from dejatui.forget import selectors
 from dejatui.forget.plan import forget
 from dejatui.forget.undo import find_forgotten, forgotten_sessions, plan_unforget, unforget
-from dejatui.index import marks
 from dejatui.index.archive import damaged_folder
 from dejatui.index.exclusions import add_exclusion, remove_exclusion
 from dejatui.index.library import Library
-from dejatui.index.survey import survey
 from dejatui.index.term_schema import terms_folder
+from dejatui.index.updates.survey import survey
+from dejatui.index.writing import marks
 from dejatui.search.engine import search
 from dejatui.search.query import parse
 from tests import history
@@ -110,7 +110,11 @@ def test_no_file_of_ours_keeps_a_word_of_it_whatever_happens_next(doomed, home):
 _KILLED = """
 import os, signal, sys
 from dejatui import __main__, settings
-from dejatui.index import archive, ingest, removal, term_writer, writer
+from dejatui.index import archive
+from dejatui.index.writing import ingest
+from dejatui.index.writing import removal
+from dejatui.index.writing import term_writer
+from dejatui.index.writing import writer
 
 owner, name = eval(sys.argv.pop(1)), sys.argv.pop(1)
 setattr(owner, name, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from dejatui.agents.payloads import payload_of, read_payload, reply
 from dejatui.config import folders
-from dejatui.index import backlog
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
-from dejatui.index.survey import survey
+from dejatui.index.updates import backlog
+from dejatui.index.updates.survey import survey
 from dejatui.recall.freshness import Keeper
 from dejatui.text.framing import framed
 from tests.history import START, agent, append, claude, dejatui, found, indexed, lines

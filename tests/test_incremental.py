@@ -9,10 +9,11 @@ import pytest
 import zstandard
 
 from dejatui.config import Folders, _is_on_network, folders
-from dejatui.index import ingest, survey, writer
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.scope import Scope
+from dejatui.index.updates import survey
+from dejatui.index.updates.freshen import freshen
+from dejatui.index.writing import ingest, writer
 from dejatui.model import WITHDRAWN
 from dejatui.sources.registry import readers
 from tests import history
@@ -392,8 +393,8 @@ def test_workers_give_the_same_archive_as_the_writer_alone(monkeypatch, tmp_path
     alone = indexed(Folders(*(str(tmp_path / name) for name in "abc")))
     monkeypatch.setattr(writer, "BULK_BYTES", 0)
     monkeypatch.setattr(writer, "spare_workers", lambda: 2)
-    monkeypatch.setattr("dejatui.index.read_ahead._OWN_START_BYTES", 0)
-    monkeypatch.setattr("dejatui.index.read_ahead._TASK_BYTES", 50_000)
+    monkeypatch.setattr("dejatui.index.writing.read_ahead._OWN_START_BYTES", 0)
+    monkeypatch.setattr("dejatui.index.writing.read_ahead._TASK_BYTES", 50_000)
     monkeypatch.setattr(ingest, "prepare", None)
     library = Library()
     assert "damaged lines" in freshen(library, wait=True).notes[0]

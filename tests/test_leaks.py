@@ -8,8 +8,8 @@ from dejatui.config import folders
 from dejatui.errors import DejatuiError
 from dejatui.index import rules
 from dejatui.index.clean import mask_for_export
-from dejatui.index.freshen import PENDING_NOTE, UNMASKED_NOTE, freshen
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import PENDING_NOTE, UNMASKED_NOTE, freshen
 from dejatui.leaks.diff import redaction_diff, reveal
 from dejatui.leaks.listing import leaks
 from dejatui.settings import load_settings

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from dejatui.errors import DejatuiError
 from dejatui.index.library import Library
-from dejatui.index.note import CHANGEABLE, STATES, TYPES, Note, Use, merged
+from dejatui.index.notes.note import CHANGEABLE, STATES, TYPES, Note, Use, merged
 from dejatui.index.tombstones import Tombstone, write_tombstones
 from dejatui.notes.duplicates import near_duplicates
 from dejatui.notes.forgetting import delete_notes, notes_made_from

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from dejatui.cli import arguments, output
-from dejatui.index import lookout
 from dejatui.index.library import Library
+from dejatui.index.updates import lookout
 from dejatui.notes.lifecycle import set_state
 from dejatui.notes.saving import draft_of, note_from_message
 from dejatui.notes.sharing import share_note

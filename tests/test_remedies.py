@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dejatui.index.runs import of_project
+from dejatui.index.queries.runs import of_project
 from dejatui.remedies import shell
 from dejatui.remedies.fixes import find_fixes
 from dejatui.remedies.recipes import find_recipes

@@ -10,14 +10,15 @@ import pytest
 from dejatui.config import folders
 from dejatui.errors import DejatuiError
 from dejatui.health import diagnose
-from dejatui.index import archive, marks
+from dejatui.index import archive
 from dejatui.index.exclusions import add_exclusion
 from dejatui.index.library import Library
-from dejatui.index.remains import Remains, opened_pages
-from dejatui.index.salvage import conclude, salvage
-from dejatui.index.soundness import check_archive
-from dejatui.index.store import GAP
+from dejatui.index.repair.remains import Remains, opened_pages
+from dejatui.index.repair.salvage import conclude, salvage
+from dejatui.index.repair.soundness import check_archive
 from dejatui.index.tombstones import Tombstone, write_tombstones
+from dejatui.index.writing import marks
+from dejatui.index.writing.store import GAP
 from tests.history import agent, claude, dejatui, dejatui_json, found, indexed, ran, texts
 from tests.machines import SECRET, edit, everything, folder, machines  # noqa: F401
 from tests.noting import every_note, files_holding, saved

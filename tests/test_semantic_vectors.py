@@ -8,9 +8,9 @@ import pytest
 from dejatui.errors import DejatuiError
 from dejatui.forget import selectors
 from dejatui.forget.plan import forget
-from dejatui.index.background import BackgroundUpdate
 from dejatui.index.library import Library, choice_path
-from dejatui.index.vector_file import HEADER, LABEL_BYTES, count_vectors, vectors_path
+from dejatui.index.updates.background import BackgroundUpdate
+from dejatui.index.vectors.sidecar import HEADER, LABEL_BYTES, count_vectors, vectors_path
 from dejatui.semantic.choice import load_choice
 from dejatui.semantic.filling import fill, top_up
 from dejatui.semantic.switching import status_of, turn_off

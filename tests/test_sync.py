@@ -8,7 +8,7 @@ import pytest
 from benchmarks.indexing import secrets_kept
 from dejatui.forget import selectors
 from dejatui.forget.undo import forgotten_sessions, plan_unforget
-from dejatui.index import marks
+from dejatui.index.writing import marks
 from dejatui.leaks.listing import leaks
 from dejatui.resume import plan_resume
 from dejatui.search.completion import complete
@@ -74,7 +74,7 @@ def test_an_import_that_steps_aside_for_another_writer_goes_on_afterwards(machin
     laptop, server, _ = machines
     rich_history()
     laptop.export(folder)
-    monkeypatch.setattr("dejatui.index.writer.SHORTEST_TURN_SECONDS", -1)
+    monkeypatch.setattr("dejatui.index.writing.writer.SHORTEST_TURN_SECONDS", -1)
     monkeypatch.setattr("dejatui.index.lock.WriterLock.is_awaited", lambda _: True)
     assert server.take(folder).sessions == 3
     assert everything(server.library) == everything(laptop.library)
@@ -293,10 +293,10 @@ def test_a_large_import_is_prepared_by_workers_to_the_same_result(machines, fold
     laptop, server, _ = machines
     rich_history()
     laptop.export(folder)
-    monkeypatch.setattr("dejatui.index.writer.BULK_BYTES", 0)
+    monkeypatch.setattr("dejatui.index.writing.writer.BULK_BYTES", 0)
     monkeypatch.setattr("dejatui.sync.folder._BULK_BYTES", 0)
-    monkeypatch.setattr("dejatui.index.writer.spare_workers", lambda: 1)
-    monkeypatch.setattr("dejatui.index.read_ahead._OWN_START_BYTES", 0)
+    monkeypatch.setattr("dejatui.index.writing.writer.spare_workers", lambda: 1)
+    monkeypatch.setattr("dejatui.index.writing.read_ahead._OWN_START_BYTES", 0)
     server.take(folder)
     assert everything(server.library) == everything(laptop.library)
 

@@ -10,7 +10,7 @@ import pytest
 
 from dejatui.blame.timeline import diffs_of, file_at
 from dejatui.errors import DejatuiError
-from dejatui.index.editions import Extent, Head
+from dejatui.index.exchange.editions import Extent, Head
 from dejatui.model import FileEvent, Message
 from dejatui.sync import batches
 from dejatui.sync.batches import CutShort, Location, Packer, Refused

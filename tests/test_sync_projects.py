@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from dejatui.blame.timeline import diffs_of, file_at
-from dejatui.index.remotes import remotes_of
+from dejatui.index.exchange.remotes import remotes_of
 from tests.history import append, claude, codex, found, indexed
 from tests.machines import SECRET, batches_in, checkout, edit, everything, folder, machines
 

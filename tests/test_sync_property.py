@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
-from dejatui.index.intake import Intake
+from dejatui.index.exchange.intake import Intake
 from dejatui.index.library import Library
-from dejatui.index.note import TYPES
+from dejatui.index.notes.note import TYPES
 from dejatui.notes.lifecycle import record_applied, update_note
 from dejatui.notes.notebook import Notebook, Selection
 from dejatui.sync import batches, folder

@@ -9,8 +9,8 @@ from functools import partial
 import pytest
 
 from dejatui.errors import DejatuiError, UsageError
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import freshen
 from dejatui.sync import batches, channel
 from dejatui.sync.ssh import sync_with
 from tests import history

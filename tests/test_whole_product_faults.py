@@ -21,12 +21,13 @@ import pytest
 from dejatui.agents.server import History
 from dejatui.cli import arguments, output
 from dejatui.config import folders
-from dejatui.index import archive, lookout
+from dejatui.index import archive
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
-from dejatui.index.soundness import check_archive
+from dejatui.index.repair.soundness import check_archive
 from dejatui.index.tombstones import Tombstone, write_tombstones
-from dejatui.index.vector_file import count_vectors
+from dejatui.index.updates import lookout
+from dejatui.index.vectors.sidecar import count_vectors
 from dejatui.notes.refreshing import current_notebook
 from dejatui.recall.automatic import Occasion, Recall
 from dejatui.recall.ledger import Ledger

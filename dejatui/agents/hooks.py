@@ -10,7 +10,7 @@ from dejatui.recall.modes import mode_in_force
 
 if TYPE_CHECKING:
     from dejatui.index.library import Library
-    from dejatui.index.lookout import Lookout
+    from dejatui.index.updates.lookout import Lookout
 
 DEADLINE = 1.5
 _SURVEY_PATIENCE = 0.25
@@ -24,7 +24,7 @@ def answer_hook(event: str, form: str, *, with_digest: bool) -> None:
 
 
 def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
-    from dejatui.index.lookout import Lookout
+    from dejatui.index.updates.lookout import Lookout
 
     # Notes are all that a command is offered, and they do not wait on the agents' stores.
     lookout = None if event == "tool" else Lookout()
@@ -61,7 +61,7 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
 def _take_in_news(
     library: "Library", lookout: "Lookout", event: str, payload: Payload, only_project: str | None
 ) -> None:
-    from dejatui.index.backlog import is_quick_to_survey
+    from dejatui.index.updates.backlog import is_quick_to_survey
 
     work = lookout.survey_within(_SURVEY_PATIENCE * is_quick_to_survey(library))
     if event == "prompt" and work and not work.has_work and library.terms_are_current():

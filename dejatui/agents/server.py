@@ -11,7 +11,7 @@ from dejatui.agents.tools import INSTRUCTIONS, TOOLS, Arguments
 from dejatui.errors import UsageError
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
-from dejatui.index.whereabouts import sessions_named
+from dejatui.index.queries.whereabouts import sessions_named
 from dejatui.recall.answers import Asking
 from dejatui.recall.caller import caller_at
 from dejatui.recall.freshness import Keeper

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dejatui.errors import UsageError
-from dejatui.index.note import TYPES
+from dejatui.index.notes.note import TYPES
 from dejatui.recall import answers
 from dejatui.recall.answers import Answer, Asking
 from dejatui.text.sanitise import sanitise

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from itertools import takewhile
 
-from dejatui.index import file_history
 from dejatui.index.library import Library
 from dejatui.index.projects import in_main_checkout, project_path, without_worktree
+from dejatui.index.queries import file_history
 
 
 def slashed(path: str) -> str:

@@ -9,7 +9,7 @@ from dejatui.blame import repository
 from dejatui.blame.repository import Commit
 from dejatui.index import terms
 from dejatui.index.library import Library
-from dejatui.index.runs import Run, Runs
+from dejatui.index.queries.runs import Run, Runs
 from dejatui.model import WITHDRAWN, Session
 from dejatui.text.labels import counted
 from dejatui.text.sanitise import one_line

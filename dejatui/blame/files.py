@@ -8,8 +8,8 @@ from rapidfuzz.distance import LCSseq
 
 from dejatui.blame.checkouts import Checkouts, base_name, is_under, project_of, slashed
 from dejatui.blame.timeline import Event, shown_path
-from dejatui.index import file_history
 from dejatui.index.library import Library
+from dejatui.index.queries import file_history
 from dejatui.model import Session
 from dejatui.text.labels import counted, day_label, home_label, lines_label
 from dejatui.text.sanitise import one_line

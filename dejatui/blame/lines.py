@@ -11,8 +11,8 @@ from dejatui.blame.hunks import Reader, Step
 from dejatui.blame.timeline import Event, File, diffs_of, edits_of, owners_of
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.index.library import Library
+from dejatui.index.queries.secrets import sightings
 from dejatui.index.rules import fingerprint
-from dejatui.index.secrets import sightings
 from dejatui.model import Session
 from dejatui.text.labels import counted
 

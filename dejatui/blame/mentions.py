@@ -4,8 +4,8 @@ import re
 
 from dejatui.blame.checkouts import Checkouts, base_name, is_under, project_of
 from dejatui.blame.timeline import Event, File
-from dejatui.index import file_history
 from dejatui.index.library import Library
+from dejatui.index.queries import file_history
 from dejatui.index.scope import Condition, Scope
 from dejatui.search.engine import matching_messages, search
 from dejatui.search.query import Query, Term

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dejatui.blame.checkouts import base_name
-from dejatui.index import blocks, file_history
-from dejatui.index.file_history import Event
+from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.queries import file_history
+from dejatui.index.queries.file_history import Event
 from dejatui.index.transcript import Stored
 from dejatui.model import WITHDRAWN
 

@@ -5,9 +5,10 @@ import re
 from typing import NamedTuple
 
 from dejatui.blame.checkouts import Checkouts, base_name, is_under
-from dejatui.index import blocks, file_history
-from dejatui.index.file_history import Event, MovingCommand
+from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.queries import file_history
+from dejatui.index.queries.file_history import Event, MovingCommand
 
 _COMPLAINTS = ("mv: ", "fatal: ")
 

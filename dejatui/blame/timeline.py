@@ -9,10 +9,10 @@ from dejatui.blame.checkouts import Checkouts, base_name, is_under, shared_segme
 from dejatui.blame.records import Records
 from dejatui.blame.renames import Renames
 from dejatui.errors import DejatuiError, UsageError
-from dejatui.index import file_history
-from dejatui.index.file_history import Event
 from dejatui.index.library import Library
 from dejatui.index.projects import is_path, project_path
+from dejatui.index.queries import file_history
+from dejatui.index.queries.file_history import Event
 from dejatui.model import Session
 from dejatui.sources.files import printable_path
 from dejatui.text.labels import home_label

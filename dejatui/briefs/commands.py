@@ -6,8 +6,8 @@ from typing import NamedTuple
 from dejatui.briefs.page import Entry, line
 from dejatui.briefs.prose import code
 from dejatui.briefs.reader import Reader, cited
-from dejatui.index import session_work
-from dejatui.index.runs import Run, Runs
+from dejatui.index.queries import session_work
+from dejatui.index.queries.runs import Run, Runs
 from dejatui.remedies import shell
 from dejatui.remedies.signature import reports_failure, signature_of
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from dejatui.briefs.page import Entry, line
 from dejatui.briefs.prose import code
 from dejatui.briefs.reader import Reader, cited
-from dejatui.index import session_work
-from dejatui.index.session_work import Change
+from dejatui.index.queries import session_work
+from dejatui.index.queries.session_work import Change
 from dejatui.model import WITHDRAWN
 from dejatui.text.labels import lines_label
 

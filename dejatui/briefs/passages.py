@@ -6,7 +6,8 @@ from dejatui.briefs.files import changed_in
 from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, line, size
 from dejatui.briefs.prose import code, fenced
 from dejatui.briefs.reader import Reader, Speech, cited
-from dejatui.index import session_work, terms
+from dejatui.index import terms
+from dejatui.index.queries import session_work
 from dejatui.index.term_schema import TITLE, words_of
 from dejatui.model import Role, Session
 from dejatui.search.english import STOP_WORDS

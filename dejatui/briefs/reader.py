@@ -9,7 +9,7 @@ from dejatui.briefs.page import Entry, clipped
 from dejatui.briefs.prose import Sentence, fragments_of, inert, merits_of, sentences_of, unfinished
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
-from dejatui.index.session_work import in_span
+from dejatui.index.queries.session_work import in_span
 from dejatui.index.terms import Match
 from dejatui.model import WITHDRAWN, Role, Session
 from dejatui.text.labels import minute_label

@@ -90,7 +90,7 @@ def _embed(options: Options, library: "Library") -> None:
 
 
 def _turn_off(options: Options, library: "Library") -> None:
-    from dejatui.index.vector_file import sidecar_size
+    from dejatui.index.vectors.sidecar import sidecar_size
     from dejatui.semantic.choice import load_choice
     from dejatui.semantic.switching import status_of, turn_off
 

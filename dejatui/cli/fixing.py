@@ -46,7 +46,7 @@ def run_fix(options: Options) -> None:
     project = options.project and sanitise(options.project)
 
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "Fixes":
-        from dejatui.index.runs import of_project
+        from dejatui.index.queries.runs import of_project
         from dejatui.remedies.fixes import find_fixes
 
         limit = None if options.all else options.limit

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dejatui.forget.plan import Entry, Plan
     from dejatui.forget.undo import Forgotten
     from dejatui.index.library import Library
-    from dejatui.index.note import Note
+    from dejatui.index.notes.note import Note
 
 
 def declare_forget(parser: Parser) -> None:

@@ -14,7 +14,7 @@ from dejatui.text.labels import counted, progress_label
 
 if TYPE_CHECKING:
     from dejatui.index.library import Library
-    from dejatui.index.status import Progress, Update
+    from dejatui.index.updates.status import Progress, Update
 
 Answer = TypeVar("Answer")
 
@@ -63,7 +63,7 @@ def up_to_date(
     It is first tried while the stores are being looked over, since mostly nothing has changed.
     """
     # Imported here because the TUI parses its arguments too, and must start its writer first.
-    from dejatui.index.lookout import Lookout
+    from dejatui.index.updates.lookout import Lookout
 
     lookout = Lookout()
 
@@ -80,7 +80,7 @@ def up_to_date(
 
 def update_index(library: "Library", **how: Any) -> "Update":
     """`freshen`, with a progress bar."""
-    from dejatui.index.freshen import freshen
+    from dejatui.index.updates.freshen import freshen
 
     bar = ProgressBar()
     try:

@@ -39,7 +39,7 @@ def run_leaks(options: Options) -> None:
 
     for state in ("rotated", "not-a-secret", "open"):
         if (start := getattr(options, state.replace("-", "_"))) is not None:
-            from dejatui.index.marks import set_leak_state
+            from dejatui.index.writing.marks import set_leak_state
 
             set_leak_state(library, find_leak(library, start), state)
     found = leaks(library)

@@ -7,7 +7,7 @@ from dejatui.cli.arguments import Options, Parser, count
 from dejatui.cli.note_output import print_changed
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
-from dejatui.index.note import LONGEST_TEXT, OUTCOMES, TYPES
+from dejatui.index.notes.note import LONGEST_TEXT, OUTCOMES, TYPES
 from dejatui.index.tombstones import session_key
 from dejatui.notes.lifecycle import record_applied, set_state, update_note
 from dejatui.notes.notebook import Notebook

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from dejatui.cli.arguments import Options
 from dejatui.cli.output import Ink, iso_time, print_json, tell
-from dejatui.index.note import OUTCOMES, Note, owner_of
+from dejatui.index.notes.note import OUTCOMES, Note, owner_of
 from dejatui.index.projects import project_label
 from dejatui.text.labels import first_line
 from dejatui.text.sanitise import one_line

@@ -7,7 +7,7 @@ from dejatui.cli.arguments import Options, Parser, count
 from dejatui.cli.note_output import note_hit_json, note_hit_row, note_json
 from dejatui.cli.output import Ink, print_json, tell
 from dejatui.index.library import Library
-from dejatui.index.note import TYPES
+from dejatui.index.notes.note import TYPES
 from dejatui.notes.notebook import Notebook, Selection
 from dejatui.notes.refreshing import current_notebook
 from dejatui.text.sanitise import one_line, sanitise

@@ -7,8 +7,8 @@ from typing import Any
 from dejatui.cli.indexing import ProgressBar, update_index
 from dejatui.cli.output import session_json, tell
 from dejatui.index.library import Library
-from dejatui.index.salvage import Salvaged, conclude, salvage
-from dejatui.index.status import Update
+from dejatui.index.repair.salvage import Salvaged, conclude, salvage
+from dejatui.index.updates.status import Update
 from dejatui.model import Session
 from dejatui.text.labels import counted, home_label
 

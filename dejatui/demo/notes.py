@@ -5,9 +5,9 @@ from hashlib import sha256
 
 from dejatui.config import folders
 from dejatui.demo.script import Script
-from dejatui.index.note import ID_DIGITS, Note
-from dejatui.index.note_store import notes_lock, private_files
-from dejatui.index.note_waiting import writing_waiting_notes
+from dejatui.index.notes.note import ID_DIGITS, Note
+from dejatui.index.notes.store import notes_lock, private_files
+from dejatui.index.notes.waiting import writing_waiting_notes
 from dejatui.index.tombstones import session_key
 
 

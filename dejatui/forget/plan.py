@@ -8,8 +8,8 @@ from typing import NamedTuple
 from dejatui.index.archive import damaged_folder
 from dejatui.index.catalog import Catalog
 from dejatui.index.library import Library
-from dejatui.index.note import Note
-from dejatui.index.originals import source_of
+from dejatui.index.notes.note import Note
+from dejatui.index.queries.originals import source_of
 from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.model import Session
 from dejatui.notes.forgetting import delete_notes, notes_made_from

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dejatui.forget.plan import Entry
 from dejatui.index.ids import id_for, pick_by_id
 from dejatui.index.library import Library
-from dejatui.index.originals import Glimpse, glimpses, withheld_keys
+from dejatui.index.queries.originals import Glimpse, glimpses, withheld_keys
 from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.index.visibility import sessions_with_keys
 from dejatui.text.labels import counted

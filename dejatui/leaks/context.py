@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from dejatui.index.secrets import Sighting
+from dejatui.index.queries.secrets import Sighting
 from dejatui.model import Message
 from dejatui.text.versions import MARKER_PATTERN
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from dejatui.index.library import Library
-from dejatui.index.originals import secrets_in_source
-from dejatui.index.secrets import holders_of, sightings
+from dejatui.index.queries.originals import secrets_in_source
+from dejatui.index.queries.secrets import holders_of, sightings
 from dejatui.leaks.context import Context, context_of
 from dejatui.model import Role, Session
 

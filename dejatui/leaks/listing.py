@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from dejatui.errors import NoSuchSession, UsageError
 from dejatui.index.library import Library
-from dejatui.index.secrets import Sighting, sightings
+from dejatui.index.queries.secrets import Sighting, sightings
 from dejatui.leaks.context import Context, context_of
 from dejatui.model import Session
 

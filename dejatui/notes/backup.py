@@ -8,8 +8,8 @@ from typing import Any
 from dejatui.atomic import replace_file
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.index.library import Library
-from dejatui.index.note import is_id
-from dejatui.index.note_store import Merged
+from dejatui.index.notes.note import is_id
+from dejatui.index.notes.store import Merged
 from dejatui.notes.records import Record, checked_records, merge_records, note_records
 from dejatui.sources.files import open_regular
 

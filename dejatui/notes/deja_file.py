@@ -6,8 +6,8 @@ from typing import Any
 
 from dejatui.errors import DejatuiError
 from dejatui.index.ids import id_for
-from dejatui.index.note import Note
-from dejatui.index.note_table import gist_of
+from dejatui.index.notes.note import Note
+from dejatui.index.notes.table import gist_of
 from dejatui.notes.memory_file import derived_id, type_named_by
 from dejatui.notes.places import GLOBAL
 from dejatui.settings import LARGEST_FILE

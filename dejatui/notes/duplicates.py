@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from dejatui.index.note import Note
+from dejatui.index.notes.note import Note
 from dejatui.index.term_schema import words_of
 from dejatui.index.terms import stems
 from dejatui.text.fold import fold

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from dejatui.index.library import Library
-from dejatui.index.note import Note, now
-from dejatui.index.note_cache import discard_note_cache
-from dejatui.index.note_store import writing_notes
+from dejatui.index.notes.cache import discard_note_cache
+from dejatui.index.notes.note import Note, now
+from dejatui.index.notes.store import writing_notes
 from dejatui.index.tombstones import session_key
 from dejatui.model import Session
 from dejatui.notes.notebook import Notebook

@@ -5,12 +5,12 @@ from heapq import merge
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
-from dejatui.index import note_terms
 from dejatui.index.catalog import Catalog, Outline
 from dejatui.index.library import Library
-from dejatui.index.note import ID_DIGITS, Note
-from dejatui.index.note_table import id_of, number_of
-from dejatui.index.note_terms import PassingTerms, searched_text
+from dejatui.index.notes import terms as note_terms
+from dejatui.index.notes.note import ID_DIGITS, Note
+from dejatui.index.notes.table import id_of, number_of
+from dejatui.index.notes.terms import PassingTerms, searched_text
 from dejatui.index.scope import Scope
 from dejatui.index.terms import Match, Terms
 from dejatui.model import Role, Session

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from dejatui.index.library import Library
-from dejatui.index.note import Note
-from dejatui.index.note_terms import searched_text
+from dejatui.index.notes.note import Note
+from dejatui.index.notes.terms import searched_text
 from dejatui.notes.notebook import Selection
 from dejatui.notes.refreshing import current_notebook
 from dejatui.notes.searching import Reach, search_notes

@@ -5,7 +5,7 @@ from typing import Any
 
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
-from dejatui.index.note import (
+from dejatui.index.notes.note import (
     LONGEST_REMARK,
     MOST_RELATED,
     MOST_TRIGGERS,
@@ -17,7 +17,7 @@ from dejatui.index.note import (
     now,
     revised,
 )
-from dejatui.index.note_store import store_notes
+from dejatui.index.notes.store import store_notes
 from dejatui.notes.notebook import Notebook
 from dejatui.notes.places import GLOBAL, MEMORY
 from dejatui.notes.refreshing import editing

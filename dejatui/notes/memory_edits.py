@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from dejatui.errors import DejatuiError, UsageError
-from dejatui.index.note import Note, now
+from dejatui.index.notes.note import Note, now
 from dejatui.notes.markdown import Heading, Item, blocks_of, conflict_markers, line_end_of
 from dejatui.notes.memory_file import (
     COMMENT_END,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dejatui.index.ids import id_for
-from dejatui.index.note import (
+from dejatui.index.notes.note import (
     ID_DIGITS,
     LONGEST_REMARK,
     LONGEST_TEXT,
@@ -15,7 +15,7 @@ from dejatui.index.note import (
     is_id,
     now,
 )
-from dejatui.index.note_table import gist_of
+from dejatui.index.notes.table import gist_of
 from dejatui.notes.dates import leading_date
 from dejatui.notes.markdown import Heading, Item, blocks_of, is_placeholder, without_comments
 from dejatui.text.sanitise import one_line

@@ -10,17 +10,17 @@ from dejatui.errors import DejatuiError, NoSuchSession, UsageError
 from dejatui.index import archive
 from dejatui.index.ids import id_for
 from dejatui.index.library import Library
-from dejatui.index.note import ID_DIGITS, LONGEST_REMARK, LONGEST_TEXT, Note, masked
-from dejatui.index.note_cache import cache_folder, open_copy
 from dejatui.index.note_schema import deja_notes_path
-from dejatui.index.note_table import NoteTable, in_memory
-from dejatui.index.note_waiting import waiting_notes
+from dejatui.index.notes.cache import cache_folder, open_copy
+from dejatui.index.notes.note import ID_DIGITS, LONGEST_REMARK, LONGEST_TEXT, Note, masked
+from dejatui.index.notes.table import NoteTable, in_memory
+from dejatui.index.notes.waiting import waiting_notes
 from dejatui.notes.places import GLOBAL, MEMORY, TASKS, place_of
 from dejatui.sources.scan import stamp_of_paths
 from dejatui.text.sanitise import one_line
 
 if TYPE_CHECKING:
-    from dejatui.index.note_terms import NoteTerms
+    from dejatui.index.notes.terms import NoteTerms
 
 PERSONAL, WAITING, TEAM, DEJA = "personal", "waiting", "team", "deja"
 _MOST_TASKS, _LONGEST_TASK = 10, 300
@@ -83,7 +83,7 @@ class Notebook:
 
     @cached_property
     def terms(self) -> "NoteTerms":
-        from dejatui.index.note_terms import NoteTerms
+        from dejatui.index.notes.terms import NoteTerms
 
         return NoteTerms(self.cache)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from dejatui.index.library import Library
-from dejatui.index.note import Note, now
-from dejatui.index.note_table import squeezed
+from dejatui.index.notes.note import Note, now
+from dejatui.index.notes.table import squeezed
 from dejatui.notes.notebook import TEAM, Notebook, Selection
 from dejatui.notes.places import GLOBAL, TASKS, place_of
 from dejatui.text.sanitise import one_line

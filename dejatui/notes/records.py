@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from dejatui.errors import DejatuiError
 from dejatui.index.library import Library
-from dejatui.index.note import (
+from dejatui.index.notes.cache import discard_note_cache
+from dejatui.index.notes.note import (
     CHANGEABLE,
     LONGEST_REMARK,
     LONGEST_TEXT,
@@ -21,8 +22,7 @@ from dejatui.index.note import (
     masked,
     merged,
 )
-from dejatui.index.note_cache import discard_note_cache
-from dejatui.index.note_store import Merged, writing_notes
+from dejatui.index.notes.store import Merged, writing_notes
 from dejatui.notes.notebook import Notebook
 from dejatui.notes.refreshing import editing
 from dejatui.text.sanitise import one_line

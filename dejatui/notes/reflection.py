@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dejatui.errors import DejatuiError
-from dejatui.index import note_sweeps
 from dejatui.index.library import Library
-from dejatui.index.note import DAY, FADED, MOST_RELATED, MOST_TRIGGERS, Note, now, revised
-from dejatui.index.note_store import writing_notes
-from dejatui.index.note_sweeps import Change, Sweep
+from dejatui.index.notes import sweeps as note_sweeps
+from dejatui.index.notes.note import DAY, FADED, MOST_RELATED, MOST_TRIGGERS, Note, now, revised
+from dejatui.index.notes.store import writing_notes
+from dejatui.index.notes.sweeps import Change, Sweep
 from dejatui.notes.duplicates import near_duplicates
 from dejatui.notes.memory_edits import rewrite_entries
 from dejatui.notes.notebook import Notebook, Selection

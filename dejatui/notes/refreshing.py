@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from dejatui.index.library import Library
-from dejatui.index.note_origins import adopt_notes, awaited_remotes
 from dejatui.index.note_schema import waiting_path
-from dejatui.index.note_terms import Batch, update_terms
+from dejatui.index.notes.origins import adopt_notes, awaited_remotes
+from dejatui.index.notes.terms import Batch, update_terms
 from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Source
 
 
@@ -23,7 +23,7 @@ def current_notebook(library: Library, folder: str | None) -> Notebook:
     if not is_behind(notebook):
         return notebook
 
-    from dejatui.index.note_store import notes_lock, private_files
+    from dejatui.index.notes.store import notes_lock, private_files
 
     # In a read-only or full folder, the notes are read from where they are.
     with suppress(OSError), notes_lock(library.folders), private_files():
@@ -34,7 +34,7 @@ def current_notebook(library: Library, folder: str | None) -> Notebook:
 @contextmanager
 def editing(library: Library, folder: str | None) -> Iterator[Notebook]:
     """Nobody else writes notes inside this, and what is derived follows at its end."""
-    from dejatui.index.note_store import notes_lock, private_files
+    from dejatui.index.notes.store import notes_lock, private_files
 
     with notes_lock(library.folders):
         library.refresh()
@@ -44,8 +44,8 @@ def editing(library: Library, folder: str | None) -> Iterator[Notebook]:
 
 
 def _refresh(library: Library, folder: str | None) -> None:
-    from dejatui.index.note_cache import discard_note_cache, write_copy
-    from dejatui.index.note_store import store_notes, writing_notes
+    from dejatui.index.notes.cache import discard_note_cache, write_copy
+    from dejatui.index.notes.store import store_notes, writing_notes
     from dejatui.index.term_schema import is_library_fault
 
     if os.path.exists(waiting_path(library.folders)):

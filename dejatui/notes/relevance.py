@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from dejatui.index.note import Note
+from dejatui.index.notes.note import Note
 from dejatui.index.term_schema import words_of
 from dejatui.index.terms import stems
 from dejatui.notes.hunting import NoteHunt, hunts_over

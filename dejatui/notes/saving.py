@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
-from dejatui.index.note import FADED, ID_DIGITS, LONGEST_TEXT, SAVED_AGAIN, Note, now, revised
+from dejatui.index.notes.note import FADED, ID_DIGITS, LONGEST_TEXT, SAVED_AGAIN, Note, now, revised
 from dejatui.index.projects import is_path
 from dejatui.index.tombstones import session_key
 from dejatui.model import Session

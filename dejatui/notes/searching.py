@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import starmap
 from typing import Literal, NamedTuple
 
-from dejatui.index.note import Note
+from dejatui.index.notes.note import Note
 from dejatui.index.projects import is_path, project_label, project_path
 from dejatui.index.scope import Condition, Scope
 from dejatui.notes.notebook import Notebook, Selection

@@ -2,8 +2,8 @@
 
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
-from dejatui.index.note import LONGEST_TEXT, Note, revised
-from dejatui.index.note_store import store_notes
+from dejatui.index.notes.note import LONGEST_TEXT, Note, revised
+from dejatui.index.notes.store import store_notes
 from dejatui.notes.lifecycle import keep, project_to_write
 from dejatui.notes.memory_edits import add_entry, entry_line, entry_text, remove_entry, rewrite_entries
 from dejatui.notes.notebook import Notebook

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dejatui.index.note import ORIGINS, OUTCOMES, STATES, TYPES, Note
+from dejatui.index.notes.note import ORIGINS, OUTCOMES, STATES, TYPES, Note
 
 
 class Tally(NamedTuple):

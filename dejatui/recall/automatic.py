@@ -14,7 +14,7 @@ from dejatui.text.framing import FRAME_BYTES, framed, unframed
 
 if TYPE_CHECKING:
     from dejatui.briefs.page import Entry, Section
-    from dejatui.index.note import Note
+    from dejatui.index.notes.note import Note
     from dejatui.recall.matching import Passage
 
 _RECENT_MILLISECONDS = 90 * 86_400_000

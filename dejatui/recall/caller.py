@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from dejatui.index.library import Library
+from dejatui.index.queries.whereabouts import project_at, sessions_named
 from dejatui.index.scope import Condition, Scope
-from dejatui.index.whereabouts import project_at, sessions_named
 
 
 class Caller(NamedTuple):

@@ -9,11 +9,11 @@ import time
 from contextlib import closing, suppress
 
 from dejatui.index.archive import archive_path
-from dejatui.index.backlog import concerning, is_quick, is_quick_to_survey, owes_long_work
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
-from dejatui.index.survey import Survey, survey
+from dejatui.index.updates.backlog import concerning, is_quick, is_quick_to_survey, owes_long_work
+from dejatui.index.updates.freshen import freshen
+from dejatui.index.updates.survey import Survey, survey
 from dejatui.sources.scan import stamp_of_paths
 
 _PATIENCE, _PAUSE = 0.4, 0.01

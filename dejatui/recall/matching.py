@@ -108,7 +108,7 @@ def _tells_something(
     library: Library, session: Session, position: int, text: str, overlap: Overlap, clues: Clues
 ) -> bool:
     """A file that was read is there to be read again, and a log names many things in passing."""
-    from dejatui.index.runs import Runs
+    from dejatui.index.queries.runs import Runs
     from dejatui.remedies import shell
 
     run = Runs(library).answered_at(session.number, position)

@@ -7,9 +7,9 @@ from dejatui.blame.credits import Credit, stories_of, timeline_of
 from dejatui.blame.timeline import File, UnknownFile, file_at, resolve, shown_path
 from dejatui.briefs.page import clipped
 from dejatui.errors import UsageError
-from dejatui.index import file_history
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.index.projects import is_path
+from dejatui.index.queries import file_history
 from dejatui.index.scope import Scope
 from dejatui.recall.answers import ELSEWHERE, PAGE, Answer, Asking, excerpt, fitting
 from dejatui.remedies.fixes import Fix, find_fixes

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from dejatui.errors import Cancelled, UsageError
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
-from dejatui.index.runs import Run, Runs
+from dejatui.index.queries.runs import Run, Runs
 from dejatui.index.scope import Scope
 from dejatui.index.term_schema import LONGEST_WORD, TITLE, words_of
 from dejatui.model import Session

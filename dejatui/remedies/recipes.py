@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dejatui.errors import Cancelled, UsageError
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
+from dejatui.index.queries.runs import EVERYONE, Run, Runs, of_project
 from dejatui.index.reading_commands import READERS
-from dejatui.index.runs import EVERYONE, Run, Runs, of_project
 from dejatui.index.term_schema import TITLE, words_of
 from dejatui.model import Session
 from dejatui.remedies import shell

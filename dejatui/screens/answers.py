@@ -20,7 +20,7 @@ from dejatui.search.results import Hit, Page
 from dejatui.widgets.preview import Excerpt, read_excerpt
 
 if TYPE_CHECKING:
-    from dejatui.index.note import Note
+    from dejatui.index.notes.note import Note
 
 _PAUSE_IN_TYPING = 0.25
 _PAUSE_STEPS = 10
@@ -131,7 +131,7 @@ class Answerer:
         if self._library.settings.redact:
             return ()
 
-        from dejatui.index.freshen import UNMASKED_NOTE
+        from dejatui.index.updates.freshen import UNMASKED_NOTE
 
         return (UNMASKED_NOTE,)
 

@@ -8,7 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from dejatui.errors import UsageError
-from dejatui.index.note import LONGEST_TEXT, TYPES, Note
+from dejatui.index.notes.note import LONGEST_TEXT, TYPES, Note
 from dejatui.index.projects import project_label
 from dejatui.model import Session
 from dejatui.notes.saving import USUAL_TYPE, draft_of, note_from_message

@@ -16,8 +16,8 @@ from dejatui.forget.plan import (
     standing_copies,
 )
 from dejatui.forget.undo import Undone, undo_forget
-from dejatui.index.note import Note
 from dejatui.index.note_schema import MEMORY
+from dejatui.index.notes.note import Note
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
 from dejatui.screens.answers import as_it_is_now

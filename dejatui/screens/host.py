@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
-from dejatui.index.status import Progress, Stage, Update
+from dejatui.index.updates.status import Progress, Stage, Update
 from dejatui.index.visibility import gate_files
 from dejatui.screens.lane import Errands, Lane, Result
 from dejatui.sources.scan import stamp_of_paths

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from dejatui.index.freshen import UNMASKED_NOTE
-from dejatui.index.marks import LeakState, set_leak_state
+from dejatui.index.updates.freshen import UNMASKED_NOTE
+from dejatui.index.writing.marks import LeakState, set_leak_state
 from dejatui.leaks.context import Context
 from dejatui.leaks.listing import Leak, leaks
 from dejatui.leaks.patterns import apply_patterns, preview_patterns

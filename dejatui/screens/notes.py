@@ -10,8 +10,8 @@ from textual import events
 from textual.app import ComposeResult
 
 from dejatui.errors import DejatuiError
-from dejatui.index.note import OUTCOMES, TYPES, Note, owner_of
 from dejatui.index.note_schema import MEMORY, working_folder
+from dejatui.index.notes.note import OUTCOMES, TYPES, Note, owner_of
 from dejatui.model import Session
 from dejatui.notes import lifecycle
 from dejatui.notes.forgetting import source_session

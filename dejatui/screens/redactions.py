@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from dejatui.index.freshen import UNMASKED_NOTE
+from dejatui.index.updates.freshen import UNMASKED_NOTE
 from dejatui.leaks.diff import Diff, Hunk, redaction_diff, reveal
 from dejatui.model import Session
 from dejatui.screens.actions import Action, Keymap

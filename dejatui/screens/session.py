@@ -69,7 +69,7 @@ class SessionScreen(ActionScreen):
             await pick_file(self, session)
 
     async def action_pin(self) -> None:
-        from dejatui.index.marks import pin
+        from dejatui.index.writing.marks import pin
 
         def toggle(session: Session) -> bool:
             # Looked up in its turn, since an earlier press may still be waiting to be written.
@@ -85,7 +85,7 @@ class SessionScreen(ActionScreen):
             )
 
     async def action_rename(self) -> None:
-        from dejatui.index.marks import rename
+        from dejatui.index.writing.marks import rename
         from dejatui.screens.prompt import PromptScreen
 
         if (session := await self.session_at_hand()) is None:

@@ -7,7 +7,7 @@ from itertools import islice
 from dejatui.errors import DejatuiError
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
-from dejatui.index.vectors import Place
+from dejatui.index.vectors.rows import Place
 from dejatui.model import Session
 from dejatui.search.close import Close, close_candidates
 from dejatui.search.fusion import Entrant, fused

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dejatui.errors import DejatuiError
-from dejatui.index.vectors import Floats
+from dejatui.index.vectors.rows import Floats
 from dejatui.semantic.choice import Source
 from dejatui.semantic.local import local_model
 

@@ -13,9 +13,9 @@ from dejatui.index import blocks
 from dejatui.index.library import Library
 from dejatui.index.lock import try_lock
 from dejatui.index.outgoing import outgoing_mask
-from dejatui.index.vector_file import changing, lock_file
-from dejatui.index.vector_origins import Turn, stamp_of, still_stored, turns_of
-from dejatui.index.vectors import Place, Vectors
+from dejatui.index.vectors.origins import Turn, stamp_of, still_stored, turns_of
+from dejatui.index.vectors.rows import Place, Vectors
+from dejatui.index.vectors.sidecar import changing, lock_file
 from dejatui.model import Session
 from dejatui.semantic.choice import Choice, choice_in_force, load_choice
 from dejatui.semantic.embedder import PATIENT_SECONDS, embed

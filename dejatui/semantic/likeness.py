@@ -10,7 +10,7 @@ from dejatui.index import blocks
 from dejatui.index.library import Library
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.index.scope import Scope
-from dejatui.index.vectors import Floats, Place, Vectors
+from dejatui.index.vectors.rows import Floats, Place, Vectors
 from dejatui.semantic.choice import Choice, choice_in_force
 from dejatui.semantic.embedder import SEARCH_SECONDS, embed
 from dejatui.semantic.local import WeightedWords, local_model

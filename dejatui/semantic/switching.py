@@ -10,8 +10,8 @@ import numpy as np
 from dejatui.config import Folders
 from dejatui.index import archive
 from dejatui.index.library import Library, choice_path
-from dejatui.index.vector_file import changing, count_vectors, delete_vectors, mapped, sidecar_size
-from dejatui.index.vectors import Vectors
+from dejatui.index.vectors.rows import Vectors
+from dejatui.index.vectors.sidecar import changing, count_vectors, delete_vectors, mapped, sidecar_size
 from dejatui.semantic.address import server_of
 from dejatui.semantic.choice import Choice, DamagedChoice, Source, load_choice, save_choice, wanted_source
 from dejatui.semantic.embedder import PATIENT_SECONDS, embed

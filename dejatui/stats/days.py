@@ -3,8 +3,8 @@
 from collections import Counter
 from datetime import date
 
-from dejatui.index.counts import Clock
 from dejatui.index.library import Library
+from dejatui.index.queries.counts import Clock
 from dejatui.model import Session
 
 

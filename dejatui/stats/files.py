@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 
 from dejatui.blame.checkouts import Checkouts, is_under, shared_segments, slashed
-from dejatui.index import counts
 from dejatui.index.library import Library
+from dejatui.index.queries import counts
 from dejatui.stats.ledger import Ledger
 from dejatui.stats.moves import latest_names
 from dejatui.stats.rows import Row, distinct, filter_text

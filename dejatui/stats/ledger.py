@@ -6,10 +6,10 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
-from dejatui.index import counts
-from dejatui.index.counts import Kin
 from dejatui.index.library import Library
-from dejatui.index.runs import EVERYONE
+from dejatui.index.queries import counts
+from dejatui.index.queries.counts import Kin
+from dejatui.index.queries.runs import EVERYONE
 from dejatui.index.scope import LOCAL, Scope
 from dejatui.model import Session, Tokens
 from dejatui.stats.days import messages_by_day

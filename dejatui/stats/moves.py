@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from heapq import nlargest
 
 from dejatui.blame.checkouts import Checkouts
-from dejatui.index import file_history
 from dejatui.index.library import Library
+from dejatui.index.queries import file_history
 
 _Moves = Mapping[str, set[str]]
 """By the file or folder that was moved, where it went."""

@@ -7,9 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dejatui.errors import Cancelled
-from dejatui.index import blocks, counts
-from dejatui.index.counts import Failure
+from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.queries import counts
+from dejatui.index.queries.counts import Failure
 from dejatui.remedies.signature import Signature, signature_of
 from dejatui.stats.ledger import Ledger
 from dejatui.stats.rows import Row, distinct

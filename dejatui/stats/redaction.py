@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from dejatui.index.library import Library
+from dejatui.index.queries.secrets import Sighting, sightings
 from dejatui.index.scope import Scope
-from dejatui.index.secrets import Sighting, sightings
-from dejatui.index.vector_file import count_vectors
+from dejatui.index.vectors.sidecar import count_vectors
 from dejatui.stats.ledger import chosen_owners
 
 

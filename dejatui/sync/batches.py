@@ -9,8 +9,8 @@ from typing import BinaryIO, NamedTuple
 
 from xxhash import xxh3_128
 
-from dejatui.index.editions import Carried, Extent, Head, Identity
-from dejatui.index.reading import Unreadable
+from dejatui.index.exchange.editions import Carried, Extent, Head, Identity
+from dejatui.index.writing.reading import Unreadable
 from dejatui.sources.files import open_regular
 from dejatui.sources.scan import stamp_of
 from dejatui.sync import records

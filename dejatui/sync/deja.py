@@ -9,14 +9,14 @@ from itertools import islice
 from typing import BinaryIO
 
 from dejatui.index.clean import Cleaner
-from dejatui.index.editions import Carried, Head
+from dejatui.index.exchange.editions import Carried, Head
+from dejatui.index.exchange.intake import Arrival, Intake
+from dejatui.index.exchange.staging import Staging
+from dejatui.index.exchange.twins import DEJA
 from dejatui.index.ids import id_for
-from dejatui.index.intake import Arrival, Intake
 from dejatui.index.projects import IMPORTED, is_path
-from dejatui.index.reading import Unreadable
-from dejatui.index.staging import Staging
 from dejatui.index.tombstones import session_key
-from dejatui.index.twins import DEJA
+from dejatui.index.writing.reading import Unreadable
 from dejatui.model import FileEvent, Message, Role
 from dejatui.sources.times import parse_time
 from dejatui.sync.batches import CutShort, Refused

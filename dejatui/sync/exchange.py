@@ -8,11 +8,11 @@ import tempfile
 from dataclasses import asdict
 from typing import Any, BinaryIO
 
-from dejatui.index import ledger
-from dejatui.index.editions import Extent, Head
-from dejatui.index.intake import Standing, intake_for_reading
+from dejatui.index.exchange import ledger
+from dejatui.index.exchange.editions import Extent, Head
+from dejatui.index.exchange.intake import Standing, intake_for_reading
+from dejatui.index.exchange.outbox import opened_outbox
 from dejatui.index.library import Library
-from dejatui.index.outbox import opened_outbox
 from dejatui.sync import batches, records
 from dejatui.sync.batches import Contents, CutShort, Location, Packer, Piece, Refused
 from dejatui.sync.channel import Broken, Channel

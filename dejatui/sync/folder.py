@@ -12,12 +12,12 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 from dejatui.errors import DejatuiError, UsageError
-from dejatui.index import ledger
 from dejatui.index.clean import Cleaner
-from dejatui.index.editions import Extent, Head
+from dejatui.index.exchange import ledger
+from dejatui.index.exchange.editions import Extent, Head
+from dejatui.index.exchange.outbox import opened_outbox
+from dejatui.index.exchange.staging import Staging
 from dejatui.index.library import Library
-from dejatui.index.outbox import opened_outbox
-from dejatui.index.staging import Staging
 from dejatui.sources.files import open_regular, printable_path
 from dejatui.sources.scan import stamp_of
 from dejatui.sync import batches, records
@@ -146,8 +146,8 @@ def _check_in_bulk(library: Library, paths: list[str]) -> None:
             if not ledger.checked_offsets(library, path, stamp_of(status)):
                 unchecked[path] = status.st_size
     if sum(unchecked.values()) > _BULK_BYTES:
-        from dejatui.index.workers import WorkerPool
-        from dejatui.index.writer import spare_workers
+        from dejatui.index.writing.workers import WorkerPool
+        from dejatui.index.writing.writer import spare_workers
 
         pool = WorkerPool(max(2 * spare_workers(), 1))
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from dejatui.index.editions import Identity, Stamps
+from dejatui.index.exchange.editions import Identity, Stamps
 from dejatui.sync.batches import Listed, Piece
 
 _NOT_HELD = (-(2**63), 0, 0)

@@ -5,13 +5,13 @@ from functools import cache
 
 from xxhash import xxh3_64_hexdigest
 
-from dejatui.index import note_origins
-from dejatui.index.counterparts import Counterparts
+from dejatui.index.exchange.counterparts import Counterparts
+from dejatui.index.exchange.remotes import remotes_of
 from dejatui.index.library import Library
-from dejatui.index.note import Note, merged
-from dejatui.index.note_origins import project_stamp, recorded_project
-from dejatui.index.note_store import notes_lock, writing_notes
-from dejatui.index.remotes import remotes_of
+from dejatui.index.notes import origins as note_origins
+from dejatui.index.notes.note import Note, merged
+from dejatui.index.notes.origins import project_stamp, recorded_project
+from dejatui.index.notes.store import notes_lock, writing_notes
 from dejatui.notes.notebook import Notebook
 from dejatui.notes.records import Records, deletion_record, exported_notes, merge_records, note_record
 from dejatui.sync.batches import Packer

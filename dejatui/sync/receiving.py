@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from dejatui.index.intake import Arrival, Intake
-from dejatui.index.reading import Unreadable
-from dejatui.index.twins import portable
+from dejatui.index.exchange.intake import Arrival, Intake
+from dejatui.index.exchange.twins import portable
+from dejatui.index.writing.reading import Unreadable
 from dejatui.sync.batches import Piece, read_pieces
 from dejatui.sync.routes import best_route, by_session, with_latest_marks
 

@@ -11,8 +11,8 @@ import orjson
 from xxhash import xxh3_128
 
 from dejatui.errors import DejatuiError
-from dejatui.index.editions import Carried, Extent, Head, Marker
-from dejatui.index.note import Note
+from dejatui.index.exchange.editions import Carried, Extent, Head, Marker
+from dejatui.index.notes.note import Note
 from dejatui.index.tombstones import Tombstone
 from dejatui.model import ROLES, FileAction, FileEvent, Message, Tokens
 from dejatui.notes.records import checked_records

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from dejatui.index import ledger
-from dejatui.index.editions import Head
+from dejatui.index.exchange import ledger
+from dejatui.index.exchange.editions import Head
 from dejatui.index.library import Library
 from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.sync.batches import Contents

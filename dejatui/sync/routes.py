@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 
-from dejatui.index.editions import Extent, Head, Identity
+from dejatui.index.exchange.editions import Extent, Head, Identity
 from dejatui.sync.batches import Piece
 
 

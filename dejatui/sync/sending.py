@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from dejatui.index.editions import Extent, Head
-from dejatui.index.outbox import Outbox
+from dejatui.index.exchange.editions import Extent, Head
+from dejatui.index.exchange.outbox import Outbox
 from dejatui.sync.batches import Packer
 from dejatui.sync.notes import pack_notes
 from dejatui.sync.records import TravellingNote, extent_of

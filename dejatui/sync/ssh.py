@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from dejatui.errors import DejatuiError, UsageError
-from dejatui.index import ledger
+from dejatui.index.exchange import ledger
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
 from dejatui.sync import exchange

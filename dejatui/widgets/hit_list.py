@@ -14,7 +14,7 @@ from dejatui.widgets.rows import Rows
 from dejatui.widgets.typeset import AGENT_WIDTH, fitted, highlighted, spread
 
 if TYPE_CHECKING:
-    from dejatui.index.note import Note
+    from dejatui.index.notes.note import Note
 
 _HITS_MEASURED = 200
 _CACHED_ROWS = 512

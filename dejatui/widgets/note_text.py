@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from dejatui.index.note import OUTCOMES, Note, owner_of
+from dejatui.index.notes.note import OUTCOMES, Note, owner_of
 from dejatui.index.projects import project_label
 from dejatui.search.matchers import Matcher
 from dejatui.search.results import Hit

@@ -26,7 +26,7 @@ from dejatui.widgets.typeset import (
 )
 
 if TYPE_CHECKING:
-    from dejatui.index.note import Note
+    from dejatui.index.notes.note import Note
 
 _NEIGHBOURS = 24
 _FOLLOWING = 56

@@ -2,7 +2,7 @@
 
 from dejatui.forget.plan import forget, plan_forget
 from dejatui.index.library import Library
-from dejatui.index.status import Update
+from dejatui.index.updates.status import Update
 from dejatui.widgets.canvas import Canvas
 from tests.tui.user import Indexer, index, use
 

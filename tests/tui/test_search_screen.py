@@ -1,6 +1,6 @@
 import pytest
 
-from dejatui.index.status import Progress, Update
+from dejatui.index.updates.status import Progress, Update
 from dejatui.screens import answers
 from tests.tui.user import Indexer, configure, index, use
 

@@ -14,8 +14,8 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
-from dejatui.index.freshen import freshen, is_settled
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import freshen, is_settled
 from tests.tui.user import configure
 
 PATIENCE = 30

@@ -10,8 +10,8 @@ from textual import events
 from textual.keys import _character_to_key, key_to_character
 
 from dejatui.app import DejatuiApp
-from dejatui.index.freshen import freshen
 from dejatui.index.library import Library
+from dejatui.index.updates.freshen import freshen
 from dejatui.settings import load_settings
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"

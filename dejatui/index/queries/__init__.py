@@ -1,0 +1,1 @@
+"""What features ask of the archive. Every answer has passed the gate."""

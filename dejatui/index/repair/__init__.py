@@ -1,0 +1,1 @@
+"""Finding damage in our files, and rescuing what a damaged archive still holds."""

@@ -1,0 +1,1 @@
+"""Noticing that the agents' stores have changed, and starting a writer when they have."""
