@@ -8,16 +8,17 @@ from dejatui.config import Folders
 from dejatui.index import archive
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
-from dejatui.index.queries.inventory import Holdings, failures, holdings
+from dejatui.index.queries.inventory import Holdings, holdings
 from dejatui.index.repair.soundness import check_archive, terms_are_damaged
-from dejatui.index.updates.freshen import is_settled, standing_notes
+from dejatui.index.updates.freshen import failures, is_settled, standing_notes
 from dejatui.index.updates.survey import files_of, newest_first, survey
 from dejatui.index.writing.reading import Unreadable, batches_of, members_in
 from dejatui.install.findings import Finding
 from dejatui.settings import Settings
 from dejatui.sources.base import Reader
 from dejatui.sources.registry import load_readers, readers
-from dejatui.sources.scan import Problem, Source, roots_of
+from dejatui.sources.scan import roots_of
+from dejatui.sources.stamps import Problem, Source
 from dejatui.text.labels import counted, home_label
 from dejatui.text.sanitise import one_line
 

@@ -5,7 +5,7 @@ import pytest
 from dejatui.model import FileEvent, Tokens
 from dejatui.sources.base import StartOver
 from dejatui.sources.claude import READER
-from tests import reading
+from tests import history, reading
 from tests.reading import encode, read
 
 SESSION = "11111111-1111-4111-8111-111111111111"
@@ -102,6 +102,12 @@ def test_only_transcripts_are_listed(monkeypatch):
     assert READER.transcripts("/memory/projects/-p/s/subagents", names) == names[:2]
     assert READER.transcripts("/memory/projects/-p/memory/old", names) == []
     assert READER.transcripts("/memory/projects/-p/s/tool-results", names) == []
+
+
+def test_saved_tool_results_are_not_walked_but_a_project_of_that_name_is():
+    session, names = history.claude("one", "hello"), ["subagents", "tool-results"]
+    assert READER.subfolders(str(session.with_suffix("")), names) == ["subagents"]
+    assert READER.subfolders(str(session.parents[1]), names) == names
 
 
 def test_facts_come_from_the_records_and_the_id_from_the_name(parse):

@@ -127,6 +127,7 @@ def test_an_answer_from_a_current_index_loads_nothing_heavy(arguments):
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "tantivy" in loaded
     assert not loaded & {"textual", "rich", "pygments", "rapidfuzz", "re2", "orjson", "dataclasses"}
+    assert not loaded & {"threading", "locale", "dejatui.sources.registry"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

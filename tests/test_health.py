@@ -105,6 +105,11 @@ def test_another_package_can_add_a_reader_and_a_broken_one_stops_nothing(tmp_pat
     ]
     assert states()["crashing"] == "unreadable"
 
+    monkeypatch.delenv("PYTHONPATH")
+    assert [one["archived"] for one in dejatui_json("last")["sessions"]] == [False]
+    (Path.home() / ".acme/one.jsonl").unlink()
+    assert [one["archived"] for one in dejatui_json("last")["sessions"]] == [True]
+
 
 @pytest.mark.parametrize("pattern", ["*.pos", "vocabulary"])
 def test_doctor_finds_damage_inside_the_term_index_and_its_remedy_works(pattern):

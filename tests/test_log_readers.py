@@ -35,7 +35,7 @@ def read(harness, path, records):
 
 def found_files(harness):
     reader = readers()[harness]
-    return sorted(source.path for source in scan(reader, reader.roots(), []))
+    return sorted(scan(reader, reader.roots(), []))
 
 
 def stored(harness):

@@ -2,7 +2,8 @@
 
 import os
 import sys
-import threading
+import time
+from _thread import start_new_thread
 from typing import TYPE_CHECKING
 
 from dejatui.agents.payloads import Payload, read_payload, reply
@@ -28,10 +29,7 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
 
     # Notes are all that a command is offered, and they do not wait on the agents' stores.
     lookout = None if event == "tool" else Lookout()
-    # A writer that is cut off loses nothing, and the next one carries on.
-    watchdog = threading.Timer(DEADLINE, os._exit, [0])
-    watchdog.daemon = True
-    watchdog.start()
+    start_new_thread(_leave_at_deadline, ())
 
     from dejatui.index.library import Library
     from dejatui.recall.automatic import Occasion, Recall
@@ -56,6 +54,12 @@ def _recalled(event: str, payload: Payload, with_digest: bool) -> str:
     snapshot = library.terms
     _take_in_news(library, lookout, event, payload, recall.only_project)
     return (recall if library.terms is snapshot else compose()).deliver()
+
+
+def _leave_at_deadline() -> None:
+    """A writer that is cut off loses nothing, and the next one carries on."""
+    time.sleep(DEADLINE)
+    os._exit(0)
 
 
 def _take_in_news(

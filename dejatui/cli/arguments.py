@@ -13,6 +13,9 @@ from dejatui.errors import UsageError
 Options: TypeAlias = argparse.Namespace
 Parser: TypeAlias = argparse.ArgumentParser
 
+# All our text is English, and looking for translations of argparse's takes a millisecond of every command.
+vars(argparse)["_"] = lambda message: message
+
 
 class Command(NamedTuple):
     """Its module has `declare_<name>(parser)` and `run_<name>(options)`."""

@@ -5,7 +5,7 @@ Then comes a part for each message: one byte for its role, and its text, which h
 sanitised. Search and indexing read the texts alone, and so need no JSON parser.
 """
 
-import threading
+from _thread import _local as local  # `threading.local`, without the millisecond that its module takes
 from collections.abc import Iterator, Sequence
 from itertools import count, repeat
 
@@ -22,7 +22,7 @@ Sketch = tuple[bytes, bytes, int]
 _OWN_MARKS = {role: chr(ord("a") + place) for place, role in enumerate(ROLES)}
 _MESSAGES_PER_BLOCK = 200
 _PATCH_PLACE = ("time", *Message._fields[4:]).index("patch")
-_own = threading.local()
+_own = local()
 
 
 def role_of(part: bytes) -> Role:

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-import threading
+from _thread import _local as local
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from dejatui.index.transcript import Stored, Transcript
 from dejatui.index.visibility import Gate, gate_files
 from dejatui.model import Session
 from dejatui.settings import Settings, load_settings, settings_path
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 
 if TYPE_CHECKING:
     from dejatui.index.clean import Cleaner
@@ -82,7 +82,7 @@ class Library:
 
     def refresh(self) -> None:
         """See what writers have committed since. Nothing is opened until it is needed."""
-        self._own = threading.local()
+        self._own = local()
         self._terms: list[Terms] = []
 
     @property

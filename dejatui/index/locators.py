@@ -4,7 +4,7 @@ It is `f` for a file or `m` for one session of a file that holds many, and then 
 and the member's key, each followed by NUL. So all files, and all members of one file, are ranges.
 """
 
-from dejatui.sources.scan import Source
+from dejatui.sources.stamps import Source
 
 FILES = (b"f", b"g")
 
@@ -13,6 +13,10 @@ def locator_of(source: Source) -> bytes:
     path, harness, _, _, _, member = source
     text = f"f{harness}\0{path}\0" if member is None else f"m{harness}\0{path}\0{member}"
     return text.encode(errors="surrogateescape")
+
+
+def files_of_agent(harness: str) -> tuple[bytes, bytes]:
+    return f"f{harness}\0".encode(), f"f{harness}\1".encode()
 
 
 def members_of(file: bytes) -> tuple[bytes, bytes]:

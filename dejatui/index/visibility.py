@@ -3,12 +3,15 @@
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from dejatui.config import Folders, home_path, path_from_env, xdg_folder
 from dejatui.index.exclusions import Exclusion, exclusions_path
 from dejatui.index.tombstones import read_tombstones, session_key, tombstones_path
 from dejatui.settings import entries_of
-from dejatui.sources.base import Facts
+
+if TYPE_CHECKING:
+    from dejatui.sources.base import Facts
 
 _KEYS_A_QUERY = 500
 
@@ -53,7 +56,7 @@ class Gate:
 
         return xxh3_64_intdigest(ascii(parts).encode())
 
-    def admits(self, harness: str, facts: Facts, project: str, origin_project: str | None = None) -> bool:
+    def admits(self, harness: str, facts: "Facts", project: str, origin_project: str | None = None) -> bool:
         """A subagent shares its parent's fate. A fork has its own. Imports have an `origin_project`."""
         ids = (facts.session_id, facts.deja_id, facts.parent_id if facts.subagent else None)
         keys = {session_key(harness, one) for one in ids if one}

@@ -16,7 +16,7 @@ from dejatui.index.notes.note import ID_DIGITS, LONGEST_REMARK, LONGEST_TEXT, No
 from dejatui.index.notes.table import NoteTable, in_memory
 from dejatui.index.notes.waiting import waiting_notes
 from dejatui.notes.places import GLOBAL, MEMORY, TASKS, place_of
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 from dejatui.text.sanitise import one_line
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from dejatui.index.archive import archive_path
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.updates.backlog import concerning, is_quick, is_quick_to_survey, owes_long_work
-from dejatui.index.updates.freshen import freshen
-from dejatui.index.updates.survey import Survey, survey
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.index.updates.freshen import freshen, survey_of
+from dejatui.index.updates.status import Survey
+from dejatui.sources.stamps import stamp_of_paths
 
 _PATIENCE, _PAUSE = 0.4, 0.01
 
@@ -32,7 +32,7 @@ class Keeper:
         if stamp != self._archive_stamp or not library.terms_are_current():
             self._archive_stamp = stamp
             library.refresh()
-        work = survey(library.db, library.settings, library.gate) if is_quick_to_survey(library) else None
+        work = survey_of(library) if is_quick_to_survey(library) else None
         return self.catch_up(work, own_transcript) or (work is None and library.terms_are_current())
 
     def catch_up(self, work: Survey | None, own_transcript: str = "", project: str | None = None) -> bool:

@@ -11,7 +11,7 @@ from dejatui.index.library import Library
 from dejatui.index.updates.status import Progress, Stage, Update
 from dejatui.index.visibility import gate_files
 from dejatui.screens.lane import Errands, Lane, Result
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 from dejatui.text.labels import progress_label
 from dejatui.widgets.workarounds import SturdyApp
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from dejatui.index.scope import MACHINE_NAME, Condition, Scope
 from dejatui.model import ROLES, Role, Session
-from dejatui.sources.registry import readers
 from dejatui.text.fold import fold
 from dejatui.text.sanitise import sanitise
 
@@ -106,6 +105,8 @@ def _condition(name: str, value: str) -> Condition | None:
     if not value:
         return None
     if name == "agent":
+        from dejatui.sources.registry import readers
+
         named = [agent for agent in readers() if agent == value.lower()]
         begun = named or [agent for agent in readers() if agent.startswith(value.lower())]
         return Condition("agent", begun[0]) if len(begun) == 1 else None

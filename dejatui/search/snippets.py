@@ -19,8 +19,9 @@ def snippet_of(role: Role, text: str, position: int, matcher: Matcher) -> Snippe
     end = min(max(start + WIDTH, last), start + 2 * WIDTH)
     if end < len(text) and (gap := text.rfind(" ", last, end)) > end - _LEAD:
         end = gap
-    line = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
-    return Snippet(role, line, position, matcher.spans(line))
+    passage, lead = " ".join(text[start:end].split()), "…" * (start > 0)
+    highlights = [(left + len(lead), right + len(lead)) for left, right in matcher.spans(passage)]
+    return Snippet(role, lead + passage + "…" * (end < len(text)), position, highlights)
 
 
 def densest_span(text: str, matcher: Matcher) -> Span:

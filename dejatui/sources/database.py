@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from dejatui.sources.files import open_regular
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 
 BUSY_SECONDS = 0.25
 WAL_VERSION_OFFSET = 18

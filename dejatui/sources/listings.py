@@ -4,7 +4,7 @@ import os
 from functools import lru_cache
 
 from dejatui.sources.documents import read_side_file
-from dejatui.sources.scan import stamp_of
+from dejatui.sources.stamps import stamp_of
 from dejatui.sources.values import Record, as_list, as_record, as_text
 
 

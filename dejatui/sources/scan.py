@@ -2,29 +2,13 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from dejatui.settings import Settings
 from dejatui.sources.base import Reader
-
-
-class Source(NamedTuple):
-    path: str
-    harness: str
-    stamp: int
-    """Differs whenever the file's size, times or inode do, or those of its companions."""
-    size: int
-    modified: int
-    member: str | None = None
-    """Which session it is, of a file that holds many."""
-
-
-class Problem(NamedTuple):
-    path: str
-    reason: str
-    harness: str = ""
+from dejatui.sources.stamps import Problem, Source, Stamps, stamp_of, stamp_of_paths
 
 
 def roots_of(reader: Reader, settings: Settings, problems: list[Problem] | None = None) -> list[str]:
@@ -53,24 +37,7 @@ def _blaming(reader: Reader, problems: list[Problem]) -> Iterator[None]:
         )
 
 
-def stamp_of(status: os.stat_result) -> int:
-    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
-
-
-def stamp_of_paths(paths: Iterable[str]) -> int:
-    """One stamp for those of the paths that exist."""
-    stamps = []
-    for path in paths:
-        try:
-            stamps.append(stamp_of(os.stat(path)))
-        except OSError:
-            continue
-    return hash(tuple(stamps))
-
-
-def scan(
-    reader: Reader, roots: list[str], problems: list[Problem], walked: set[str] | None = None
-) -> list[Source]:
+def scan(reader: Reader, roots: list[str], problems: list[Problem], walked: set[str] | None = None) -> Stamps:
     """Each regular file that the reader calls a transcript, once however many links lead to it.
 
     The folders that were listed are added to `walked`.
@@ -84,19 +51,29 @@ def scan(
         while walk.linked_folders:
             walk.enter(walk.linked_folders.pop())
             walk.drain()
-        for path in walk.linked_files:
-            walk.take(path)
+        walk.take(walk.linked_files)
     if walked is not None:
         walked.update(walk.listed)
     return walk.found
 
 
+def sources_of(harness: str, stamps: Stamps) -> Iterator[Source]:
+    """Apart from the scan, since few of the files that it finds are ever looked at again."""
+    for path, stamp in stamps.items():
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        yield Source(path, harness, stamp, status.st_size, status.st_mtime_ns // 1_000_000)
+
+
 class _Walk:
     def __init__(self, reader: Reader, problems: list[Problem]) -> None:
         self._reader, self._problems = reader, problems
-        self._visited: set[tuple[int, int]] = set()
+        self._visited: defaultdict[int, set[int]] = defaultdict(set)
+        """Inodes, by device."""
         self._folders: list[str] = []
-        self.found: list[Source] = []
+        self.found: Stamps = {}
         self.listed: list[str] = []
         self.linked_folders: list[str] = []
         self.linked_files: list[str] = []
@@ -106,28 +83,25 @@ class _Walk:
             self.enter(self._folders.pop())
 
     def enter(self, folder: str, *, is_root: bool = False) -> None:
-        reader, status = self._reader, self._status(folder)
-        if status is None:
-            return
-        if not stat.S_ISDIR(status.st_mode):
-            if is_root:
-                self.take(folder)
-            return
-        if not self._is_first_visit(status):
-            return
+        reader = self._reader
         try:
+            status = os.stat(folder)
+            if not stat.S_ISDIR(status.st_mode):
+                self.take([folder] if is_root else [])
+                return
+            if status.st_ino in (visited := self._visited[status.st_dev]):
+                return
+            visited.add(status.st_ino)
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
-        except OSError as error:
+        except (OSError, ValueError) as error:
             self._complain(folder, error)
             return
         self.listed.append(folder)
-        for name in reader.transcripts(folder, list(entries)):
-            entry = entries.pop(name)
-            if entry.is_symlink():
-                self.linked_files.append(entry.path)
-            else:
-                self.take(entry.path)
+        files: list[str] = []
+        for entry in map(entries.pop, reader.transcripts(folder, list(entries))):
+            (self.linked_files if entry.is_symlink() else files).append(entry.path)
+        self.take(files)
         inner = [
             name
             for name, entry in entries.items()
@@ -138,35 +112,20 @@ class _Walk:
                 entry = entries[name]
                 (self.linked_folders if entry.is_symlink() else self._folders).append(entry.path)
 
-    def take(self, path: str) -> None:
-        """Written out flat, since it runs for every transcript before every answer."""
-        status, reader = self._status(path), self._reader
-        if (
-            status
-            and stat.S_ISREG(status.st_mode)
-            and (file := (status.st_dev, status.st_ino)) not in self._visited
-        ):
-            self._visited.add(file)
-            stamp = stamp_of(status)
-            if reader.companions:
-                stamp = hash((stamp, stamp_of_paths(reader.companions(path))))
-            fields = path, reader.harness, stamp, status.st_size, status.st_mtime_ns // 1_000_000, None
-            self.found.append(tuple.__new__(Source, fields))
+    def take(self, paths: list[str]) -> None:
+        found, companions, by_device = self.found, self._reader.companions, self._visited
+        for path in paths:
+            try:
+                status = os.stat(path)
+            except (OSError, ValueError) as error:
+                self._complain(path, error)
+                continue
+            if stat.S_ISREG(status.st_mode) and status.st_ino not in (visited := by_device[status.st_dev]):
+                visited.add(status.st_ino)
+                stamp = stamp_of(status)
+                found[path] = hash((stamp, stamp_of_paths(companions(path)))) if companions else stamp
 
-    def _status(self, path: str) -> os.stat_result | None:
-        try:
-            return os.stat(path)
-        except OSError as error:
-            self._complain(path, error)
-        except ValueError:
-            pass  # A NUL in a recorded path: no such file can exist.
-        return None
-
-    def _complain(self, path: str, error: OSError) -> None:
-        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+    def _complain(self, path: str, error: OSError | ValueError) -> None:
+        """A `ValueError` is for a NUL in a recorded path: no such file can exist."""
+        if not isinstance(error, FileNotFoundError | NotADirectoryError | ValueError):
             self._problems.append(Problem(path, error.strerror or "unreadable", self._reader.harness))
-
-    def _is_first_visit(self, status: os.stat_result) -> bool:
-        count = len(self._visited)
-        self._visited.add((status.st_dev, status.st_ino))
-        return len(self._visited) > count

@@ -21,7 +21,7 @@ from dejatui.index.writing.store import SessionWriter, has_gaps, record_change
 from dejatui.model import WITHDRAWN
 from dejatui.settings import Settings
 from dejatui.sources.base import Batch, Cursor
-from dejatui.sources.scan import Source
+from dejatui.sources.stamps import Source
 
 _CHARACTERS_AT_ONCE = 2_000_000
 _CHARACTERS_A_MESSAGE = 200

@@ -21,7 +21,7 @@ from dejatui.index.visibility import Gate
 from dejatui.index.writing.store import GAP, SessionWriter
 from dejatui.model import WITHDRAWN, Message, Tokens
 from dejatui.settings import Settings
-from dejatui.sources.scan import Source
+from dejatui.sources.stamps import Source
 
 _NO_AGENT = "custom"
 _TALLIED = ("messages", "replayed", "replies", "withdrawn", "characters", "dated", "opening", "opening_rank")

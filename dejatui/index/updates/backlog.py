@@ -2,8 +2,8 @@
 
 from dejatui.index.library import Library
 from dejatui.index.locators import FILES, locator_of
-from dejatui.index.updates.survey import Survey
-from dejatui.sources.scan import Source
+from dejatui.index.updates.status import Survey
+from dejatui.sources.stamps import Source
 
 QUICK_BYTES, QUICK_FILES = 2_000_000, 20
 SURVEYED_FILES = 5000

@@ -2,16 +2,16 @@
 
 import errno
 import os
+import sqlite3
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dejatui.index import archive
 from dejatui.index.library import Library
+from dejatui.index.locators import source_at
 from dejatui.index.projects import projects_are_matched
-from dejatui.index.queries.inventory import failures
-from dejatui.index.updates.status import OnProgress, Progress, Update, describe_problems
-from dejatui.index.updates.survey import Survey, survey
-from dejatui.sources.scan import Problem
+from dejatui.index.updates.status import OnProgress, Progress, Survey, Update, describe_problems
+from dejatui.sources.stamps import Problem
 
 if TYPE_CHECKING:
     from dejatui.index.exchange.intake import Delivery
@@ -35,7 +35,7 @@ def freshen(
 ) -> Update:
     """Without `wait`, a busy writer or a read-only folder gives a stale answer, not a delay or an error."""
     settled = is_settled(library)
-    work = surveyed() or survey(library.db, library.settings, library.gate)
+    work = surveyed() or survey_of(library)
     if settled and not (work.has_work or rebuild or approve_patterns or delivery):
         return Update(notes=_notes(library, work.problems))
 
@@ -77,6 +77,12 @@ def freshen(
     return Update(writer.changed, notes=_notes(library, writer.problems))
 
 
+def survey_of(library: Library) -> Survey:
+    from dejatui.index.updates.survey import survey
+
+    return survey(library.db, library.settings, library.gate)
+
+
 def is_settled(library: Library) -> bool:
     """Whether a writer has nothing to do, leaving the agents' stores aside."""
     db, policy = library.db, library.policy
@@ -88,6 +94,13 @@ def standing_notes(library: Library) -> tuple[str, ...]:
     """What the user must be reminded of for as long as it holds."""
     policy = library.policy
     return (UNMASKED_NOTE,) * (not policy.masking.enabled) + (PENDING_NOTE,) * bool(policy.pending)
+
+
+def failures(db: sqlite3.Connection) -> list[Problem]:
+    """Sources that could not be read when they were last tried."""
+    rows = db.execute("SELECT locator, error FROM sources WHERE error IS NOT NULL")
+    found = ((source_at(locator), error) for locator, error in rows)
+    return list(dict.fromkeys(Problem(source.path, error, source.harness) for source, error in found))
 
 
 def _notes(library: Library, problems: list[Problem]) -> tuple[str, ...]:

@@ -11,10 +11,10 @@ from contextlib import suppress
 
 from dejatui.config import folders
 from dejatui.index import archive
-from dejatui.index.updates.survey import Survey, survey
+from dejatui.index.updates.status import Survey
 from dejatui.index.visibility import Gate
 from dejatui.settings import load_settings
-from dejatui.sources.scan import Problem, Source
+from dejatui.sources.stamps import Problem, Source
 
 _SIGKILL = 9
 """The `signal` module would take a millisecond to import."""
@@ -32,6 +32,9 @@ class Lookout:
             try:
                 # Whoever reads our output must not have to wait for this process as well.
                 os.closerange(0, child_end)
+
+                from dejatui.index.updates.survey import survey
+
                 ours = folders()
                 changed, gone, retitled, problems = survey(
                     archive.open_for_reading(ours), load_settings(ours), Gate(ours)

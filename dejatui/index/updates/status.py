@@ -1,11 +1,24 @@
-"""What a writer reports while it works, and what it leaves behind."""
+"""What a writer has to do, what it reports while it works, and what it leaves behind."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from dejatui.sources.scan import Problem
+from dejatui.sources.stamps import Problem, Source
 
 Stage = Literal["waiting", "indexing", "rebuilding", "redacting", "purging"]
+
+
+class Survey(NamedTuple):
+    changed: list[Source]
+    """Newest first."""
+    gone: list[bytes]
+    retitled: dict[str, int]
+    """The stamp of each reader whose titles outside the transcripts may have changed."""
+    problems: list[Problem]
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.changed or self.gone or self.retitled)
 
 
 class Progress(NamedTuple):

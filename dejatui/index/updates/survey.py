@@ -2,30 +2,18 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from dejatui.index import archive
-from dejatui.index.locators import FILES, locator_of, members_of, path_in, private_name
+from dejatui.index.locators import FILES, files_of_agent, locator_of, members_of, path_in, private_name
+from dejatui.index.updates.status import Survey
 from dejatui.index.visibility import Gate
 from dejatui.settings import Settings
 from dejatui.sources.base import Reader
 from dejatui.sources.registry import load_readers, reader_for, readers
-from dejatui.sources.scan import Problem, Source, roots_of, scan, stamp_of_paths
+from dejatui.sources.scan import roots_of, scan, sources_of
+from dejatui.sources.stamps import Problem, Source, Stamps, stamp_of_paths
 from dejatui.text.versions import RULES_VERSION
-
-
-class Survey(NamedTuple):
-    changed: list[Source]
-    """Newest first."""
-    gone: list[bytes]
-    retitled: dict[str, int]
-    """The stamp of each reader whose titles outside the transcripts may have changed."""
-    problems: list[Problem]
-
-    @property
-    def has_work(self) -> bool:
-        return bool(self.changed or self.gone or self.retitled)
 
 
 def version_of(harness: str) -> int:
@@ -47,33 +35,42 @@ def survey(
         raise settings.error(
             f"roots.{min(unknown)}", f"no agent is called {min(unknown)}. `dejatui sources` lists them"
         )
-    known, digest = _known(db, FILES), gate.digest
+    digest = gate.digest
+    unseen: list[bytes] = []
     for reader in readers().values():
         if in_projects_only and not reader.project_files:
             continue
-        found = files_of(db, reader, settings, work.problems)
+        found = stamps_of(db, reader, settings, work.problems)
         if reader.members and digest:
             # Which of its sessions are wanted depends on the gate as well.
-            found = [source._replace(stamp=hash((source.stamp, digest))) for source in found]
-        work.changed.extend(_changed(found, known, everything))
+            found = {path: hash((stamp, digest)) for path, stamp in found.items()}
+        unseen += _strike_off(db, files_of_agent(reader.harness), found, reader.harness, everything)
+        work.changed.extend(sources_of(reader.harness, found))
         if reader.side_files is not list:
             stamp = stamp_of_paths(reader.side_files())
             if stamp != archive.get_meta(db, f"titles:{reader.harness}", hash(())):
                 work.retitled[reader.harness] = stamp
     if not in_projects_only:
-        work.gone.extend(locator for locator in known if _is_gone(path_in(locator)))
+        unseen += _without_reader(db)
+        work.gone.extend(locator for locator in unseen if _is_gone(path_in(locator)))
     return work._replace(
         changed=newest_first(work.changed if everything else _not_withheld(db, work.changed, digest))
     )
 
 
 def files_of(
+    db: sqlite3.Connection, reader: Reader, settings: Settings, problems: list[Problem]
+) -> list[Source]:
+    return list(sources_of(reader.harness, stamps_of(db, reader, settings, problems)))
+
+
+def stamps_of(
     db: sqlite3.Connection,
     reader: Reader,
     settings: Settings,
     problems: list[Problem],
     walked: set[str] | None = None,
-) -> list[Source]:
+) -> Stamps:
     """Under the reader's roots, and in each known project if its agent keeps history there."""
     # Another user's folder, recorded long ago, is no fault worth reporting.
     in_projects = filter(os.path.isfile, project_candidates(db, reader))
@@ -92,9 +89,10 @@ def changed_members(
     db: sqlite3.Connection, file: Source, members: list[Source], gate: Gate, *, everything: bool
 ) -> tuple[list[Source], list[bytes]]:
     """Those of a file's sessions that need reading, and the locators of those that it has lost."""
-    known = _known(db, members_of(locator_of(file)))
-    changed = _changed(members, known, everything)
-    return changed if everything else _not_withheld(db, changed, gate.digest), list(known)
+    found = {member.member or "": member.stamp for member in members}
+    lost = _strike_off(db, members_of(locator_of(file)), found, file.harness, everything)
+    changed = [member for member in members if member.member in found]
+    return changed if everything else _not_withheld(db, changed, gate.digest), lost
 
 
 def newest_first(sources: Iterable[Source]) -> list[Source]:
@@ -106,21 +104,33 @@ def withheld_stamp(source: Source, digest: int) -> int:
     return hash((source.stamp, digest))
 
 
-def _known(db: sqlite3.Connection, span: tuple[bytes, bytes]) -> dict[bytes, tuple[int, int]]:
-    rows = db.execute("SELECT locator, stamp, version FROM sources WHERE locator >= ? AND locator < ?", span)
-    return {locator: (stamp, version) for locator, stamp, version in rows}
+def _strike_off(
+    db: sqlite3.Connection, span: tuple[bytes, bytes], found: Stamps, harness: str, everything: bool
+) -> list[bytes]:
+    """Takes out of `found` what was read as it now stands. Returns the span's locators that it lacks."""
+    start, end = span
+    # A newer program's reading is as good as ours, so only an older one is redone.
+    rows = db.execute(
+        "SELECT substr(locator, length(?1) + 1), iif(version >= ?3 AND NOT ?4, stamp, NULL) "
+        "FROM sources WHERE locator >= ?1 AND locator < ?2",
+        (start, end, version_of(harness), everything),
+    )
+    lacking = []
+    for ending, stamp in rows:
+        name = ending.decode("utf-8", "surrogateescape").removesuffix("\0")
+        if (now := found.get(name)) is None:
+            lacking.append(start + ending)
+        elif now == stamp:
+            del found[name]
+    return lacking
 
 
-def _changed(found: list[Source], known: dict[bytes, tuple[int, int]], everything: bool) -> list[Source]:
-    """Takes what was found out of `known`."""
-    ours = version_of(found[0].harness) if found else 0
-    changed = []
-    for source in found:
-        stamp, version = known.pop(locator_of(source), (None, 0))
-        # A newer program's reading is as good as ours, so only an older one is redone.
-        if stamp != source.stamp or version < ours or everything:
-            changed.append(source)
-    return changed
+def _without_reader(db: sqlite3.Connection) -> Iterator[bytes]:
+    """The files of plug-ins that have been removed, which lie in the gaps between the others' spans."""
+    edges = [FILES[0], *(edge for span in sorted(map(files_of_agent, readers())) for edge in span), FILES[1]]
+    for gap in zip(edges[::2], edges[1::2], strict=True):
+        rows = db.execute("SELECT locator FROM sources WHERE locator >= ? AND locator < ?", gap)
+        yield from (locator for [locator] in rows)
 
 
 def _not_withheld(db: sqlite3.Connection, sources: list[Source], digest: int) -> list[Source]:

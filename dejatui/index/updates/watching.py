@@ -9,7 +9,7 @@ from watchfiles import watch
 
 from dejatui.index import archive
 from dejatui.index.library import Library
-from dejatui.index.updates.survey import files_of, project_candidates
+from dejatui.index.updates.survey import project_candidates, stamps_of
 from dejatui.index.visibility import gate_files
 from dejatui.settings import settings_path
 from dejatui.sources.registry import readers
@@ -86,8 +86,8 @@ def _targets(library: Library) -> _Targets:
             *reader.side_files(),
             *project_candidates(library.db, reader),
         ]
-        for file in files_of(library.db, reader, library.settings, [], folders):
-            paths += [file.path, *(reader.companions(file.path) if reader.companions else ())]
+        for file in stamps_of(library.db, reader, library.settings, [], folders):
+            paths += [file, *(reader.companions(file) if reader.companions else ())]
     elsewhere = (path for path in paths if os.path.dirname(path) not in folders)
     return _Targets(frozenset(folders), frozenset(map(_first_step, elsewhere)), time.monotonic() - start)
 

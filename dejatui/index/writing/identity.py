@@ -10,7 +10,7 @@ from dejatui.index.tombstones import session_key
 from dejatui.index.transcript import parts
 from dejatui.index.writing.prepare import Prepared
 from dejatui.index.writing.store import GAP
-from dejatui.sources.scan import Source
+from dejatui.sources.stamps import Source
 
 
 class Shadowed(Exception):

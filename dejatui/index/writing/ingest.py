@@ -11,7 +11,8 @@ from dejatui.index.locators import locator_of, members_of, private_name
 from dejatui.index.projects import project_path
 from dejatui.index.rules import Policy
 from dejatui.index.tombstones import session_key
-from dejatui.index.updates.survey import Survey, changed_members, newest_first, version_of, withheld_stamp
+from dejatui.index.updates.status import Survey
+from dejatui.index.updates.survey import changed_members, newest_first, version_of, withheld_stamp
 from dejatui.index.visibility import Gate
 from dejatui.index.writing.identity import Identities, Shadowed
 from dejatui.index.writing.prepare import Prepared, prepare
@@ -20,7 +21,7 @@ from dejatui.index.writing.store import SessionWriter, record_change
 from dejatui.model import WITHDRAWN
 from dejatui.sources.base import Facts, StartOver
 from dejatui.sources.registry import reader_for
-from dejatui.sources.scan import Problem, Source
+from dejatui.sources.stamps import Problem, Source
 
 _RETRY = 0
 """A stamp that no file has."""

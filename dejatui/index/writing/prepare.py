@@ -12,7 +12,7 @@ from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.writing.reading import batches_of, contained
 from dejatui.index.writing.tally import Tally, tally_of
 from dejatui.sources.base import Batch, Cursor, Facts
-from dejatui.sources.scan import Source
+from dejatui.sources.stamps import Source
 
 # Plain tuples, which cross between processes several times faster than named ones.
 Command = tuple[int, str, int | None, bool]

@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from dejatui.sources.base import Batch, Cursor, StartOver
 from dejatui.sources.registry import reader_for
-from dejatui.sources.scan import Source
+from dejatui.sources.stamps import Source
 
 
 class Unreadable(Exception):

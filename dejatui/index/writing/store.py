@@ -12,7 +12,7 @@ from dejatui.index.writing.prepare import NO_OUTCOME, Prepared
 from dejatui.index.writing.tally import Tally, tally_of
 from dejatui.model import CALL_ROLES, WITHDRAWN, Message
 from dejatui.sources.base import Facts
-from dejatui.sources.scan import Source
+from dejatui.sources.stamps import Source
 
 GAP = Message(
     "system", "[Messages are missing here. They were lost when dejatui's archive was damaged.]", None

@@ -13,14 +13,14 @@ from dejatui.index.exchange.twins import holds_imports
 from dejatui.index.lock import WriterLock
 from dejatui.index.projects import projects_are_matched
 from dejatui.index.rules import Policy
-from dejatui.index.updates.status import OnProgress, Progress, Stage
-from dejatui.index.updates.survey import Survey, survey
+from dejatui.index.updates.status import OnProgress, Progress, Stage, Survey
+from dejatui.index.updates.survey import survey
 from dejatui.index.visibility import Gate
 from dejatui.index.writing.ingest import Ingest
 from dejatui.index.writing.prepare import Prepared, prepare
 from dejatui.index.writing.term_writer import TermWriter
 from dejatui.settings import Settings, load_settings
-from dejatui.sources.scan import Problem, Source
+from dejatui.sources.stamps import Problem, Source
 
 if TYPE_CHECKING:
     from dejatui.index.exchange.intake import Delivery, Intake

@@ -16,7 +16,7 @@ from dejatui.sources.aider.parser import LaunchParser
 from dejatui.sources.base import Batch, Facts, Member
 from dejatui.sources.documents import read_bytes
 from dejatui.sources.files import open_regular, printable_path
-from dejatui.sources.scan import stamp_of
+from dejatui.sources.stamps import stamp_of
 from dejatui.sources.times import parse_local_time
 from dejatui.sources.whole import whole_batches
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from dejatui.sources.documents import read_side_file
 from dejatui.sources.files import resolve
 from dejatui.sources.jsonl import read_records
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 from dejatui.sources.values import as_list, as_record, as_text
 
 LISTS = ("cache/last_conversations.json", "history.jsonl", "cache/conversation_metadata.json")

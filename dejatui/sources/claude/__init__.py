@@ -23,6 +23,13 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
     return [] if found and _holds_other_things(folder) else found
 
 
+def subfolders(folder: str, names: list[str]) -> list[str]:
+    """Most sessions have a folder of saved tool results, which `transcripts` would turn down after a look."""
+    if "tool-results" in names and os.path.isfile(f"{folder}.jsonl"):
+        return [name for name in names if name != "tool-results"]
+    return names
+
+
 def _holds_other_things(folder: str) -> bool:
     if OTHER_FOLDERS.isdisjoint(folder.split(os.sep)):
         return False
@@ -39,4 +46,5 @@ READER = Reader(
     transcripts,
     streamed("dejatui.sources.claude.parser:ClaudeParser"),
     lambda session, _path: ["claude", "--resume", session],
+    subfolders=subfolders,
 )

@@ -13,7 +13,7 @@ from dejatui.sources.database import open_read_only, table_names
 from dejatui.sources.documents import embedded_record, read_side_file
 from dejatui.sources.files import printable_path, resolve
 from dejatui.sources.locations import names_in, write_ahead_log
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 from dejatui.sources.values import Record, as_list, as_record, as_text, first_text
 
 _SEPARATORS = re.compile(r"[^A-Za-z0-9]+")

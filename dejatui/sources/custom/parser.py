@@ -8,7 +8,6 @@ from dejatui.model import FileAction, Role, Tokens
 from dejatui.sources.base import Facts
 from dejatui.sources.conversation import output_text
 from dejatui.sources.documents import embedded
-from dejatui.sources.exit_codes import succeeded
 from dejatui.sources.files import printable_path, resolve
 from dejatui.sources.patches import Change, change, marked, replacement, unified_hunks
 from dejatui.sources.recorder import Recorder
@@ -57,17 +56,18 @@ class CustomParser:
         if not recorder.replayed:
             counts = map(as_record(record.get("tokens")).get, Tokens._fields)
             self._tokens.add(self._header.get("model"), *map(_whole_number, counts))
-        text = "\n".join(text_parts(record.get("text")))
+        text = "\n".join(text_parts(record.get("text") or record.get("content")))
+        call_id, output = _label(record.get("call")), output_text(record.get("output"))
         if role in SPEAKERS:
             recorder.say(SPEAKERS[role], text)
         elif role == "output":
-            self._conclude(recorder.close(as_text(record.get("call")))[0], text, record)
-        elif (position := self._call(role, text, record)) is None:
+            self._conclude(recorder.close(call_id)[0], text or output, record)
+        elif (position := self._call(role, call_id, text, record)) is None:
             recorder.say("system", text)
-        elif role == "edit" and not record.get("call"):
-            self._conclude(position, output_text(record.get("output")), {"ok": True} | record)
+        elif role == "edit" and not call_id:
+            self._conclude(position, output, record, otherwise=True)
         elif any(record.get(key) is not None for key in ("output", "ok", "exit_code")):
-            self._conclude(position, output_text(record.get("output")), record)
+            self._conclude(position, output, record)
 
     def _feed_header(self, record: Record) -> None:
         version = _whole_number(record[VERSION_KEY])
@@ -78,7 +78,7 @@ class CustomParser:
         if version > VERSION:
             reason = f"It is in format {version}, and this dejatui reads format {VERSION}. Upgrade dejatui"
             raise OSError(errno.EINVAL, reason, self._path)
-        given: Record = {key: record[key] for key in HEADER_TEXTS if as_text(record.get(key))}
+        given: Record = {key: text for key in HEADER_TEXTS if (text := _label(record.get(key)))}
         if type(record.get("subagent")) is bool:
             given["subagent"] = record["subagent"]
         if self.recorder.position:
@@ -86,11 +86,10 @@ class CustomParser:
             given.pop("id", None)
         self._header |= given
 
-    def _call(self, role: str, text: str, record: Record) -> int | None:
+    def _call(self, role: str, call_id: str, text: str, record: Record) -> int | None:
         """Its position, or None if the line is no call or lacks what its role needs."""
         recorder, folder = self.recorder, self._header.get("folder")
-        name, call_id = as_text(record.get("name")) or role, as_text(record.get("call"))
-        path = as_text(record.get("path"))
+        name, path = as_text(record.get("name")) or role, as_text(record.get("path"))
         if role == "command" and text.strip():
             return recorder.command(name, call_id, text)
         if role == "edit" and path:
@@ -101,11 +100,18 @@ class CustomParser:
             return recorder.other(name, call_id, [text or None, record.get("arguments")])
         return None
 
-    def _conclude(self, position: int | None, output: str, record: Record) -> None:
+    def _conclude(
+        self, position: int | None, output: str, record: Record, otherwise: bool | None = None
+    ) -> None:
         exit_code, ok = _whole_number(record.get("exit_code")), record.get("ok")
         if type(ok) is not bool:
-            ok = succeeded(exit_code)
+            ok = otherwise if exit_code is None else exit_code == 0
         self.recorder.result(position, output, ok, exit_code)
+
+
+def _label(value: object) -> str:
+    """Ids are as often numbers as they are text."""
+    return str(value) if type(value) is int else as_text(value)
 
 
 def _whole_number(value: object) -> int | None:

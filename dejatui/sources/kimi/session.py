@@ -8,7 +8,7 @@ from dejatui.sources.documents import read_side_file
 from dejatui.sources.files import printable_path
 from dejatui.sources.jsonl import read_records
 from dejatui.sources.kimi import session_folder
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import as_record, as_text, first_text
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dejatui.sources.documents import read_side_file
-from dejatui.sources.scan import stamp_of_paths
+from dejatui.sources.stamps import stamp_of_paths
 from dejatui.sources.values import as_record, as_text, first_text
 
 TITLE_KEYS = ("label", "displayName")
