@@ -10,6 +10,8 @@ from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 
 LARGEST_FILE = 16_000_000
+MOST_KEY_PARTS = 32
+"""Of a dotted key in any TOML file. The parser's time and memory grow with the square of their number."""
 _MOST_MENTIONS = 50
 """Each costs a parse of the file before it."""
 
@@ -95,6 +97,8 @@ def load_settings(folders: Folders) -> Settings:
     settings = Settings(path=path, text=text)
     if not text:
         return settings
+    if deep := line_of_deep_key(text):
+        raise DejatuiError(f"{path}, line {deep}: a key has more than {MOST_KEY_PARTS} dotted parts.")
 
     import tomllib
 
@@ -112,7 +116,7 @@ def load_settings(folders: Folders) -> Settings:
             table["keys"] |= _opened(table["keys"], context, f"{context}.")
     for key, value in table.items():
         if key not in _EXPECTED:
-            raise settings.error(key, f"{key!r} is not a setting. There are: {', '.join(_EXPECTED)}")
+            raise settings.error(key, f"{key[:80]!r} is not a setting. There are: {', '.join(_EXPECTED)}")
         if not _EXPECTED[key][0](value):
             raise settings.error(key, f"{key} must be {_EXPECTED[key][1]}")
     chosen: dict[str, Any] = {
@@ -120,6 +124,17 @@ def load_settings(folders: Folders) -> Settings:
         for key, value in table.items()
     }
     return settings._replace(**chosen)
+
+
+def line_of_deep_key(toml: str) -> int | None:
+    """The first with a key of too many parts. Dots in strings and comments do not count."""
+    if not any(line.count(".") >= MOST_KEY_PARTS for line in toml.split("\n")):
+        return None
+    # Closing quotes are optional, so that text which never closes is still passed over once.
+    part = r"""(?:[\w-]++|"(?:[^"\\\n]++|\\.)*+"?+|'[^'\n]*+'?+)"""
+    passed = r'#.*|"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{0,5}' + r"|'''(?:[^']++|'(?!''))*+'{0,5}"
+    tokens = re.finditer(rf"{passed}|{part}((?:[ \t]*+\.[ \t]*+{part}){{{MOST_KEY_PARTS}}})?", toml)
+    return next((toml.count("\n", 0, token.start()) + 1 for token in tokens if token[1]), None)
 
 
 def _opened(table: dict[str, Any], name: str, prefix: str) -> dict[str, Any]:

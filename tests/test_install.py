@@ -147,6 +147,7 @@ def test_an_agents_variable_moves_its_config_and_dejas_does_not(home, tmp_path, 
         ("gemini", ".gemini/settings.json", b'{"hooks": {"BeforeAgent": {}}}', "is not a list"),
         ("gemini", ".gemini/settings.json", "{}".encode("utf-16"), "not UTF-8"),
         ("codex", ".codex/config.toml", b"a = 1\n[b", "not valid TOML"),
+        ("codex", ".codex/config.toml", b"\n" + b"a." * 40 + b"a = 1", "line 2 has more than 32 dotted"),
         ("vibe", ".vibe/config.toml", b"[mcp_servers.a]", "is not a list"),
     ],
 )

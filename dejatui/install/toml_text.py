@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dejatui.install.documents import Keys, Memo, Unfit, dotted, lookup, nested, newline_of
+from dejatui.settings import MOST_KEY_PARTS, line_of_deep_key
 
 _TOKEN = re.compile(
     r'''"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:[^"\\]|\\.)*"|'[^']*'|#[^\r\n]*|[^\s"'#\[\]{}]+|\r?\n|\S''',
@@ -23,6 +24,8 @@ class _Table(NamedTuple):
 
 class Toml:
     def load(self, text: str) -> dict[str, Any]:
+        if line := line_of_deep_key(text):
+            raise Unfit(f"the key at line {line} has more than {MOST_KEY_PARTS} dotted parts")
         try:
             return tomllib.loads(text)
         except (ValueError, RecursionError) as error:
