@@ -49,3 +49,29 @@ def test_another_version_is_refused(home, version, reason):
     write_jsonl(home / "s.jsonl", [{"dejatui": version}])
     with pytest.raises(OSError, match=reason):
         reading.read(READER, home / "s.jsonl")
+
+
+def read_lines(home, *lines):
+    write_jsonl(home / "s.jsonl", list(lines))
+    return reading.read(READER, home / "s.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "ok"),
+    [({}, True), ({"ok": None}, True), ({"exit_code": 1}, False), ({"exit_code": 1, "ok": True}, True)],
+)
+def test_an_edit_succeeded_unless_it_says_otherwise(home, outcome, ok):
+    edit = {"role": "edit", "path": "/a", "old": "x", "new": "y"}
+    assert read_lines(home, edit | outcome).messages[1].ok is ok
+
+
+def test_ids_may_be_numbers_and_text_may_go_by_its_usual_other_names(home):
+    facts, messages, _ = read_lines(
+        home,
+        {"dejatui": 1, "id": 42, "parent": 41},
+        {"role": "user", "content": "list it"},
+        {"role": "command", "text": "ls", "call": 0},
+        {"role": "output", "call": 0, "output": "a.py"},
+    )
+    assert (facts.session_id, facts.parent_id) == ("42", "41")
+    assert [(one.text, one.answers) for one in messages] == [("list it", None), ("ls", None), ("a.py", 1)]
