@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any, Protocol
 
 from dejatui.index.faults import explain
+from dejatui.sources.values import as_record
 
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSIONS = ("2026-07-28",)
@@ -77,10 +78,10 @@ class Server:
         return self._reply(message)
 
     def _reply(self, message: object) -> Object | None:
-        fields = _object(message)
+        fields = as_record(message)
         method, key = fields.get("method"), fields.get("id")
         if method is None and ("result" in fields or "error" in fields):
-            self._take_roots(_object(fields.get("result")).get("roots"))
+            self._take_roots(as_record(fields.get("result")).get("roots"))
             return None
         if isinstance(method, str) and "id" not in fields:
             if self._client_has_roots and method.endswith(("/initialized", "/roots/list_changed")):
@@ -102,7 +103,7 @@ class Server:
             raise _Refusal(_NO_SUCH_METHOD, f"There is no method {method[:80]!r}.")
         if not isinstance(params, dict | None):
             raise _Refusal(_INVALID_PARAMS, "params must be an object.")
-        version = _object(_object(params).get("_meta")).get(f"{_META}protocolVersion")
+        version = as_record(as_record(params).get("_meta")).get(f"{_META}protocolVersion")
         if method == "initialize" or (version in (None, *HANDSHAKE_VERSIONS) and method != "server/discover"):
             return self._methods[method](params or {})
         if version not in (None, *STATELESS_VERSIONS):
@@ -113,7 +114,7 @@ class Server:
 
     def _initialize(self, params: Object) -> Object:
         asked = params.get("protocolVersion")
-        self._client_has_roots = "roots" in _object(params.get("capabilities"))
+        self._client_has_roots = "roots" in as_record(params.get("capabilities"))
         version = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
         return {"protocolVersion": version, "serverInfo": self._identity, **self._offer()}
 
@@ -130,12 +131,12 @@ class Server:
             raise _Refusal(_INVALID_PARAMS, f"There is no such tool. There are: {', '.join(names)}.")
         if not isinstance(arguments, dict | None):
             raise _Refusal(_INVALID_PARAMS, "arguments must be an object.")
-        text, failed = self._tools.call(str(name), arguments or {}, _object(params.get("_meta")))
+        text, failed = self._tools.call(str(name), arguments or {}, as_record(params.get("_meta")))
         return {"content": [{"type": "text", "text": text}], "isError": failed}
 
     def _take_roots(self, roots: object) -> None:
         if isinstance(roots, list):
-            self._tools.work_in([uri for root in roots if isinstance(uri := _object(root).get("uri"), str)])
+            self._tools.work_in([uri for root in roots if isinstance(uri := as_record(root).get("uri"), str)])
 
 
 def _frames(source: IO[bytes]) -> Iterator[bytes | None]:
@@ -147,10 +148,6 @@ def _frames(source: IO[bytes]) -> Iterator[bytes | None]:
             yield None
         elif not line.isspace():
             yield line
-
-
-def _object(value: object) -> Object:
-    return value if isinstance(value, dict) else {}
 
 
 def _failure(key: object, refusal: _Refusal) -> Object:

@@ -4,6 +4,7 @@ import re
 import sys
 
 from dejatui.cli.arguments import Options, Parser, count
+from dejatui.cli.note_input import declare_id, declare_sides
 from dejatui.cli.note_output import print_changed
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
@@ -32,7 +33,7 @@ def declare_save(parser: Parser) -> None:
     _declare_links(parser)
     parser.add_argument("--session", metavar="ID", help="the session that it was learned in")
     parser.add_argument("--message", type=count, metavar="N", help="and the message, counted from 0")
-    _declare_team(parser, f"write it into {MEMORY}")
+    declare_sides(parser, "the default", f"write it into {MEMORY}")
 
 
 def declare_update(parser: Parser) -> None:
@@ -50,7 +51,7 @@ def declare_update(parser: Parser) -> None:
 
 
 def declare_applied(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a note's id, or the start of it")
+    declare_id(parser)
     parser.add_argument(
         "--outcome",
         type=lambda name: _OUTCOME_NAMES.get(name.lower(), name.lower()),
@@ -62,8 +63,8 @@ def declare_applied(parser: Parser) -> None:
 
 
 def _declare_note(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a note's id, or the start of it")
-    _declare_team(parser, f"edit its line in {MEMORY}")
+    declare_id(parser)
+    declare_sides(parser, "the default", f"edit its line in {MEMORY}")
 
 
 declare_archive = declare_unarchive = declare_invalidate = _declare_note
@@ -153,12 +154,6 @@ def _declare_links(parser: Parser) -> None:
         help="offer it before a command that holds this",
     )
     parser.add_argument("--relate", action="append", default=[], metavar="ID", help="link it to another note")
-
-
-def _declare_team(parser: Parser, does: str) -> None:
-    sides = parser.add_mutually_exclusive_group()
-    sides.add_argument("--personal", action="store_true", help="the default")
-    sides.add_argument("--team", action="store_true", help=does)
 
 
 def _text(options: Options) -> str:

@@ -12,6 +12,7 @@ from dejatui.text.labels import first_line
 from dejatui.text.sanitise import one_line
 
 if TYPE_CHECKING:
+    from dejatui.notes.reflection import Step
     from dejatui.search.results import Hit
 
 _LEADING_LENGTH = 200
@@ -94,3 +95,22 @@ def print_changed(options: Options, note: Note, told: Iterable[str], **more: Any
         print(note_row(note, Ink()))
         sys.stdout.flush()
         tell(told)
+
+
+def print_tally(options: Options, tally: dict[str, Any]) -> None:
+    if options.json:
+        print_json(tally)
+        return
+    for name, value in tally.items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{number:,} {kind}" for kind, number in value.items() if number) or "none"
+        if value is not None:
+            print(f"{name.replace('_', ' '):15}{value:{',' * isinstance(value, int)}}")
+
+
+def step_json(step: "Step") -> dict[str, Any]:
+    return {
+        "action": step.action,
+        **note_json(step.after),
+        "confidence_before": round(step.before.confidence, 3),
+    }

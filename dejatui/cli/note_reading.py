@@ -1,15 +1,14 @@
 """`notes search`, `list`, `load`, `show` and `stats`."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dejatui.cli.arguments import Options, Parser, count
-from dejatui.cli.note_output import note_hit_json, note_hit_row, note_json
+from dejatui.cli.note_input import declare_id, declare_sides, opened_notebook
+from dejatui.cli.note_output import note_hit_json, note_hit_row, note_json, print_tally
 from dejatui.cli.output import Ink, print_json, tell
-from dejatui.index.library import Library
 from dejatui.index.notes.note import TYPES
 from dejatui.notes.notebook import Notebook, Selection
-from dejatui.notes.refreshing import current_notebook
 from dejatui.text.sanitise import one_line, sanitise
 
 if TYPE_CHECKING:
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from dejatui.search.query import Query
 
 _PAGE, _LOADED = 20, 20
+_SIDES = ("only your own notes", "only those in .agents/MEMORY.md")
 
 
 def declare_search(parser: Parser) -> None:
@@ -39,22 +39,15 @@ def declare_list(parser: Parser) -> None:
 def declare_load(parser: Parser) -> None:
     parser.add_argument("--context", default="", metavar="TEXT", help="put notes about this first")
     parser.add_argument("--limit", type=count, default=_LOADED, metavar="N", help=f"default {_LOADED}")
-    declare_sides(parser)
+    declare_sides(parser, *_SIDES)
 
 
-def declare_show(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a note's id, or the start of it")
+declare_show = declare_id
 
 
 def declare_stats(parser: Parser) -> None:
-    declare_sides(parser)
+    declare_sides(parser, *_SIDES)
     _declare_projects(parser)
-
-
-def declare_sides(parser: Parser) -> None:
-    sides = parser.add_mutually_exclusive_group()
-    sides.add_argument("--personal", action="store_true", help="only your own notes")
-    sides.add_argument("--team", action="store_true", help="only those in .agents/MEMORY.md")
 
 
 def run_search(options: Options) -> None:
@@ -71,7 +64,7 @@ def run_load(options: Options) -> None:
     from dejatui.text.framing import framed
 
     notebook = opened_notebook(options)
-    notes = opening_of(notebook, sides_of(options, notebook.here), options.limit, options.context)
+    notes = opening_of(notebook, _sides_of(options, notebook.here), options.limit, options.context)
     tasks = [] if options.personal else notebook.tasks
     if options.json:
         print_json({"notes": list(map(note_json, notes)), "tasks": tasks})
@@ -125,24 +118,7 @@ def run_stats(options: Options) -> None:
     print_tally(options, tally_of([note for note, _ in found])._asdict())
 
 
-def print_tally(options: Options, tally: dict[str, Any]) -> None:
-    if options.json:
-        print_json(tally)
-        return
-    for name, value in tally.items():
-        if isinstance(value, dict):
-            value = ", ".join(f"{number:,} {kind}" for kind, number in value.items() if number) or "none"
-        if value is not None:
-            print(f"{name.replace('_', ' '):15}{value:{',' * isinstance(value, int)}}")
-
-
-def opened_notebook(options: Options) -> Notebook:
-    notebook = current_notebook(Library(), options.folder)
-    tell(notebook.warnings)
-    return notebook
-
-
-def sides_of(options: Options, selection: Selection) -> Selection:
+def _sides_of(options: Options, selection: Selection) -> Selection:
     return selection._replace(personal=not options.team, team=not options.personal)
 
 
@@ -150,7 +126,7 @@ def _declare_listing(parser: Parser) -> None:
     parser.add_argument("--offset", type=count, default=0, metavar="N", help="notes to skip")
     parser.add_argument("--type", type=str.lower, choices=TYPES, help="only notes of one type")
     parser.add_argument("--archived", action="store_true", help="include archived and invalidated notes")
-    declare_sides(parser)
+    declare_sides(parser, *_SIDES)
     _declare_projects(parser)
 
 
@@ -163,7 +139,7 @@ def _declare_projects(parser: Parser) -> None:
 
 def _selection(options: Options, notebook: Notebook) -> Selection:
     """Outside any repository there is no project to keep to."""
-    selection = sides_of(options, notebook.here)
+    selection = _sides_of(options, notebook.here)
     if options.everywhere:
         return selection._replace(projects=[""])
     narrow = notebook.place and notebook.place.in_repository and not options.all_projects

@@ -4,9 +4,8 @@ import sys
 from collections import Counter
 
 from dejatui.cli.arguments import Options, Parser
-from dejatui.cli.note_output import note_json, print_changed
-from dejatui.cli.note_reading import opened_notebook, print_tally
-from dejatui.cli.note_tending import step_json
+from dejatui.cli.note_input import declare_id, opened_notebook
+from dejatui.cli.note_output import note_json, print_changed, print_tally, step_json
 from dejatui.cli.output import Ink, print_json, tell
 from dejatui.errors import DejatuiError
 from dejatui.index.library import Library
@@ -32,12 +31,11 @@ def declare_doctor(parser: Parser) -> None:
 declare_report = declare_doctor
 
 
-def declare_unshare(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a note's id, or the start of it")
+declare_unshare = declare_id
 
 
 def declare_share(parser: Parser) -> None:
-    declare_unshare(parser)
+    declare_id(parser)
     parser.add_argument("--category", metavar="NAME", help="its heading, instead of the one for its type")
 
 

@@ -3,11 +3,10 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from dejatui.cli.arguments import Options, Parser
-from dejatui.cli.note_output import note_json
-from dejatui.cli.note_reading import opened_notebook
+from dejatui.cli.note_input import opened_notebook
+from dejatui.cli.note_output import note_json, step_json
 from dejatui.cli.output import Ink, iso_time, print_json, tell
 from dejatui.errors import UsageError
 from dejatui.index.library import Library
@@ -65,7 +64,7 @@ def run_reflect(options: Options) -> None:
                 "changed_since": outcome.changed_since,
             }
         )
-    print_steps([step for step in outcome.steps if step.action != "decayed"])
+    _print_steps([step for step in outcome.steps if step.action != "decayed"])
     verbs = ("Would undo", "Undid") if options.undo else ("Would sweep", "Swept")
     print(f"{verbs[not options.dry_run]}: {_summary(counts)}.", flush=True)
     if outcome.suggested:
@@ -103,15 +102,7 @@ def run_restore(options: Options) -> None:
         tell(["Withheld notes were deleted here, or belong to an excluded project or a forgotten session."])
 
 
-def step_json(step: Step) -> dict[str, Any]:
-    return {
-        "action": step.action,
-        **note_json(step.after),
-        "confidence_before": round(step.before.confidence, 3),
-    }
-
-
-def print_steps(steps: Sequence[Step]) -> None:
+def _print_steps(steps: Sequence[Step]) -> None:
     ink = Ink()
     for action, _, note in steps:
         marks = ", ".join(
@@ -151,11 +142,7 @@ def _print_prompt(options: Options) -> None:
         print_json({"prompt": prompt, "notes": list(map(note_json, chosen))})
     elif prompt:
         print(prompt, flush=True)
-    if len(notes) != len(chosen) or not notes:
-        tell(
-            [
-                f"These are the {len(chosen)} weakest of {len(notes):,}."
-                if notes
-                else "There are no notes here."
-            ]
-        )
+    if not notes:
+        tell(["There are no notes here."])
+    elif len(notes) > len(chosen):
+        tell([f"These are the {len(chosen)} weakest of {len(notes):,}."])

@@ -38,14 +38,8 @@ from dejatui.sources.locations import xdg_config, xdg_data
 _STRICT, _COMMENTED, _LOOSE, _TOML = Json(False, False), Json(True, False), Json(), Toml()
 _SECONDS = 10
 _FORWARDED = [
-    *(
-        "DEJATUI_HOME",
-        "XDG_CONFIG_HOME",
-        "XDG_DATA_HOME",
-        "XDG_CACHE_HOME",
-        "CODEX_HOME",
-        "CLAUDE_CONFIG_DIR",
-    ),
+    *("DEJATUI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"),
+    *("CODEX_HOME", "CLAUDE_CONFIG_DIR", "DEJA_NOTES_FILE"),
     *("DEJA_EXCLUDE_PROJECTS", "DEJA_INDEX_DIR", "DEJA_AUTORECALL_LOCAL_ONLY", "DEJA_INCLUDE_SUBAGENTS"),
     *("DEJA_RECALL", "DEJA_EMBED", "DEJA_EMBED_OFF", "DEJA_EMBED_URL", "DEJA_EMBED_MODEL", "DEJA_EMBED_KEY"),
     *("DEJA_EMBED_QUERY_PREFIX", "DEJA_EMBED_PASSAGE_PREFIX"),

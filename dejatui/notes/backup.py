@@ -3,7 +3,6 @@
 import json
 import os
 from hashlib import sha256
-from typing import Any
 
 from dejatui.atomic import replace_file
 from dejatui.errors import DejatuiError, UsageError
@@ -11,7 +10,8 @@ from dejatui.index.library import Library
 from dejatui.index.notes.note import is_id
 from dejatui.index.notes.store import Merged
 from dejatui.notes.records import Record, checked_records, merge_records, note_records
-from dejatui.sources.files import open_regular
+from dejatui.sources.documents import embedded_record
+from dejatui.sources.files import open_regular, refuse_utf16
 
 KIND, FORMAT = "dejatui-notes", 1
 LARGEST_FILE = 256_000_000
@@ -49,7 +49,7 @@ def _may_be_replaced(path: str) -> bool:
         return True
     with open(path, "rb") as file:
         first = file.readline(1000)
-    header = _parsed(first)
+    header = embedded_record(first)
     return not first or (header.get("kind") == KIND and header.get("format") == FORMAT)
 
 
@@ -57,14 +57,15 @@ def _read(path: str) -> list[Record]:
     with open_regular(path) as file:
         if os.fstat(file.fileno()).st_size > LARGEST_FILE:
             raise DejatuiError(f"{path} is larger than the limit of {LARGEST_FILE // 1_000_000} MB.")
+        refuse_utf16(file)
         lines = filter(bytes.strip, iter(lambda: file.readline(_LONGEST_LINE), b""))
-        header = _parsed(next(lines, b""))
+        header = embedded_record(next(lines, b""))
         if header.get("kind") != KIND:
             raise DejatuiError(f"{path} is not a file that `dejatui notes export` wrote.")
         if header.get("format") != FORMAT:
             raise DejatuiError(f"{path} was written by a newer dejatui. Upgrade dejatui to read it.")
         records, whole = [], True
-        for record in map(_parsed, lines):
+        for record in map(embedded_record, lines):
             # Stopping here keeps a file of junk from costing time and memory.
             if not (whole := is_id(record.get("id"))):
                 break
@@ -72,14 +73,6 @@ def _read(path: str) -> list[Record]:
     if not whole or (header.get("records"), header.get("sha256")) != (len(records), _digest(records)):
         raise DejatuiError(f"{path} was cut short or changed after it was written. Nothing was restored.")
     return records
-
-
-def _parsed(line: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _digest(records: list[Record]) -> str:
