@@ -12,7 +12,7 @@ from dejatui.blame.timeline import diffs_of, file_at
 from dejatui.errors import DejatuiError
 from dejatui.index.exchange.editions import Extent, Head
 from dejatui.model import FileEvent, Message
-from dejatui.sync import batches
+from dejatui.sync import batches, records
 from dejatui.sync.batches import CutShort, Location, Packer, Refused
 from tests.history import claude, found, indexed, texts, write
 from tests.machines import SECRET, batches_in, machines, records_in, rewrite
@@ -71,6 +71,23 @@ def test_checking_stops_at_the_first_line_that_is_no_record():
     with pytest.raises(Refused, match="line 2 is not JSON"):
         batches.check(file)
     assert file.tell() == len(header) + 1
+
+
+@pytest.mark.parametrize("value", [b"0", b"[]", b'"\\\\"', b'{"":""}'])
+def test_a_record_of_too_many_values_is_refused_unparsed(monkeypatch, value):
+    monkeypatch.setattr(records, "MOST_VALUES", 100)
+    header = packed()[0][0].splitlines(keepends=True)[0]
+    with pytest.raises(Refused, match="line 2 holds more than 100 values"):
+        batches.check(io.BytesIO(header + b"[" + b",".join([value] * 101) + b"\n"))
+
+
+def test_no_message_that_we_write_has_too_many_values(monkeypatch):
+    monkeypatch.setattr(records, "MOST_VALUES", records.MOST_VALUES // 10_000)
+    monkeypatch.setattr(records, "_MOST_LISTED", records._MOST_LISTED // 10_000)
+    text = '[{"a": "\\"}, "\\\\", 1],' * 200
+    message = CARRIED[2][0]._replace(text=text, tool="Edit", files=CARRIED[1][0].files * 200)
+    line = records.message_line((message, False, CARRIED[0][2] * 200))
+    assert records.fields_of(line)["text"] == text
 
 
 def test_a_long_session_is_spread_over_bounded_batches(monkeypatch):

@@ -11,7 +11,8 @@ import pytest
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.index.library import Library
 from dejatui.index.updates.freshen import freshen
-from dejatui.sync import batches, channel
+from dejatui.index.writing import marks
+from dejatui.sync import batches, channel, records
 from dejatui.sync.ssh import sync_with
 from tests import history
 from tests.history import append, claude, lines
@@ -80,6 +81,37 @@ def test_a_pull_sends_nothing_and_leaves_out_what_is_forgotten_here(machines, ss
     [received] = sync(push=False)
     assert (received.sessions, received.withheld) == (1, 1)
     assert (sorted(laptop.held()), sorted(server.held())) == (["ours", "wanted"], ["unwanted", "wanted"])
+
+
+def test_only_sessions_that_changed_are_offered(machines, ssh, monkeypatch):
+    laptop, server, _ = machines
+    paths = {name: claude(name, "first") for name in ("idle", "grown", "pinned")}
+    laptop.export(server.home / "carried")
+    server.take(server.home / "carried")
+    laptop()
+    append(paths["grown"], lines("second"))
+    library = laptop.library
+    marks.pin(library, library.catalog.find("pinned"), True)
+    offered, offering = set(), records.Stretch.offering
+    monkeypatch.setattr(
+        records.Stretch, "offering", lambda head: offered.add(head.session_id) or offering(head)
+    )
+    assert [received.messages for received in sync()] == [1, 0]
+    assert offered == {"grown", "pinned"}
+    assert server.library.catalog.find("pinned").pinned
+    assert "ssh devbox" in laptop.forget("idle").entries[0].copies
+
+
+def test_a_pull_brings_back_our_own_session_if_we_lost_it(machines, ssh):
+    laptop, _, _ = machines
+    path = claude("ours", "near")
+    sync(pull=False)
+    path.unlink()
+    laptop.forget("ours")
+    assert [(received.sessions, received.withheld) for received in sync(push=False)] == [(0, 1)]
+    (laptop.ours / "tombstones").unlink()
+    sync(push=False)
+    assert laptop.held() == {"ours": ("laptop", ["near"])}
 
 
 def test_a_machine_cloned_from_this_one_can_be_synced_with(machines, ssh):

@@ -9,10 +9,10 @@ from typing import BinaryIO, NamedTuple
 
 from xxhash import xxh3_128
 
-from dejatui.index.exchange.editions import Carried, Extent, Head, Identity
+from dejatui.index.exchange.editions import Carried, Extent, Head, Identity, Stamps
 from dejatui.index.writing.reading import Unreadable
 from dejatui.sources.files import open_regular
-from dejatui.sources.scan import stamp_of
+from dejatui.sources.stamps import stamp_of
 from dejatui.sync import records
 from dejatui.sync.records import Malformed, Record, Stretch
 
@@ -63,9 +63,7 @@ class Listed(NamedTuple):
     """A `session` record of a batch that was checked, with the few fields that say if it is of interest."""
 
     identity: Identity
-    version: int
-    pinned_at: int
-    titled_at: int
+    stamps: Stamps
     start: tuple[int, str | None]
     end: tuple[int, str] | None
     """The session's length and digest, unless its messages go on in another batch."""
@@ -210,9 +208,7 @@ def _listed(fields: records.Fields, line: bytes, location: Location, offset: int
     first, length, get = fields["first"], fields["length"], fields.get
     return Listed(
         (fields["origin"], fields["id"]),
-        fields["version"],
-        get("pinned_at", 0),
-        get("titled_at", 0),
+        (fields["version"], get("pinned_at", 0), get("titled_at", 0)),
         (first, get("base")),
         (length, fields["digest"]) if first + fields["messages"] == length else None,
         line,

@@ -1,15 +1,17 @@
-"""One transfer between two running programs: offers, wants, batches, and the receiver's account.
+"""One transfer between two running programs: stamps, offers, wants, batches, and the receiver's account.
 
 The receiver says what it holds each time, so an interrupted transfer leaves nothing to repair.
 """
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from dejatui.index.exchange import ledger
-from dejatui.index.exchange.editions import Extent, Head
+from dejatui.index.exchange.editions import Extent, Head, has_later_stamp
 from dejatui.index.exchange.intake import Standing, intake_for_reading
 from dejatui.index.exchange.outbox import opened_outbox
 from dejatui.index.library import Library
@@ -23,41 +25,41 @@ from dejatui.sync.records import Malformed, Record, Stretch
 from dejatui.sync.restoring import lift_outdated_tombstones
 from dejatui.sync.sending import pack
 
-_NOT_UNDERSTOOD = "its answer could not be understood"
 
-
-def send(library: Library, channel: Channel, peer: str, place: str) -> Received:
-    """To the machine whose id is `peer`. Returns what it says that it stored."""
+def send(library: Library, channel: Channel, place: str) -> Received:
+    """Returns what the other machine says that it stored."""
     machine, notes = own_name(), {one.note.id: one for one in outgoing_notes(library)}
     with opened_outbox(library, machine, records.extent_of) as outbox:
-        heads = {session: head for session, head in outbox.heads().items() if head.origin != peer}
-        offers = (records.stretch_line(Stretch.offering(head)) for head in heads.values())
-        channel.send(b"B", b"".join(offers))
+        editions = ledger.editions_held(library)
+        channel.send_json({"stamps": [identity + stamps for identity, stamps in editions.items()]})
+        answer, identities = channel.receive_json(), list(editions)
+        with _understood():
+            asked = [identities[at] for at in answer["asks"]]
+        heads = outbox.heads(asked)
+        channel.send(b"B", b"".join(records.stretch_line(Stretch.offering(head)) for head in heads.values()))
         channel.send_json({note_id: digest_of(one.note) for note_id, one in notes.items()})
         answer, sessions = channel.receive_json(), list(heads)
-        try:
+        with _understood():
             wanted = {
                 sessions[at]: Extent(max(int(length), 0), str(digest))
                 for at, length, digest in answer["wants"]
             }
-            held = [sessions[at] for at in answer["holds"]]
+            declined = heads.keys() - wanted.keys() - {sessions[at] for at in answer["holds"]}
             wanted_notes = [notes[note_id] for note_id in answer["notes"]]
-        except (KeyError, IndexError, TypeError, ValueError):
-            raise Broken(_NOT_UNDERSTOOD) from None
-        ledger.note_copies(library, [*wanted, *held], place)
-        pack(
-            outbox,
-            Packer(ledger.machine_id(library), machine, lambda data, _: channel.send(b"B", data)),
-            heads,
-            wanted,
-            wanted_notes,
-        )
+        ledger.note_copies(library, place, but=declined)
+        packer = Packer(ledger.machine_id(library), machine, lambda data, _: channel.send(b"B", data))
+        pack(outbox, packer, heads, wanted, wanted_notes)
     channel.send_json({})
-    return _account_of(channel.receive_json())
+    account = channel.receive_json()
+    with _understood():
+        received = records.shaped(Received, account)
+        received.refused += map(str, account["refused"])
+    return received
 
 
 def receive(library: Library, channel: Channel, place: str, refresh: Refresh, *, full: bool) -> Received:
     """Whole sessions and notes that came before a break are kept."""
+    has_sessions = _ask_for_offers(library, channel, full)
     received, heads = Received(), _offers_in(channel.receive()[1])
     wanted_notes = wanted_of(library, channel.receive_json(), full=full)
     lift_outdated_tombstones(library, heads)
@@ -82,12 +84,26 @@ def receive(library: Library, channel: Channel, place: str, refresh: Refresh, *,
                     others += contents.others
         except Broken as error:
             broken = error
-        refresh(delivery=PieceDelivery(pieces, place, received, again=full) if pieces else None)
+        # Even with nothing new, a delivery has the writer match imported projects to checkouts.
+        refresh(delivery=PieceDelivery(pieces, place, received, again=full) if has_sessions else None)
     take_notes(library, others, received)
     if broken:
         raise broken
     channel.send_json(asdict(received))
     return received
+
+
+def _ask_for_offers(library: Library, channel: Channel, full: bool) -> bool:
+    """Only for sessions with a later stamp than ours. Returns whether the sender has any session at all."""
+    listing, held = channel.receive_json(), {} if full else ledger.editions_held(library)
+    with _understood():
+        asks = [
+            at
+            for at, (origin, name, *stamps) in enumerate(listing["stamps"])
+            if has_later_stamp(stamps, held.get((origin, name)))
+        ]
+    channel.send_json({"asks": asks})
+    return bool(listing["stamps"])
 
 
 def _needs_messages(standing: Standing, head: Head, full: bool) -> bool:
@@ -96,12 +112,9 @@ def _needs_messages(standing: Standing, head: Head, full: bool) -> bool:
 
 def _offers_in(data: bytes) -> list[Head]:
     try:
-        offers = [records.record_of(records.fields_of(line)) for line in data.split(b"\n")[:-1]]
+        return [records.stretch_of(records.fields_of(line)).head for line in data.split(b"\n")[:-1]]
     except Malformed as reason:
         raise Broken(f"one of the sessions that it offered {reason}") from None
-    if not all(isinstance(offer, Stretch) for offer in offers):
-        raise Broken(_NOT_UNDERSTOOD)
-    return [offer.head for offer in offers if isinstance(offer, Stretch)]
 
 
 def _spooled(spool: BinaryIO, data: bytes, received: Received) -> Contents | None:
@@ -116,10 +129,9 @@ def _spooled(spool: BinaryIO, data: bytes, received: Received) -> Contents | Non
         return None
 
 
-def _account_of(fields: dict[str, Any]) -> Received:
+@contextmanager
+def _understood() -> Iterator[None]:
     try:
-        received = records.shaped(Received, fields)
-        received.refused += map(str, fields["refused"])
-    except (Malformed, KeyError, TypeError):
-        raise Broken(_NOT_UNDERSTOOD) from None
-    return received
+        yield
+    except (Malformed, LookupError, TypeError, ValueError):
+        raise Broken("its answer could not be understood") from None

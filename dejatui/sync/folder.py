@@ -19,7 +19,7 @@ from dejatui.index.exchange.outbox import opened_outbox
 from dejatui.index.exchange.staging import Staging
 from dejatui.index.library import Library
 from dejatui.sources.files import open_regular, printable_path
-from dejatui.sources.scan import stamp_of
+from dejatui.sources.stamps import stamp_of
 from dejatui.sync import batches, records
 from dejatui.sync.batches import Contents, CutShort, Location, Packer, Piece, Refused
 from dejatui.sync.deja import DejaDelivery
@@ -61,7 +61,7 @@ def export_to(
             starts = {
                 session: _lacking(head, there.pieces_of(head.identity)) for session, head in heads.items()
             }
-            ledger.note_copies_of_all(library, printable_path(folder))
+            ledger.note_copies(library, printable_path(folder))
             packer = Packer(origin, machine, partial(_write_batch, folder, origin, written), full=full)
             for tombstone in library.gate.forgotten.values() if full else ():
                 packer.add(records.line_of("tombstone", tombstone._asdict()))

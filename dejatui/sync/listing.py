@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from dejatui.index.exchange.editions import Identity, Stamps
+from dejatui.index.exchange.editions import Identity, Stamps, has_later_stamp
 from dejatui.sync.batches import Listed, Piece
-
-_NOT_HELD = (-(2**63), 0, 0)
 
 
 class Listing:
@@ -22,26 +20,21 @@ class Listing:
 
     def pieces_beyond(self, held: Mapping[Identity, Stamps]) -> list[Piece]:
         """Every piece of the sessions of which the folder may have something later."""
-        pieces = []
-        for identity, listed in self._sessions.items():
-            version, pinned_at, titled_at = held.get(identity, _NOT_HELD)
-            for one in listed:
-                if one.version > version or one.pinned_at > pinned_at or one.titled_at > titled_at:
-                    pieces += self.pieces_of(identity)
-                    break
-        return pieces
+        return [
+            one.piece()
+            for identity, listed in self._sessions.items()
+            if any(has_later_stamp(one.stamps, held.get(identity)) for one in listed)
+            for one in listed
+        ]
 
     def surely_holds(self, identity: Identity, stamps: Stamps) -> bool:
         """False is no proof: a session that spans batches takes `best_route` to tell."""
-        version, pinned_at, titled_at = stamps
-        has_version, has_pin, has_title = False, not pinned_at, not titled_at
+        listed = sorted(self._sessions.get(identity, ()), key=lambda one: one.stamps[0])
+        version = pinned_at = titled_at = -1
         reached: set[tuple[int, str | None]] = {(0, "")}
-        for one in sorted(self._sessions.get(identity, ()), key=lambda one: one.version):
-            has_pin, has_title = (
-                has_pin or one.pinned_at >= pinned_at,
-                has_title or one.titled_at >= titled_at,
-            )
+        for one in listed:
+            pinned_at, titled_at = max(pinned_at, one.stamps[1]), max(titled_at, one.stamps[2])
             if one.end and one.start in reached:
                 reached.add(one.end)
-                has_version = one.version >= version
-        return has_version and has_pin and has_title
+                version = one.stamps[0]
+        return not has_later_stamp(stamps, (version, pinned_at, titled_at))

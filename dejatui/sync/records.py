@@ -22,6 +22,11 @@ Fields = dict[str, Any]
 Shape = TypeVar("Shape")
 
 HARNESS = r"\w[\w .+-]{0,63}"
+MOST_VALUES = 3_000_000
+"""In a record. Each takes far more memory once it is parsed than it does in the line."""
+_MOST_LISTED = 250_000
+"""Of a message's file events, and of its markers, so that every record which we write is within that."""
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'",[{'))
 _LARGEST_NUMBER = 2**63 - 1
 """That SQLite can store."""
 _LATEST_TIME = 32_503_680_000_000
@@ -99,11 +104,11 @@ def message_line(carried: Carried) -> bytes:
         fields["answers"], fields["ok"], fields["exit_code"] = answers, ok, code
     if files or patch or replayed or withdrawn or markers:
         rare = {
-            "files": files,
+            "files": files[:_MOST_LISTED],
             "patch": patch,
             "replayed": replayed,
             "withdrawn": withdrawn,
-            "masked": markers,
+            "masked": markers[:_MOST_LISTED],
         }
         fields.update(pair for pair in rare.items() if pair[1])
     return orjson.dumps(fields, default=tuple, option=orjson.OPT_APPEND_NEWLINE)
@@ -118,6 +123,8 @@ def extent_of(messages: Iterable[Carried]) -> Extent:
 
 
 def fields_of(line: bytes) -> Fields:
+    if len(line) > MOST_VALUES and _values_in(line) > MOST_VALUES:
+        raise Malformed(f"holds more than {MOST_VALUES:,} values")
     try:
         fields = orjson.loads(line)
     except orjson.JSONDecodeError:
@@ -204,6 +211,12 @@ def stretch_of(fields: Fields) -> Stretch:
         **times,
     )
     return Stretch(head, first, messages, base)
+
+
+def _values_in(line: bytes) -> int:
+    """Counts commas and opening brackets outside strings, exactly as far as the limit."""
+    marks = line.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
+    return sum(map(len, marks.replace(b'""', b"").split(b'"', 2 * MOST_VALUES)[::2]))
 
 
 def _note_of(fields: Fields) -> TravellingNote | DeletedNote:

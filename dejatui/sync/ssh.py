@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from typing import IO
 
 from dejatui.errors import DejatuiError, UsageError
-from dejatui.index.exchange import ledger
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
 from dejatui.sync import exchange
@@ -39,11 +38,10 @@ def sync_with(
         if protocol != str(PROTOCOL).encode():
             raise DejatuiError(f"The dejatui on {host} syncs in another way. Install one version on both.")
         channel.start_beating()
-        channel.send_json({"push": push, "pull": pull, "full": full})
+        channel.send_json({"push": push, "pull": pull, "full": full, "machine": own_name()})
         refresh()
-        peer, _ = _introduce(library, channel)
         if push:
-            yield True, exchange.send(library, channel, peer, f"ssh {host}")
+            yield True, exchange.send(library, channel, f"ssh {host}")
         if pull:
             yield False, exchange.receive(library, channel, f"ssh {host}", refresh, full=full)
 
@@ -60,25 +58,15 @@ def serve(library: Library, refresh: Refresh) -> None:
         try:
             request = channel.receive_json()
             refresh()
-            peer, name = _introduce(library, channel)
+            place = f"ssh {usable_name(str(request.get('machine')))}"
             if request.get("push"):
-                exchange.receive(library, channel, f"ssh {name}", refresh, full=bool(request.get("full")))
+                exchange.receive(library, channel, place, refresh, full=bool(request.get("full")))
             if request.get("pull"):
-                exchange.send(library, channel, peer, f"ssh {name}")
+                exchange.send(library, channel, place)
         except Exception as error:
             with suppress(Broken):
                 channel.send(b"E", explain(error).encode(errors="replace"))
             raise
-
-
-def _introduce(library: Library, channel: Channel) -> tuple[str, str]:
-    """The other machine's id and name."""
-    ours = ledger.machine_id(library)
-    channel.send_json({"origin": ours, "machine": own_name()})
-    theirs = channel.receive_json()
-    # A machine that was cloned from this one has our id, which then says nothing of who holds what.
-    peer = str(theirs.get("origin"))
-    return "" if peer == ours else peer, usable_name(str(theirs.get("machine")))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What machines tell each other about a session, apart from its messages."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from operator import gt
 from typing import NamedTuple
 
 from dejatui.index.clean import Cleaner
@@ -19,6 +20,10 @@ Stamps = tuple[int, int, int]
 
 UNFIT = "salvaged"
 """The digest of a session that a salvage left with less than other machines may hold. It is not offered."""
+
+
+def has_later_stamp(offered: Sequence[int], held: Stamps | None) -> bool:
+    return held is None or any(map(gt, offered, held))
 
 
 class Extent(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from dejatui.index import archive
 from dejatui.index.exchange.editions import UNFIT, Identity, Stamps
@@ -36,20 +36,13 @@ def note_batches(library: Library, batches: Mapping[str, tuple[int, Sequence[int
             db.executemany("INSERT OR REPLACE INTO batches VALUES (?, ?, ?)", rows)
 
 
-def note_copies(library: Library, sessions: Iterable[int], place: str) -> None:
-    with writing(library) as db:
-        db.executemany(
-            "INSERT OR IGNORE INTO copies SELECT id, ? FROM sessions WHERE number = ?",
-            [(place, session) for session in sessions],
-        )
-
-
-def note_copies_of_all(library: Library, place: str) -> None:
-    """Of every session that may leave this machine."""
+def note_copies(library: Library, place: str, but: Container[int] = ()) -> None:
+    """Of the sessions that may leave this machine."""
     unnoted = "NOT EXISTS (SELECT 1 FROM copies WHERE copies.id = sessions.id AND place = ?)"
-    rows = library.db.execute(f"SELECT number FROM {_offered(library)} AND {unnoted}", (place,))
-    if sessions := [number for [number] in rows]:
-        note_copies(library, sessions, place)
+    rows = library.db.execute(f"SELECT number, id FROM {_offered(library)} AND {unnoted}", (place,))
+    if copies := [(our_id, place) for number, our_id in rows if number not in but]:
+        with writing(library) as db:
+            db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", copies)
 
 
 def editions_held(library: Library) -> dict[Identity, Stamps]:

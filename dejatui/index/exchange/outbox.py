@@ -33,20 +33,8 @@ _EXPRESSIONS = {
 }
 _HEAD_COLUMNS = ", ".join(_EXPRESSIONS.get(name, name) for name in Head._fields)
 _EDITIONS = "sessions LEFT JOIN editions ON session = number"
-_UNVERSIONED: dict[str, Any] = dict.fromkeys(
-    (
-        "origin",
-        "id",
-        "machine",
-        "version",
-        "length",
-        "digest",
-        "pinned",
-        "pinned_at",
-        "own_title",
-        "titled_at",
-    )
-)
+_MARKS = ("pinned", "pinned_at", "own_title", "titled_at")
+_UNVERSIONED: dict[str, Any] = dict.fromkeys(("origin", "id", "machine", "version", *Extent._fields, *_MARKS))
 
 
 class Outbox:
@@ -60,9 +48,9 @@ class Outbox:
         self._key = policy.key
         self._remotes = cache(remotes_of)
 
-    def heads(self, only: Iterable[Identity] | None = None) -> dict[int, Head]:
+    def heads(self, identities: Iterable[Identity]) -> dict[int, Head]:
         """By session number, newest first."""
-        named = "1" if only is None else f"number IN ({','.join(map(str, self._numbers_of(only)))})"
+        named = f"number IN ({','.join(map(str, self._numbers_of(identities)))})"
         rows = self._db.execute(
             f"SELECT number, {_HEAD_COLUMNS} FROM {_EDITIONS} "
             f"WHERE {self._library.catalog.visible} AND digest != ? AND {named} ORDER BY updated DESC",

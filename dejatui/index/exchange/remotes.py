@@ -9,7 +9,7 @@ from dejatui.sources.files import open_regular
 
 _LARGEST_CONFIG = 1_000_000
 _REMOTE = re.compile(
-    r'^\s*\[remote "([^"\n]*)"\][^[]*?^\s*url\s*=\s*"?([^"\s]+)', re.MULTILINE | re.IGNORECASE
+    r'^[ \t]*\[remote "([^"\n]*)"\][^[]*?^[ \t]*url\s*=\s*"?([^"\s]+)', re.MULTILINE | re.IGNORECASE
 )
 _ADDRESS = re.compile(r"[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.*)|(?:[^/]*@)?([^/:]{2,}):(?!//)(.*)")
 
