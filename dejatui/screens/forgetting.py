@@ -63,38 +63,32 @@ class ForgetScreen(ChoosingScreen[Row]):
         super().__init__(keymap, Table(columns))
         self._plan, self._scope = plan, scope
         self._planned = Plan((), ())
+        # Worked out once, since every key shows them again and there may be 50,000 rows.
+        self._remarks: list[str] = []
+        self._note_keys: set[str] = set()
 
     def load(self, is_cancelled: IsCancelled) -> list[Row]:
         self._planned = self._plan()
+        self._remarks = _remarks_on(self._planned)
+        self._note_keys = {_note_key(note) for entry in self._planned.entries for note in entry.made_notes}
         return [Row(entry, note) for entry in self._planned.entries for note in (None, *entry.made_notes)]
 
     def key_of(self, item: Row) -> str:
-        return f"note {item.note.id}" if item.note else item.entry.session.id
+        return _note_key(item.note) if item.note else item.entry.session.id
 
     def starts_ticked(self, item: Row) -> bool:
         return not (item.entry.only_copy or (item.note and self._planned.spares_notes))
 
     def amount(self) -> str:
-        rows, ticked = self.rows.items, self.ticked
-        notes, going = (sum(bool(row.note) for row in some) for some in (rows, ticked))
-        sessions = some_of(len(ticked) - going, len(rows) - notes, "session")
+        notes, going = len(self._note_keys), len(self._note_keys & self.ticks)
+        sessions = some_of(len(self.ticks) - going, len(self._planned.entries), "session")
         return sessions + f" and {some_of(going, notes, 'note')}" * bool(notes)
 
     def warnings(self) -> Sequence[str]:
         return [self._scope] if self._scope else []
 
     def notes(self) -> Sequence[str]:
-        entries, notes = self._planned.entries, list(self._planned.remarks)
-        if len(notes) > _NOTES_SHOWN:
-            # The last one may be about something other than a fork.
-            notes[1:-1] = [f"{len(notes) - 2:,} more forks hold copies too."]
-        notes += standing_copies(entries)
-        if made := [note for entry in entries for note in entry.made_notes]:
-            shared = f" A shared one's line in {MEMORY} stays." * any(note.shared for note in made)
-            notes.insert(0, f"Undo cannot bring back a ticked note.{shared}")
-        if only_copies := sum(entry.only_copy for entry in entries):
-            notes.insert(0, f"Only copies ({only_copies:,}) start unticked, since they cannot return.")
-        return notes
+        return self._remarks
 
     def details(self, item: Row, width: int) -> list[Text]:
         if note := item.note:
@@ -113,13 +107,13 @@ class ForgetScreen(ChoosingScreen[Row]):
             self.footer.say("A note goes only with its session, so tick that first.")
             return
         if not row.note:
-            notes = {self.key_of(Row(row.entry, note)) for note in row.entry.made_notes}
+            notes = set(map(_note_key, row.entry.made_notes))
             self.ticks = self.ticks - notes if is_ticked or self._planned.spares_notes else self.ticks | notes
         await super().action_tick()
 
     def holds_no_surprise(self) -> bool:
         """The sessions were picked by hand, and no note goes with them."""
-        return not (self._scope or any(row.note for row in self.rows.items))
+        return not (self._scope or self._note_keys)
 
     async def action_yes(self) -> None:
         if not self._scope:
@@ -145,6 +139,24 @@ class ForgetScreen(ChoosingScreen[Row]):
             if notes
             else f"Forgot {sessions}. {key} undoes it."
         )
+
+
+def _note_key(note: Note) -> str:
+    return f"note {note.id}"
+
+
+def _remarks_on(plan: Plan) -> list[str]:
+    entries, remarks = plan.entries, list(plan.remarks)
+    if len(remarks) > _NOTES_SHOWN:
+        # The last one may be about something other than a fork.
+        remarks[1:-1] = [f"{len(remarks) - 2:,} more forks hold copies too."]
+    remarks += standing_copies(entries)
+    if made := [note for entry in entries for note in entry.made_notes]:
+        shared = f" A shared one's line in {MEMORY} stays." * any(note.shared for note in made)
+        remarks.insert(0, f"Undo cannot bring back a ticked note.{shared}")
+    if only_copies := sum(entry.only_copy for entry in entries):
+        remarks.insert(0, f"Only copies ({only_copies:,}) start unticked, since they cannot return.")
+    return remarks
 
 
 def _cost(entry: Entry) -> Text:
