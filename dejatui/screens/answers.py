@@ -1,7 +1,6 @@
 """The questions that the search screen asks off the UI thread."""
 
 import time
-from bisect import bisect_right
 from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.errors import Cancelled
@@ -9,14 +8,16 @@ from dejatui.index.catalog import includes_subagents
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
 from dejatui.index.note_schema import may_have_notes
+from dejatui.index.projects import project_label, project_path
 from dejatui.index.scope import Scope
 from dejatui.model import Session
 from dejatui.screens.lane import IsCancelled
 from dejatui.search.completion import complete
-from dejatui.search.engine import matching_messages, meaning_could_change, search
-from dejatui.search.matchers import Matcher
+from dejatui.search.engine import meaning_could_change, search
 from dejatui.search.query import Query, parse
 from dejatui.search.results import Hit, Page
+from dejatui.search.within import Matches
+from dejatui.text.sanitise import one_line
 from dejatui.widgets.preview import Excerpt, read_excerpt
 
 if TYPE_CHECKING:
@@ -24,14 +25,18 @@ if TYPE_CHECKING:
 
 _PAUSE_IN_TYPING = 0.25
 _PAUSE_STEPS = 10
+_LONGEST_NAME = 24
 
 
 class Request(NamedTuple):
     text: str
     this_project: bool
 
-    def query(self) -> Query:
+    def query(self, completion: str | None) -> Query:
+        """A filter that is still being typed is not searched for as text."""
         query = parse(self.text)
+        if completion and len((completed := parse(completion)).filters) > len(query.filters):
+            query = parse(self.text.rpartition(" ")[0]) if self.text.endswith(":") else completed
         narrowed = query.filtered("project", ".") if self.this_project else None
         return narrowed._replace(filters=(*query.filters, "this project")) if narrowed else query
 
@@ -52,32 +57,34 @@ class Answer(NamedTuple):
     leading: "tuple[tuple[Note, Hit], ...]" = ()
     more_notes: bool = False
 
+    @property
+    def query(self) -> Query:
+        return self.request.query(self.completion)
+
 
 class Answerer:
-    """It remembers counts and matches, so make a new one when the library is refreshed."""
+    """It remembers counts, so make a new one when the library is refreshed."""
 
     def __init__(self, library: Library, folder: str | None) -> None:
         """`folder` is whose team's notes are searched."""
         self._library, self._folder = library, folder
         self._session_counts: dict[bool, int] = {}
-        self._matches_of: tuple[Session, Matcher] | None = None
-        self._matches: list[tuple[int, int]] = []
 
     def answer(
         self, request: Request, limit: int, is_cancelled: IsCancelled, *, by_meaning: bool = False
     ) -> Answer:
         """A failure is an answer too, or an earlier query's hits would stay on show."""
-        library, query = self._library, request.query()
+        library, nothing = self._library, Answer(request, Page([], 0, True, False))
         try:
-            unanswered = Answer(request, Page([], 0, True, False), self._count(query), by_meaning=by_meaning)
+            unanswered = nothing._replace(completion=complete(library, request.text), by_meaning=by_meaning)
+            unanswered = unanswered._replace(sessions=self._count(unanswered.query))
             answer = self._with_notes(self.paged(unanswered, limit, 0, is_cancelled), is_cancelled)
             return answer._replace(
-                completion=complete(library, request.text),
                 excerpt=read_excerpt(library, answer.page.hits[0]) if answer.page.hits else None,
                 warnings=self._warnings(),
             )
         except BaseException as error:
-            return Answer(request, Page([], 0, True, False), failure=explain(error))
+            return nothing._replace(failure=explain(error))
 
     def after_a_pause(self, request: Request, limit: int, is_cancelled: IsCancelled) -> Answer:
         """The answer by meaning. Half-typed words have none, and are not worth a model's time."""
@@ -89,7 +96,7 @@ class Answerer:
 
     def paged(self, answer: Answer, limit: int, offset: int, is_cancelled: IsCancelled) -> Answer:
         """With another page, ranked in the same way."""
-        library, query = self._library, answer.request.query()
+        library, query = self._library, answer.query
         meaning = answer.request.text if answer.by_meaning else ""
         page = search(
             library, query, limit, offset, pinned_first=True, meaning=meaning, is_cancelled=is_cancelled
@@ -99,25 +106,8 @@ class Answerer:
             page=page, by_meaning=bool(meaning) and not page.notice, meaning_follows=follows
         )
 
-    def next_match(self, hit: Hit, position: int, is_cancelled: IsCancelled) -> Excerpt:
-        """Matches are numbered as the viewer shows them, where a result comes straight after its call."""
-        library = self._library
-        transcript = library.transcript(hit.session.number)
-
-        def reading_order(position: int) -> tuple[int, int]:
-            message = transcript.get(position)
-            return (position if message is None or message.answers is None else message.answers), position
-
-        if self._matches_of != (hit.session, hit.matcher):
-            found = matching_messages(library, hit, is_cancelled) or [position]
-            self._matches, self._matches_of = sorted(map(reading_order, found)), (hit.session, hit.matcher)
-        places = self._matches
-        index = bisect_right(places, reading_order(position)) % len(places)
-        tallied = hit._replace(matches=len(places), more_matches=False)
-        return read_excerpt(library, tallied, places[index][1], index + 1)
-
     def _with_notes(self, answer: Answer, is_cancelled: IsCancelled) -> Answer:
-        library, query = self._library, answer.request.query()
+        library, query = self._library, answer.query
         if not (query.terms and may_have_notes(library.db, library.folders, self._folder)):
             return answer
 
@@ -143,10 +133,30 @@ class Answerer:
         return counts[everything]
 
 
+def scope_label(folder: str | None, this_project: bool) -> str:
+    if not this_project:
+        return "all projects"
+    return (
+        f"only {one_line(project_label(project_path(folder)))[:_LONGEST_NAME]}" if folder else "this project"
+    )
+
+
 def as_it_is_now(library: Library, session: Session) -> Session | None:
     """None if it is forgotten or hidden. It goes by id, since an unforget gives a session a new number."""
     same = library.catalog.with_agents_id(session.harness, session.session_id)
     return next((one for one in same if one.id == session.id), None)
+
+
+def excerpt_after(library: Library, matches: Matches, position: int, is_cancelled: IsCancelled) -> Excerpt:
+    found = matches.beyond(position, 1, is_cancelled)
+    return numbered(read_excerpt(library, matches.hit, found.position if found else position), matches)
+
+
+def numbered(excerpt: Excerpt, matches: Matches) -> Excerpt:
+    if not (excerpt.focus and (number := matches.number_of(excerpt.focus[0]))):
+        return excerpt._replace(number=0)
+    hit = excerpt.hit._replace(matches=matches.total or number, more_matches=False)
+    return excerpt._replace(hit=hit, number=number)
 
 
 def excerpt_again(library: Library, shown: Excerpt, hit: Hit, _: IsCancelled) -> Excerpt:

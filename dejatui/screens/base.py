@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from inspect import isawaitable
@@ -15,7 +16,7 @@ from dejatui.errors import Cancelled
 from dejatui.index.faults import explain
 from dejatui.screens.actions import Action, Keymap, contexts_of, in_palette_order
 from dejatui.screens.host import Host
-from dejatui.screens.lane import Lane
+from dejatui.screens.lane import IsCancelled, Lane, Result
 from dejatui.widgets.bars import Footer, Receipt
 from dejatui.widgets.typeset import SIDE_BY_SIDE
 
@@ -85,7 +86,7 @@ class ActionScreen(Screen[None], inherit_bindings=False):
         while busy := [lane for lane in self._lanes if lane.busy]:
             await busy[0].settled()
 
-    async def wait_for(self, work: Awaitable[None], doing: str) -> None:
+    async def wait_for(self, work: Awaitable[Result], doing: str) -> Result:
         """Later keys wait too, so a long wait says so. Esc ends it, which raises `Cancelled`."""
         task = asyncio.ensure_future(work)
         await asyncio.wait([task], timeout=_UNNOTICED_WAIT)
@@ -97,7 +98,15 @@ class ActionScreen(Screen[None], inherit_bindings=False):
             self.footer.say("")
         if task.cancelled():
             raise Cancelled
-        task.result()
+        return task.result()
+
+    async def work_out(self, job: Callable[[IsCancelled], Result], doing: str) -> Result:
+        """On a thread, for a key that needs the answer. It waits as `wait_for` does."""
+        stopped = threading.Event()
+        try:
+            return await self.wait_for(asyncio.to_thread(job, stopped.is_set), doing)
+        finally:
+            stopped.set()
 
     def copy_text(self, read: Callable[[], tuple[str, Sequence[str]]], *, echo: bool = True) -> None:
         """`read` runs on a thread, and gives the text and any caveats."""

@@ -4,9 +4,18 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from dejatui.index.library import Library
-from dejatui.screens.answers import Answer, Answerer, Request, as_it_is_now, excerpt_again
+from dejatui.screens.answers import (
+    Answer,
+    Answerer,
+    Request,
+    as_it_is_now,
+    excerpt_after,
+    excerpt_again,
+    numbered,
+)
 from dejatui.screens.base import ActionScreen
 from dejatui.search.results import Hit, Page
+from dejatui.search.within import Matches
 from dejatui.widgets.hit_list import HitList
 from dejatui.widgets.preview import Excerpt, Preview, read_excerpt
 from dejatui.widgets.typeset import SIDE_BY_SIDE
@@ -28,6 +37,8 @@ class Finder:
         self._screen, self._library, self._folder, self._on_change = screen, library, folder, on_change
         self._searching, self._previewing = screen.new_lane(), screen.new_lane()
         self._checking_marks, self._pondering = screen.new_lane(), screen.new_lane()
+        self._counting = screen.new_lane()
+        self._matches: Matches | None = None
         self._answerer = Answerer(library, folder)
         self._request = Request("", False)
         self._fetched = 0
@@ -39,6 +50,8 @@ class Finder:
         return self._pondering.busy
 
     def search(self, request: Request) -> None:
+        if request != self._request:
+            self._counting.cancel()
         self._request, indexed = request, self._screen.host.last_update is not None
         limit = self._page_size()
         if self._holds_selection():
@@ -74,15 +87,22 @@ class Finder:
         return shown if shown and shown.hit.session.id == hit.session.id else None
 
     def preview_match_after(self, hit: Hit, position: int) -> None:
-        footer = self._screen.footer
+        """In a long session the match comes first, and its number once they have all been counted."""
+        matches = self._matches
+        if not (matches and (matches.hit.session, matches.matcher) == (hit.session, hit.matcher)):
+            matches = self._matches = Matches(self._library, hit)
+            self._counting.cancel()
+
+        def renumber(_: None) -> None:
+            if (shown := self.preview.excerpt) and shown.number == 0 and shown.hit.session == hit.session:
+                self.preview.show(numbered(shown, matches))
 
         def show(excerpt: Excerpt) -> None:
-            footer.say("")
             self.preview.show(excerpt)
+            if not (excerpt.number or self._counting.busy):
+                self._counting.submit(matches.count, renumber)
 
-        if hit.more_matches:
-            footer.say("Finding every match…", "strong")
-        self._previewing.submit(partial(self._answerer.next_match, hit, position), show)
+        self._previewing.submit(partial(excerpt_after, self._library, matches, position), show)
 
     async def move_among_all(self, rows: int) -> None:
         """Through notes and sessions. A long move up stops at the first session."""

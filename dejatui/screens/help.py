@@ -1,16 +1,27 @@
-"""The keys of the screen it was opened from, and what the marks and filters mean."""
+"""The keys of the screen it was opened from, with their ids, and what the marks and filters mean."""
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 
 from dejatui.screens.actions import Keymap, contexts_of
 from dejatui.screens.base import WHEEL_LINES, ActionScreen
 from dejatui.widgets.canvas import Canvas
-from dejatui.widgets.typeset import fitted, hung, rule, wrapped
+from dejatui.widgets.typeset import fitted, hung, rule, spread, wrapped
 
 Section = tuple[str, list[tuple[str, str]]]
 
-_TERM_WIDTH = 22
+_WIDEST = 100
+_FAR = 1_000_000
+_TYPING: Section = (
+    "Typing",
+    [
+        ("^A ^E", "Go to the start of the line, or its end"),
+        ("^B ^F", "Go back a character, or on"),
+        ("^W ^D", "Delete the word before the caret, or the character under it"),
+        ("^U ^K", "Delete to the start of the line, or to its end"),
+    ],
+)
 _LEGENDS: dict[str, list[Section]] = {
     "search": [
         (
@@ -41,8 +52,10 @@ _LEGENDS: dict[str, list[Section]] = {
                 ("†", "The agent's own file is gone, so this is the only copy"),
                 ("@devbox", "Imported from that machine, so it cannot be resumed here"),
                 ("note", "A note that matches, and whose it is. Move up to read it"),
+                ("61+ of 931", "At least 61 of the 931 sessions are hits. More load as you move down"),
             ],
         ),
+        _TYPING,
     ],
     "transcript": [
         (
@@ -51,6 +64,8 @@ _LEGENDS: dict[str, list[Section]] = {
                 ("▌", "The cursor"),
                 ("▸ ▾", "A fold, closed and open"),
                 ("✓ ✗", "The call succeeded, or failed"),
+                ("↪", "The rest of a diff line that did not fit"),
+                ("→", "The session has subagents or a parent, which open from here"),
                 ("┆", "Replayed from the parent of a fork, or withdrawn by a rewind"),
                 ("[redacted:kind]", "A secret that was masked before it was stored"),
             ],
@@ -90,7 +105,8 @@ _LEGENDS: dict[str, list[Section]] = {
                 ("from team", "It was there, and is now personal"),
                 ("(archived)", "It is not recalled, and is listed last. So is one that is invalidated"),
             ],
-        )
+        ),
+        _TYPING,
     ],
     "stats": [
         (
@@ -139,9 +155,10 @@ _LEGENDS: dict[str, list[Section]] = {
 
 
 class _Manual(Canvas):
-    def __init__(self, sections: list[Section]) -> None:
+    def __init__(self, sections: list[Section], ids: dict[str, str]) -> None:
+        """`ids` are those of the actions, by their descriptions."""
         super().__init__()
-        self._sections = sections
+        self._sections, self._ids = sections, ids
         self._top = 0
 
     def move(self, rows: int) -> None:
@@ -149,17 +166,30 @@ class _Manual(Canvas):
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:
-        lines = []
-        for title, entries in self._sections:
-            lines.append(rule(Text(title, "strong"), "", width))
-            for term, meaning in entries:
-                margin = fitted(Text(f" {term}", "key"), _TERM_WIDTH, pad=True)
-                lines += hung(wrapped(Text(meaning), width - _TERM_WIDTH), margin, " " * _TERM_WIDTH)
+        lines = [line for section in self._sections for line in self._lines_of(section, min(width, _WIDEST))][
+            :-1
+        ]
         self._top = max(min(self._top, len(lines) - height), 0)
         shown, below = lines[self._top : self._top + height], len(lines) - self._top - height
         if below > 0:
             shown[-1] = Text(f" … {below + 1} more lines", "muted")
         return shown
+
+    def _lines_of(self, section: Section, width: int) -> list[Text]:
+        title, entries = section
+        indent = min(max(cell_len(term) for term, _ in entries) + 3, width // 3)
+        room, lines = (
+            width - indent,
+            [rule(Text(title, "strong"), "id for [keys]" * (title == "Keys"), width)],
+        )
+        for term, meaning in entries:
+            *rows, last = wrapped(Text(meaning), room)
+            if name := Text(self._ids.get(meaning, ""), "muted"):
+                if last.cell_len + name.cell_len + 2 > room:
+                    rows, last = [*rows, last], Text()
+                last = spread(last, name, room)
+            lines += hung([*rows, last], fitted(Text(f" {term}", "key"), indent, pad=True), " " * indent)
+        return [*lines, Text()]
 
 
 class HelpScreen(ActionScreen):
@@ -167,15 +197,13 @@ class HelpScreen(ActionScreen):
 
     def __init__(self, keymap: Keymap, context: str) -> None:
         super().__init__(keymap)
-        keys = [
-            (" ".join(keymap.labels(action.id)) or "in the palette", action.description)
-            for action in keymap.actions(*contexts_of(context))
-        ]
+        actions = keymap.actions(*contexts_of(context))
+        palette = " ".join(keymap.labels("app.palette")[:1])
+        keys = [(" ".join(keymap.labels(one.id)) or f"via {palette}", one.description) for one in actions]
         legends = _LEGENDS.get(context, [])
         # The search screen's keys are in the palette too, and its filters are nowhere else.
-        self._manual = _Manual(
-            [*legends, ("Keys", keys)] if context == "search" else [("Keys", keys), *legends]
-        )
+        sections = [*legends, ("Keys", keys)] if context == "search" else [("Keys", keys), *legends]
+        self._manual = _Manual(sections, {one.description: one.id for one in actions})
 
     def compose(self) -> ComposeResult:
         yield from (self._manual, self.footer)
@@ -194,3 +222,9 @@ class HelpScreen(ActionScreen):
 
     def action_page_up(self) -> None:
         self._manual.move(2 - self.app.size.height)
+
+    def action_start(self) -> None:
+        self._manual.move(-_FAR)
+
+    def action_end(self) -> None:
+        self._manual.move(_FAR)

@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
@@ -41,7 +41,7 @@ class Host(SturdyApp):
         """The batches that can be undone, the latest last."""
         self.last_update: Update | None = None
         """None until the first pass of indexing has ended."""
-        self.long_wait: asyncio.Future[None] | None = None
+        self.long_wait: asyncio.Future[Any] | None = None
         """What a key is waiting for, once the footer says so."""
         self.key_time = 0.0
         """When the key that is being dealt with arrived, by the monotonic clock."""

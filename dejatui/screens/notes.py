@@ -22,6 +22,7 @@ from dejatui.notes.saving import save_note
 from dejatui.notes.searching import live_then_retired
 from dejatui.notes.sharing import share_note, unshare_note
 from dejatui.screens.actions import Keymap
+from dejatui.screens.answers import scope_label
 from dejatui.screens.drafting import DraftScreen
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
@@ -99,7 +100,7 @@ class NotesScreen(ListScreen[Row]):
 
     def show_state(self) -> None:
         super().show_state()
-        scope = "this project" if self._this_project else "all projects"
+        scope = scope_label(self._folder, self._this_project)
         self.editor.set_status([f"{len(self.rows.items):,}{'+' * self._more}", scope] * self.is_loaded)
 
     def hints_for(self, item: Row) -> dict[str, str]:

@@ -12,7 +12,7 @@ from dejatui.index.library import Library
 from dejatui.index.note_schema import working_folder
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
-from dejatui.screens.answers import Answer, Request
+from dejatui.screens.answers import Answer, Request, scope_label
 from dejatui.screens.base import TWO_PANES
 from dejatui.screens.finder import Finder
 from dejatui.screens.lane import IsCancelled
@@ -105,7 +105,10 @@ class SearchScreen(SessionScreen):
             )
 
     async def action_mark(self) -> None:
-        if session := await self.session_at_hand():
+        await self._finder.current()
+        if self._offers_a_value():
+            await self.action_complete()
+        elif session := await self.session_at_hand():
             if session.id in self.hits.marked:
                 self._finder.unmark({session.id})
             else:
@@ -124,7 +127,9 @@ class SearchScreen(SessionScreen):
     async def action_forget_results(self) -> None:
         from dejatui.screens.forgetting import forget_results
 
-        await forget_results(self, self._request().query())
+        await self._finder.current()
+        if answer := self._finder.answer:
+            await forget_results(self, answer.query)
 
     async def action_forget_project(self) -> None:
         from dejatui.screens.forgetting import forget_project
@@ -188,11 +193,12 @@ class SearchScreen(SessionScreen):
             self.footer.say("This session names no project.")
         return session.project_path if session else ""
 
-    def _request(self) -> Request:
-        return Request(self.editor.text, self._this_project)
-
     def _search(self) -> None:
-        self._finder.search(self._request())
+        self._finder.search(Request(self.editor.text, self._this_project))
+
+    def _offers_a_value(self) -> bool:
+        """A filter's name is offered after many an ordinary word, and Tab must still mark then."""
+        return bool(self.editor.offered) and ":" in self.editor.text.rpartition(" ")[2]
 
     def _show_state(self) -> None:
         if (answer := self._finder.answer) is None:
@@ -207,20 +213,22 @@ class SearchScreen(SessionScreen):
     def _hints(self) -> dict[str, str]:
         note, hit = self.hits.selected_note, self.hits.selected
         session = hit.session if hit and not note else None
-        return self.hints_if(
+        hints = self.hints_if(
             open=note or hit,
             mark=session,
             resume=session and not session.machine,
             forget=session or self.hits.marked,
+            next_match=session and hit and hit.matches > 1,
             clear=self.hits.marked or (self.editor.text and not (note or hit)),
         )
+        return hints | {"search.mark": "complete"} if self._offers_a_value() else hints
 
     def _counts(self, answer: Answer) -> list[str]:
         page, marked, notes = answer.page, len(self.hits.marked), len(answer.leading)
         return [
             f"{marked:,} marked · " * bool(marked) + f"{page.total_label} of {answer.sessions:,}",
             *[f"{notes}+ notes" if answer.more_notes else counted(notes, "note")] * bool(notes),
-            "this project" if answer.request.this_project else "all projects",
+            scope_label(working_folder(demo=False), answer.request.this_project),
             *[f"{page.junk:,} junk hidden"] * bool(page.junk),
         ]
 

@@ -37,7 +37,7 @@ class StatsScreen(ListScreen[Row]):
         self._table = FigureTable()
         super().__init__(keymap, self._table)
         self._calendar, self._tabs = CalendarView(), Panel("tabs", self._tab_line)
-        self._errors, self._looking = ErrorReader(), self.new_lane()
+        self._errors = ErrorReader()
         self._summary: Summary | None = None
         self._counted: Summary | None = None
         """What the last load gave, on its way to the screen."""
@@ -150,14 +150,11 @@ class StatsScreen(ListScreen[Row]):
         row, summary, subject = await self.chosen(), self._summary, self._subject
         if not (row and summary):
             return
-        found: list[Lookup] = []
-        self._looking.submit(lambda _: look_up(self.host.library, summary.ledger, subject, row), found.append)
-        await self.wait_for(self._looking.settled(), "Working out the search")
-        for lookup in found:
-            if lookup.missed:
-                await self._list(row, lookup)
-            else:
-                await self._search(lookup)
+        library = self.host.library
+        lookup = await self.work_out(
+            lambda _: look_up(library, summary.ledger, subject, row), "Working out the search"
+        )
+        await (self._list(row, lookup) if lookup.missed else self._search(lookup))
 
     async def action_sessions(self) -> None:
         if row := await self.chosen():

@@ -1,8 +1,8 @@
 """Reading one session."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
+from itertools import filterfalse
 
 from rich.text import Text
 from textual import events
@@ -13,13 +13,13 @@ from dejatui.model import Session
 from dejatui.screens.actions import Action, Keymap
 from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.base import WHEEL_LINES, ActionScreen
+from dejatui.screens.lane import IsCancelled
 from dejatui.screens.picker import Choice, PickerScreen
 from dejatui.screens.session import SessionScreen
 from dejatui.search import within
-from dejatui.search.engine import matching_messages
 from dejatui.search.matchers import Matcher
 from dejatui.search.results import Hit
-from dejatui.text.labels import counted, marks_of, minute_label, outcome_label
+from dejatui.text.labels import counted, day_label, marks_of, minute_label, outcome_label
 from dejatui.widgets.bars import Header, Notes
 from dejatui.widgets.code import language_of
 from dejatui.widgets.conversation import RELATIVES, REWOUND, Conversation
@@ -30,7 +30,7 @@ from dejatui.widgets.transcript import TranscriptView
 
 MoveInList = Callable[[int], Awaitable[Hit | None]]
 
-_ROOM_FOR_TIME = 100
+_ROOM_FOR_DAY, _ROOM_FOR_TIME = 76, 100
 _NEED_NO_SESSION = frozenset({"back", "undo", "help", "next_hit", "previous_hit"})
 
 
@@ -51,17 +51,16 @@ class TranscriptScreen(SessionScreen):
         self.hit = hit
         self._opens_at, self._move_in_list = at, move_in_list
         width, height = self.app.size
-        matcher = within.literal(sought) if sought else hit.matcher
-        self.view = TranscriptView(Conversation(library, hit.session), matcher, width, height - 2)
-        self._header, self._prompt = Header(), LineEditor("/", "find in this session")
+        self._matches = within.Matches(library, hit, sought)
+        """What `n` goes through. After the session has changed, it is renewed when next needed."""
+        self.view = TranscriptView(
+            Conversation(library, hit.session), self._matches.matcher, width, height - 2
+        )
+        self._header = Header()
+        self._prompt = LineEditor("/", "find in this session", on_edit=self._highlight_typed)
         self._prompt.display = False
-        self._outlining, self._finding = self.new_lane(), self.new_lane()
-        self._outline: within.Outline | None = None
-        self._found: list[int] | None = None
-        """The messages that `n` goes through, once they are known."""
-        self._sought = sought
-        self._has_changed = False
-        """Since the outline and the matches were read."""
+        self._outlining, self._counting = self.new_lane(), self.new_lane()
+        self._outlined: Session | None = None
         self._is_gone = self._asked_to_follow = False
         self._absence = Notes("nothing")
 
@@ -77,7 +76,6 @@ class TranscriptScreen(SessionScreen):
         session = as_it_is_now(self.library, self.hit.session)
         if session:
             earlier, conversation = self.view.conversation, Conversation(self.library, session)
-            self._has_changed |= session != self.hit.session
             self.hit = self.hit._replace(session=session)
             self.view.reload(conversation)
             if conversation.rewrites(earlier) and not self._is_gone:
@@ -184,13 +182,12 @@ class TranscriptScreen(SessionScreen):
 
     def action_cancel(self) -> None:
         self._prompt.display = False
+        self.view.highlight(self._matches.matcher)
 
     async def action_submit(self) -> None:
         self._prompt.display = False
         if self._prompt.text:
-            self._sought, self._found = self._prompt.text, None
-            self.view.highlight(within.literal(self._sought))
-            self._finding.cancel()
+            self._find_anew(self._prompt.text)
         await self._go_to_match(1, from_here=bool(self._prompt.text))
 
     async def action_next_match(self) -> None:
@@ -237,7 +234,8 @@ class TranscriptScreen(SessionScreen):
             self._is_gone, self.view.display, self._prompt.display = is_gone, not is_gone, False
             if is_gone:
                 self._outlining.cancel()
-                self._finding.cancel()
+                self._counting.cancel()
+                self._outlined = None
                 self.clear_messages()
         self._absence.show([self.gone_note()] if is_gone else ())
         self._show_place()
@@ -254,66 +252,59 @@ class TranscriptScreen(SessionScreen):
         self.call_after_refresh(self._read_ahead)
 
     def _read_ahead(self) -> None:
-        library, hit = self.library, self.hit
-        again, self._has_changed = self._has_changed, False
-        if again or (self._outline is None and not self._outlining.busy):
-            self._outlining.submit(partial(within.outline, library, hit.session), self._keep_outline)
-        if again or (self._found is None and not self._finding.busy):
-            find = (
-                partial(within.messages_holding, library, hit.session, self.view.matcher)
-                if self._sought
-                else partial(matching_messages, library, hit)
-            )
-            self._finding.submit(find, self._keep_found)
-
-    async def _wait_for_reading(self) -> within.Outline:
-        self._read_ahead()
-        await self.wait_for(self.settled(), "Reading the whole session")
-        return self._outline or within.Outline([], {})
+        if self._matches.total is None and not self._counting.busy:
+            self._counting.submit(self._matches.count, lambda _: self._show_place())
+        if self._outlined != (session := self.hit.session):
+            self._outlined = session
+            self._outlining.submit(partial(within.outline, self.library, session), self._keep_outline)
 
     def _keep_outline(self, outline: within.Outline) -> None:
-        self._outline = outline
         self.view.conversation.learn_results(outline.calls)
         self.view.rebuild_folds()
-        self._keep_found(self._found)
-
-    def _keep_found(self, positions: list[int] | None) -> None:
-        self._found = None if positions is None else sorted(positions, key=self._reading_order)
         self._show_place()
 
-    def _reading_order(self, position: int) -> tuple[int, int]:
-        """A result is read straight after its call."""
-        return (self._outline.calls.get(position, position) if self._outline else position), position
+    def _highlight_typed(self) -> None:
+        typed = self._prompt.text
+        self.view.highlight(within.literal(typed) if typed else self._matches.matcher)
+
+    def _find_anew(self, sought: str) -> None:
+        self._counting.cancel()
+        self._matches = within.Matches(self.library, self.hit, sought)
 
     async def _go_to_prompt(self, step: int) -> None:
-        prompts = (await self._wait_for_reading()).prompts
-        conversation, cursor = self.view.conversation, self.view.cursor
-        here = cursor.entry + (step < 0 and not self.view.is_at_head)
-        ahead = (prompt for prompt in prompts[::step] if (prompt - here) * step > 0)
-        prompt = next((prompt for prompt in ahead if not conversation.is_folded_away(prompt)), None)
-        if prompt is None:
+        conversation, session = self.view.conversation, self.hit.session
+        here = self.view.cursor.entry + (step < 0 and not self.view.is_at_head)
+
+        def look(is_cancelled: IsCancelled) -> int | None:
+            prompts = within.prompts_beyond(self.library, session, here, step, is_cancelled)
+            return next(filterfalse(conversation.is_folded_away, prompts), None)
+
+        if (prompt := await self.work_out(look, "Reading on")) is None:
             self.footer.say(f"There is no {'later' if step > 0 else 'earlier'} prompt.")
         else:
             self.view.go_to_message(prompt)
 
     async def _go_to_match(self, step: int, from_here: bool = False) -> None:
-        await self._wait_for_reading()
-        found, position = self._found, self.view.position
-        if not found:
-            finder = self.key_for("find")
-            missing = f"Not found: {self._sought}" if self._sought else f"No matches. {finder} finds text."
-            self.footer.say(missing)
-            return
-        if position in found and self.view.go_to_further_match(step, from_here):
-            return
-        here = self._reading_order(position)
+        if self._matches.hit.session != self.hit.session:
+            self._find_anew(self._matches.sought)
+        matches, position = self._matches, self.view.position
+        look = partial(matches.beyond, position, step)
+        found = await self.work_out(partial(look, inclusive=True), "Finding")
         # A closed fold may hide a match in the very message that the cursor is on.
-        unseen = step > 0 and self.view.is_on_closed_fold
-        bisect = bisect_right if step > 0 and not unseen else bisect_left
-        number = bisect(found, here, key=self._reading_order) - (step < 0)
-        if not 0 <= number < len(found):
-            self.footer.say("Went round to the first match." if step > 0 else "Went round to the last match.")
-        self.view.go_to_match_in(found[number % len(found)], step)
+        if found == (position, False) and not (step > 0 and self.view.is_on_closed_fold):
+            if self.view.go_to_further_match(step, from_here):
+                self._read_ahead()
+                return
+            found = await self.work_out(look, "Finding")
+        if found:
+            self.view.go_to_match_in(found.position, step)
+            if found.went_round:
+                self.footer.say(f"Went round to the {'first' if step > 0 else 'last'} match.")
+        elif matches.sought:
+            self.footer.say(f"Not found: {matches.sought}")
+        else:
+            self.footer.say(f"No matches. {self.key_for('find')} finds text.")
+        self._read_ahead()
 
     async def _go_to_hit(self, step: int) -> None:
         # When a session leaves the list, the cursor there is already on the one that followed it.
@@ -323,8 +314,8 @@ class TranscriptScreen(SessionScreen):
             self.footer.say(f"There is no {'next' if step > 0 else 'previous'} hit.")
             return
         self._outlining.cancel()
-        self._finding.cancel()
-        self.hit, self._outline, self._found, self._sought = hit, None, None, ""
+        self.hit, self._outlined = hit, None
+        self._find_anew("")
         self.view.load(Conversation(self.library, hit.session), hit.matcher)
         self._set_gone(False)
         self._arrive(None)
@@ -339,7 +330,7 @@ class TranscriptScreen(SessionScreen):
         message = conversation.message(entry) if entry >= 0 else None
         result = conversation.result_of(entry) if message and message.role == "command" else None
         return self.hints_if(
-            next_match=self._found,
+            next_match=self._matches.total != 0 and (self._matches.sought or self.hit.match),
             fixes=result and outcome_label(result[1]),
             blame=message and message.role == "edit",
             toggle_fold=conversation.can_fold(entry),
@@ -359,17 +350,17 @@ class TranscriptScreen(SessionScreen):
         message = self.view.conversation.message(entry) if entry >= 0 else None
         number = max(min(entry + 1, session.messages), 1)
         place = "withdrawn" if entry >= REWOUND else f"{number:,}/{session.messages:,}"
-        if message and message.time and self.app.size.width >= _ROOM_FOR_TIME:
-            place = f"{minute_label(message.time)} · {place}"
+        if message and message.time and (width := self.app.size.width) >= _ROOM_FOR_DAY:
+            place = f"{(minute_label if width >= _ROOM_FOR_TIME else day_label)(message.time)} · {place}"
         self._header.show(Text.assemble(f" {heading} · ", (session.title, "strong")), Text(f" {place} "))
-        found = self._found or []
+        total = self._matches.total
         self._asked_to_follow = self._asked_to_follow and self.view.is_at_end
         if self._asked_to_follow:
             self.footer.set_status("following")
-        elif position in found:
-            self.footer.set_status(f"match {found.index(position) + 1:,} of {len(found):,}")
+        elif match := self._matches.number_of(position):
+            self.footer.set_status(f"match {match:,} of {total:,}")
         else:
-            self.footer.set_status(f"{len(found):,} match{'es' * (len(found) > 1)}" if found else "")
+            self.footer.set_status(f"{total:,} match{'es' * (total > 1)}" if total else "")
 
 
 async def open_transcript(

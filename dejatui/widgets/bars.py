@@ -7,13 +7,13 @@ from textual.geometry import Size
 
 from dejatui.text.sanitise import one_line, sanitise
 from dejatui.widgets.canvas import Canvas
-from dejatui.widgets.typeset import rule, spread, wrapped
+from dejatui.widgets.typeset import fitted, rule, spread, wrapped
 
-_RECEIPT_LINES = 6
+_MESSAGE_LINES, _RECEIPT_LINES = 3, 6
 
 
 class Footer(Canvas):
-    """The main keys, or a message in their place."""
+    """The main keys, or a message in their place. It grows to hold a long one."""
 
     def __init__(self, hints: list[tuple[str, str]]) -> None:
         super().__init__()
@@ -23,7 +23,7 @@ class Footer(Canvas):
     def say(self, message: str, ink: str = "warning") -> None:
         if message != self._message:
             self._message, self._ink = message, ink
-            self.redraw()
+            self._show()
 
     def set_hints(self, hints: list[tuple[str, str]]) -> None:
         if hints != self._hints:
@@ -37,11 +37,23 @@ class Footer(Canvas):
     def set_activity(self, activity: str) -> None:
         """Work in the background, which stays on show beside a message."""
         self._activity = activity
+        self._show()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.draw(width, 0)) if self._message else 1
+
+    def _show(self) -> None:
+        width, height = self.size
+        if width and height != self.get_content_height(self.size, self.size, width):
+            self.refresh(layout=True)
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:
         if self._message:
-            return [spread(Text(one_line(self._message), self._ink), Text(self._activity, "muted"), width)]
+            message = fitted(Text(one_line(self._message), self._ink), width * _MESSAGE_LINES)
+            activity = Text(self._activity, "muted")
+            *lines, last = wrapped(message, width - (activity.cell_len + 1) * bool(activity))
+            return [*lines, spread(last, activity, width)]
         status = Text(" · ".join(filter(None, (self._status, self._activity))), "muted")
         hints = [Text.assemble((key, "key"), " ", (word, "muted")) for key, word in self._hints]
         # The last two lead back, and to all the other keys, so they stay longest.

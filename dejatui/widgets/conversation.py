@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from dejatui.index.library import Library
 from dejatui.model import CALL_ROLES, WITHDRAWN, Message, Session
-from dejatui.search.within import replayed_count
+from dejatui.search.within import RESULT_LOOKAHEAD, replayed_count
 
 RELATIVES, REPLAYED, REWOUND = -2, -1, WITHDRAWN - 1
 
@@ -18,7 +18,6 @@ _PIECE_CHARACTERS = 3000
 _PIECE_LINES = 80
 _LONGEST_MARKDOWN = 32_000
 """Markdown has to be parsed whole, so a longer reply is shown as it was written."""
-_RESULT_LOOKAHEAD = 32
 _BESIDE_A_CALL = 22
 """Cells that the label, the arrow and the outcome take in the line of a fold."""
 
@@ -45,14 +44,14 @@ class Conversation:
         self._results: dict[int, int] = {}
         self.as_requested: set[int] = set()
         """Edits shown as they were asked for, since the patch that was applied lacks the match."""
-        self._all_open = False
+        self.all_open = False
         self._toggled: set[int] = set()
         if self.replayed == session.messages:
             self._toggled.add(REPLAYED if session.messages else REWOUND)
 
     def carry_on_from(self, earlier: "Conversation") -> None:
         """Keeps the folds of an earlier reading of the same session."""
-        self._all_open, self._toggled = earlier._all_open, earlier._toggled
+        self.all_open, self._toggled = earlier.all_open, earlier._toggled
         self.as_requested = earlier.as_requested
         if not self.rewrites(earlier):
             self._results = earlier._results
@@ -68,7 +67,7 @@ class Conversation:
 
     def result_of(self, call: int) -> tuple[int, Message] | None:
         known = self._results.get(call)
-        for position in range(call + 1, call + _RESULT_LOOKAHEAD) if known is None else [known]:
+        for position in range(call + 1, call + RESULT_LOOKAHEAD) if known is None else [known]:
             message = self.message(position)
             if message and message.answers == call:
                 self._results[call] = position
@@ -111,14 +110,14 @@ class Conversation:
         return message is not None and message.role not in ("user", "assistant")
 
     def is_open(self, entry: int) -> bool:
-        return (entry in self._toggled) != (self._all_open and entry not in (REPLAYED, REWOUND))
+        return (entry in self._toggled) != (self.all_open and entry not in (REPLAYED, REWOUND))
 
     def toggle(self, entry: int) -> None:
         self._toggled ^= {entry}
 
     def toggle_all(self) -> None:
         """The replayed and the withdrawn stretches stay as they are."""
-        self._all_open = not self._all_open
+        self.all_open = not self.all_open
         self._toggled &= {REPLAYED, REWOUND}
 
     def reveal(self, entry: int) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _HITS_MEASURED = 200
 _CACHED_ROWS = 512
-_ROOM_FOR_AGENTS = 100
+_ROOM_FOR_PROJECTS, _ROOM_FOR_AGENTS = 66, 100
 
 
 class _Columns(NamedTuple):
@@ -123,7 +123,7 @@ class HitList(Rows[Hit]):
         tier, agent, project, day, marks = _cells(hit)
         columns, gap = self._columns, "  " if width >= 76 else " "
         agent_width = columns.agent if width >= _ROOM_FOR_AGENTS else min(columns.agent, AGENT_WIDTH)
-        project_width = min(columns.project, max(width // 7, 8))
+        project_width = min(columns.project, max(width // 7, 8 if width < _ROOM_FOR_PROJECTS else 11))
         left = Text.assemble(
             "▌" if selected else " ",
             inked("● " if hit.session.id in self.marked else "  ", "key") if self.marked else "",

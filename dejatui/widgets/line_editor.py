@@ -7,7 +7,7 @@ packet, as they do over SSH, and keeps only the first line of a paste.
 import re
 from collections.abc import Callable
 
-from rich.cells import cell_len
+from rich.cells import cell_len, split_graphemes
 from rich.text import Text
 from textual import events
 
@@ -16,6 +16,9 @@ from dejatui.widgets.canvas import Canvas
 from dejatui.widgets.typeset import hung, spread, wrapped
 
 _ROOM_TO_TYPE = 20
+_LONGEST_GRAPHEME = 64
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+"""Rich takes its two letters for a grapheme each."""
 
 
 class LineEditor(Canvas):
@@ -45,8 +48,14 @@ class LineEditor(Canvas):
             self._completion = completed or ""
             self.redraw()
 
+    @property
+    def offered(self) -> str:
+        """What accepting the offer would add."""
+        applies = self.text and self._caret == len(self.text) and self._completion.startswith(self.text)
+        return self._completion[len(self.text) :] if applies else ""
+
     def accept_offer(self) -> bool:
-        if not self._offered():
+        if not self.offered:
             return False
         self.set_text(self._completion)
         return True
@@ -81,15 +90,11 @@ class LineEditor(Canvas):
             before = before[1:]
         if len(before) < self._caret:
             before = "…" + before[1:]
-        hint = self._offered() if self.text else " " + self._placeholder
+        hint = self.offered if self.text else " " + self._placeholder
         after = Text.assemble(self.text[self._caret : self._caret + width], (hint, "muted"))
         after = after or Text(" ")
-        after.stylize("caret", 0, 1)
+        after.stylize("caret", 0, max(self._next_stop() - self._caret, 1))
         return [spread(Text.assemble((self._prompt, "key"), " ", before, after), status, width)]
-
-    def _offered(self) -> str:
-        applies = self.text and self._caret == len(self.text) and self._completion.startswith(self.text)
-        return self._completion[len(self.text) :] if applies else ""
 
     def _replace(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]
@@ -97,8 +102,8 @@ class LineEditor(Canvas):
 
     def _moves(self) -> dict[str, int]:
         return {
-            **dict.fromkeys(("left", "ctrl+b"), max(self._caret - 1, 0)),
-            **dict.fromkeys(("right", "ctrl+f"), min(self._caret + 1, len(self.text))),
+            **dict.fromkeys(("left", "ctrl+b"), self._previous_stop()),
+            **dict.fromkeys(("right", "ctrl+f"), self._next_stop()),
             **dict.fromkeys(("home", "ctrl+a"), 0),
             **dict.fromkeys(("end", "ctrl+e"), len(self.text)),
             **dict.fromkeys(("ctrl+left", "alt+left", "alt+b"), self._word_start()),
@@ -107,13 +112,21 @@ class LineEditor(Canvas):
 
     def _deletions(self) -> dict[str, int]:
         return {
-            **dict.fromkeys(("backspace", "shift+backspace", "ctrl+h"), max(self._caret - 1, 0)),
-            **dict.fromkeys(("delete", "ctrl+d"), self._caret + 1),
+            **dict.fromkeys(("backspace", "shift+backspace", "ctrl+h"), self._previous_stop()),
+            **dict.fromkeys(("delete", "ctrl+d"), self._next_stop()),
             **dict.fromkeys(("ctrl+w", "alt+backspace", "ctrl+backspace"), self._word_start()),
             "alt+d": self._word_end(),
             "ctrl+u": 0,
             "ctrl+k": len(self.text),
         }
+
+    def _previous_stop(self) -> int:
+        start = max(self._caret - _LONGEST_GRAPHEME, 0)
+        return start + max(_grapheme_starts(self.text[start : self._caret]), default=0)
+
+    def _next_stop(self) -> int:
+        ahead = self.text[self._caret : self._caret + _LONGEST_GRAPHEME]
+        return self._caret + min(_grapheme_starts(ahead) - {0}, default=len(ahead))
 
     def _word_start(self) -> int:
         return self.text[: self._caret].rstrip().rfind(" ") + 1
@@ -127,13 +140,13 @@ class ParagraphEditor(LineEditor):
     """The same line, wrapped, so that all of it can be read."""
 
     def draw(self, width: int, height: int) -> list[Text]:
-        start = max(self._caret - width * height * 2, 0)
+        start, stop = max(self._caret - width * height * 2, 0), self._next_stop()
         # Wrapping drops a space at the end of a line, and the caret would go with it.
-        under = self.text[self._caret : self._caret + 1].strip() or "\N{BRAILLE PATTERN BLANK}"
+        under = self.text[self._caret : stop].strip() or "\N{BRAILLE PATTERN BLANK}"
         text = Text.assemble(
             self.text[start : self._caret],
             (under, "caret"),
-            self.text[self._caret + 1 : self._caret + width * height],
+            self.text[stop : self._caret + width * height],
             ("" if self.text else self._placeholder, "muted"),
         )
         margin = Text(f"{self._prompt} ", "key")
@@ -145,3 +158,8 @@ class ParagraphEditor(LineEditor):
         )
         top = max(min(row - height // 2, len(lines) - height), 0)
         return hung(lines, margin, " " * margin.cell_len)[top : top + height]
+
+
+def _grapheme_starts(text: str) -> set[int]:
+    spans, _ = split_graphemes(text)
+    return {start for start, _, _ in spans} - {flag.start() + 1 for flag in _FLAG.finditer(text)}

@@ -62,10 +62,12 @@ def _fold(conversation: Conversation, entry: int, message: Message, width: int, 
     is_open, is_call = conversation.is_open(entry), message.role in CALL_ROLES
     answer = conversation.result_of(entry) if is_call else None
     result = answer[1] if answer else None
-    line = summary(message, conversation.session, result)
+    line = summary(message, conversation.session, result) or Text("(empty)", "muted")
     is_whole = is_open and fits_its_fold(message, width + LABEL_WIDTH)
     # Where the whole text follows, its matches are marked there and not twice.
     repeats = is_open and not is_whole
+    if repeats and message.text and not is_call:
+        line = Text()
     line = highlighted(message.text if is_whole else line, Matcher() if repeats else matcher)
     if not is_call or (repeats and message.role != "edit"):
         line.stylize_before("muted")

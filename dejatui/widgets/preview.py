@@ -47,7 +47,8 @@ class Excerpt(NamedTuple):
     offset: int = 0
     """Where the match is in the text of the focus."""
     number: int | None = None
-    """Which match it is, in reading order. Finding that out for the best one would delay every preview."""
+    """Which match it is in reading order, or 0 until they are counted. None for the best one, since finding
+    that out would delay every preview."""
 
 
 def read_excerpt(
@@ -110,7 +111,8 @@ class _Layout:
         if self._excerpt.number:
             tally = f"match {self._excerpt.number:,} of {hit.matches_label}"
         elif self._excerpt.focus and hit.tier != "semantic":
-            tally = "1 match" if hit.matches_label == "1" else f"best of {hit.matches_label} matches"
+            which = "best" if self._excerpt.number is None else "one"
+            tally = "1 match" if hit.matches_label == "1" else f"{which} of {hit.matches_label} matches"
         if hit.tier:
             why = Text.assemble((hit.tier, "strong"), f": {hit.reason}" if hit.reason else "")
         else:

@@ -111,7 +111,7 @@ class TranscriptView(Canvas):
         return True
 
     def toggle_folds(self) -> None:
-        if self.conversation.can_fold(self.cursor.entry):
+        if self.conversation.all_open and self.conversation.can_fold(self.cursor.entry):
             self._cursor_to(self._head(self.cursor.entry))
         row = self._cursor_row()
         self.conversation.toggle_all()

@@ -32,6 +32,11 @@ SCREENS = (
 OWNERS = {screen.CONTEXT: screen for screen in SCREENS}
 OWNERS |= {"fixes": FixesScreen, "stats": StatsScreen, "notes": NotesScreen, "draft": DraftScreen}
 OWNERS |= {"app": ActionScreen, "find": TranscriptScreen, "list": ListScreen, "ticks": TickScreen}
+WITH_HELP = sorted(
+    context
+    for context in OWNERS
+    if any(one.name == "help" for one in Keymap().actions(*contexts_of(context)))
+)
 
 
 def test_every_action_has_its_method():
@@ -47,8 +52,19 @@ def test_no_key_has_two_meanings_on_one_screen(context):
     assert [key for key, uses in keys.items() if uses > 1] == []
 
 
-def test_the_manual_lists_every_action_with_its_id():
+@pytest.mark.parametrize("context", WITH_HELP)
+def test_help_gives_the_id_of_every_action(context):
+    shown = " ".join(line.plain for line in HelpScreen(Keymap(), context)._manual.draw(60, 1000)).split()
+    ids = [action.id for action in Keymap().actions(*contexts_of(context))]
+    assert [word for word in shown if word in ids] == ids
+
+
+def test_the_manual_names_the_actions_that_no_help_screen_lists():
     manual = (Path(__file__).parents[2] / "docs" / "keys.md").read_text(encoding="utf-8")
+    helped = {context for screen in WITH_HELP for context in contexts_of(screen)}
+    rows = {line.split("`")[1]: line for line in manual.splitlines() if line.startswith("| `")}
     assert [
-        action.id for action in ACTIONS if f"| {action.description} | `{action.id}` |" not in manual
+        one.id
+        for one in ACTIONS
+        if one.context not in helped and f"`{one.name}`" not in rows[f"{one.context}."]
     ] == []

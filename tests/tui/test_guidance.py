@@ -5,7 +5,8 @@ from threading import Event
 import pytest
 from textual import events
 
-from dejatui.screens import answers, picker
+from dejatui.index.terms import Terms
+from dejatui.screens import picker
 from dejatui.search import within
 from tests.tui.user import use
 
@@ -58,10 +59,10 @@ def test_a_long_wait_says_so_and_escape_ends_it(small_history, monkeypatch):
 
     async def scenario(user):
         await user.press("enter")
-        monkeypatch.setattr(within, "messages_holding", lambda *_: released.wait(20) and [])
+        monkeypatch.setattr(within.Matches, "beyond", lambda *_, **__: released.wait(20) and None)
         for key, character in (("slash", "/"), ("x", "x"), ("enter", None)):
             user.app.post_message(events.Key(key, character))
-        await user.sees_meanwhile("Reading the whole session… esc stops waiting.")
+        await user.sees_meanwhile("Finding… esc stops waiting.")
         user.app.post_message(events.Key("escape", None))
         await user.sees_meanwhile("Stopped.")
         released.set()
@@ -73,11 +74,12 @@ def test_a_long_wait_says_so_and_escape_ends_it(small_history, monkeypatch):
 
 def test_going_through_the_matches_finds_them_once(small_history, monkeypatch):
     searches = []
-    find = answers.matching_messages
-    monkeypatch.setattr(answers, "matching_messages", lambda *given: searches.append(given) or find(*given))
+    find = Terms.positions
+    monkeypatch.setattr(Terms, "positions", lambda *given: searches.append(given) or find(*given))
 
     async def scenario(user):
         seen = set()
+        searches.clear()
         for _ in range(3):
             await user.press("ctrl+g")
             seen |= {number for number in (1, 2) if f"match {number} of 2" in user.screen}
@@ -107,3 +109,23 @@ def test_a_short_thought_is_not_repeated_when_unfolded(history):
         assert user.screen.count("Perhaps the cache.") == 1
 
     use(scenario)
+
+
+def test_a_message_too_long_for_the_footer_is_shown_whole(small_history):
+    async def scenario(user):
+        await user.press("ctrl+g")
+        assert " ".join(user.lines[-2:]) == "Type something to search for, and this goes through its matches."
+        await user.press("down")
+        assert user.lines[-1].startswith("enter open")
+        assert "Type something" not in user.screen
+
+    use(scenario, size=(60, 15))
+
+
+def test_the_footer_offers_the_next_match_only_where_there_is_one(small_history):
+    async def scenario(user):
+        assert "^G next match" in user.lines[-1]
+        await user.press("ctrl+u", *"mismatch")
+        assert "^G" not in user.lines[-1]
+
+    use(scenario, "rotation")

@@ -31,7 +31,7 @@ def test_the_preview_stays_on_its_match_as_the_session_grows(history):
 
     async def scenario(user):
         await user.press("ctrl+g", "ctrl+g")
-        [place] = [line.partition(" of ")[0][-8:] for line in user.lines if " match " in line]
+        [place] = [line.partition(" of ")[0][-8:] for line in user.lines if "─ match " in line]
         talk(history, 5)
         indexer.report(index())
         await user.sees("step 5.")

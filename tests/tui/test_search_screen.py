@@ -1,7 +1,9 @@
 import pytest
+from textual import events
 
 from dejatui.index.updates.status import Progress, Update
 from dejatui.screens import answers
+from dejatui.widgets.line_editor import LineEditor
 from tests.tui.user import Indexer, configure, index, use
 
 
@@ -50,6 +52,51 @@ def test_markup_in_a_query_or_a_message_is_plain_text(small_history):
     use(scenario)
 
 
+@pytest.mark.parametrize(
+    ("typed", "left"),
+    [
+        ("e\u0301", ""),
+        ("👨\u200d👩\u200d👧", ""),
+        ("👍🏽", ""),
+        ("🇩🇪🇫🇷", "🇩🇪"),
+        ("商品", "商"),
+        ("❤\ufe0f", ""),
+    ],
+)
+def test_keys_move_over_and_delete_whole_graphemes(typed, left):
+    for keys in (["backspace"], ["left", "delete"], ["left", "left", "right", "ctrl+k"]):
+        editor = LineEditor(">", text=f"a{typed}")
+        for key in keys:
+            editor.edit(events.Key(key, None))
+        assert editor.text == f"a{left}"
+
+
+def test_a_half_typed_filter_is_not_searched_for_as_text(small_history):
+    async def scenario(user):
+        await user.type("refresh agent:")
+        assert "2 of 3" in user.lines[0]
+        await user.type("co")
+        assert "1 of 3" in user.lines[0]
+        assert user.cursor_line.startswith("▌= codex")
+        await user.choose("forget all results")
+        assert "Forget 1 session?" in user.lines[0]
+        assert "Cookie lost" in user.cursor_line
+
+    use(scenario)
+
+
+def test_tab_completes_a_value_but_marks_after_an_ordinary_word(small_history):
+    async def scenario(user):
+        await user.type("agent:cl")
+        assert "tab complete" in user.lines[-1]
+        await user.press("tab", *" pro")
+        assert user.app.screen.editor.text == "agent:claude pro"
+        await user.press("ctrl+u", *"fil", "tab")
+        assert user.app.screen.editor.text == "fil"
+
+    use(scenario)
+
+
 def test_a_filter_is_completed_by_the_right_arrow(small_history):
     async def scenario(user):
         await user.type("age", "right", *"co", "right")
@@ -86,7 +133,7 @@ def test_scope_narrows_to_the_project_of_the_working_folder(small_history, tmp_p
 
     async def scenario(user):
         await user.press("ctrl+t")
-        assert "1 of 4 · this project" in user.lines[0]
+        assert f"1 of 4 · only {tmp_path.name[:24]}" in user.lines[0]
         await user.type("cookie")
         assert "^T searches all projects." in user.screen
         await user.press("ctrl+t")

@@ -1,6 +1,7 @@
 import pytest
 
 from dejatui.demo.script import write_records
+from dejatui.search import within
 from tests.tui.history import call, result
 from tests.tui.user import index, use
 
@@ -207,3 +208,37 @@ def test_what_a_rewind_dropped_is_folded_at_the_end(history):
         assert "┆agent  Tried it." in user.screen
 
     use(scenario)
+
+
+def test_find_marks_what_is_typed_and_escape_brings_the_search_back(small_history):
+    async def scenario(user):
+        def marked():
+            return set(user.styled(lambda style: style.underline and style.bgcolor))
+
+        await user.press("enter", "/", *"stal")
+        assert marked() == {"stal"}
+        await user.press("escape")
+        assert marked() == {"rotation"}
+
+    use(scenario, "rotation")
+
+
+def test_opening_every_fold_leaves_the_cursor_on_its_match(small_history):
+    async def scenario(user):
+        await user.press("enter", "t")
+        assert "kid mismatch" in user.cursor_line
+
+    use(scenario, "mismatch")
+
+
+def test_keys_do_not_wait_for_a_long_session_to_be_counted(small_history, monkeypatch):
+    monkeypatch.setattr(within, "_LONG_SESSION", 0)
+    monkeypatch.setattr(within.Matches, "count", lambda *_: None)
+
+    async def scenario(user):
+        await user.press("ctrl+g")
+        assert "one of 2 matches" in user.screen
+        await user.press("enter", "/", *"SMATC", "enter")
+        assert "kid mismatch" in user.cursor_line
+
+    use(scenario, "rotation")
