@@ -370,3 +370,21 @@ def test_the_preview_says_that_a_kept_damaged_archive_goes_too():
     os.mkdir(damaged_folder(folders()))
     done = history.dejatui("forget", "--session", "one", "--dry-run")
     assert "damaged archive" in done.stdout + done.stderr
+
+
+def test_a_path_names_its_own_project_and_a_mistyped_one_names_none(home):
+    root, inner = home / "code", home / "code/api"
+    inner.mkdir(parents=True)
+    claude("inner", "go", cwd=str(inner))
+    indexed()
+    (root / ".git").mkdir()
+    (root / "docs").mkdir()
+    claude("outer", "go", cwd=str(root))
+    library = indexed()
+
+    def chosen(path):
+        return [entry.session.session_id for entry in selectors.by_project(library, str(path)).entries]
+
+    assert (chosen(inner), chosen(root / "docs")) == (["inner"], ["outer"])
+    with pytest.raises(DejatuiError, match="No project is called"):
+        chosen(root / "apj")

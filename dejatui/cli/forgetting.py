@@ -59,7 +59,7 @@ def run_forget(options: Options) -> None:
 
     whole = _plan(library, options)
     plan = whole if options.session or options.include_only_copies else whole.without_only_copies()
-    left_out = [entry for entry in whole.entries if entry not in plan.entries] if plan != whole else []
+    left_out = [entry for entry in whole.entries if entry.only_copy and plan is not whole]
     sessions = [session for entry in plan.entries for session in entry.sessions]
     notes = [note for entry in plan.entries for note in entry.made_notes]
     kept = _kept_notes(plan, notes, options)
@@ -165,7 +165,7 @@ def _list(library: "Library", options: Options) -> None:
 def _show(options: Options, lines: Iterable[str]) -> None:
     """Under `--json` the preview is still needed to answer the question, but stdout is taken."""
     if not options.json:
-        print(*lines, sep="\n")
+        sys.stdout.writelines(f"{line}\n" for line in lines)
     elif not (options.yes or options.dry_run):
         tell(lines)
 

@@ -2,14 +2,15 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import NamedTuple
 
 from dejatui.index.archive import damaged_folder
 from dejatui.index.catalog import Catalog
 from dejatui.index.library import Library
 from dejatui.index.notes.note import Note
-from dejatui.index.queries.originals import source_of
+from dejatui.index.queries.kin import with_relatives
+from dejatui.index.queries.originals import Keeping, keepings, sources_of
 from dejatui.index.tombstones import Tombstone, session_key, write_tombstones
 from dejatui.model import Session
 from dejatui.notes.forgetting import delete_notes, notes_made_from
@@ -67,16 +68,21 @@ class Plan(NamedTuple):
 
 def plan_forget(library: Library, sessions: Iterable[Session], catalog: Catalog | None = None) -> Plan:
     """Changes nothing. `catalog` is for sessions that an exclusion hides from the library's own."""
-    catalog = catalog or library.catalog
-    entries: list[Entry] = []
+    catalog, asked = catalog or library.catalog, list(sessions)
+    current = {one.number: one for one in catalog.among(one.number for one in asked)}
+    related = with_relatives(library, current)
+    families: list[list[Session]] = []
     planned: set[int] = set()
     # Parents first, so that a subagent is not listed both alone and with its parent.
-    for session in sorted(sessions, key=lambda one: one.subagent):
-        if session.number not in planned and (current := catalog.get(session.number)):
-            family = [one for one in _family(catalog, current) if one.number not in planned]
+    for number in (one.number for one in sorted(asked, key=lambda one: one.subagent)):
+        if number in current and number not in planned:
+            family = _family(catalog, current[number]) if number in related else [current[number]]
+            families.append([one for one in family if one.number not in planned])
             planned.update(one.number for one in family)
-            entries.append(_entry(library, catalog, family))
-    forks = {fork for entry in entries for fork in catalog.forks(entry.session) if fork.number not in planned}
+    with_source, kept = sources_of(library, planned), keepings(library, planned)
+    entries = [_entry(family, with_source, kept) for family in families]
+    heads = (entry.session for entry in entries if entry.session.number in related)
+    forks = {fork for head in heads for fork in catalog.forks(head) if fork.number not in planned}
     notes = [
         f"Its fork {fork.id} holds a copy of its earlier messages: {fork.title}" for fork in sorted(forks)
     ]
@@ -124,6 +130,9 @@ def _with_notes(library: Library, entries: list[Entry]) -> tuple[Entry, ...]:
     for note in notes_made_from(library, [one for entry in entries for one in entry.sessions]):
         by_session.setdefault(note.session, []).append(note)
 
+    if not by_session:
+        return tuple(entries)
+
     def made_from(entry: Entry) -> tuple[Note, ...]:
         keys = (session_key(one.harness, one.session_id) for one in entry.sessions)
         return tuple(note for key in keys for note in by_session.pop(key, ()))
@@ -143,9 +152,9 @@ def _family(catalog: Catalog, session: Session) -> list[Session]:
     return list(family.values())
 
 
-def _entry(library: Library, catalog: Catalog, family: list[Session]) -> Entry:
+def _entry(family: list[Session], with_source: Container[int], kept: Mapping[int, Keeping]) -> Entry:
     session, *companions = family
-    sourceless = [one for one in family if not one.machine and source_of(library, one.number) is None]
+    sourceless = [one for one in family if not one.machine and one.number not in with_source]
     losses = []
     if session in sourceless:
         losses.append("only copy: cannot return")
@@ -156,8 +165,8 @@ def _entry(library: Library, catalog: Catalog, family: list[Session]) -> Entry:
             losses.append(f"only copy of {len(sourceless)} that go with it: cannot return")
         if withdrawn := sum(one.withdrawn for one in family if not one.machine):
             losses.append(f"{counted(withdrawn, 'withdrawn message')} may not return")
-        if catalog.is_renamed(session):
+        if session.number in kept and kept[session.number].is_renamed:
             losses.append("your name for it will not return")
     origins = {f"its origin {one.machine}" for one in family if one.machine}
-    copies = tuple(sorted(origins.union(catalog.copies(family))))
+    copies = tuple(sorted(origins.union(*(kept[one.number].copies for one in family if one.number in kept))))
     return Entry(session, tuple(companions), bool(sourceless), tuple(losses), copies)

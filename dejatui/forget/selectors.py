@@ -54,8 +54,7 @@ def by_project(library: Library, name: str) -> Plan:
     among = catalog.stored(Condition("project", IMPORTED)) if only_imported else []
     paths = sorted({one.project_path for one in among}) if only_imported else catalog.project_paths()
     if is_path(name):
-        folder = name if name[1:2] == ":" else os.path.abspath(os.path.expanduser(name))
-        matches = [path for path in paths if path in (folder, project_path(folder))]
+        matches = _projects_at(name, paths)
     else:
         matches = [path for path in paths if f"/{path}".lower().endswith("/" + name.strip("/").lower())]
     if len(matches) > 1:
@@ -66,3 +65,12 @@ def by_project(library: Library, name: str) -> Plan:
         raise NoSuchSession("\n  ".join([f"No project is called {one_line(name)}.{hint}", *near[:8]]))
     sessions = catalog.stored(Condition("project_path", matches[0]))
     return plan_forget(library, [one for one in sessions if one.machine or not only_imported], catalog)
+
+
+def _projects_at(name: str, paths: list[str]) -> list[str]:
+    """The project at that path, or else the one around it. A mistyped folder is in none."""
+    is_windows = name[1:2] == ":"
+    folder = name.replace("\\", "/").rstrip("/") if is_windows else os.path.abspath(os.path.expanduser(name))
+    if folder not in paths and os.path.isdir(folder):
+        folder = project_path(folder)
+    return [folder] if folder in paths else []

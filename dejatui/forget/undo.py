@@ -1,5 +1,6 @@
 """Listing what is forgotten, and bringing it back from the agents' own files."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -91,12 +92,12 @@ def find_forgotten(library: Library, reference: str) -> Forgotten:
 def plan_unforget(library: Library, chosen: list[Forgotten]) -> list[Return]:
     """Reads their transcripts, to name them. Changes nothing."""
     seen = glimpses(library, {one.tombstone.key for one in chosen})
-    parents = [tombstone.parent for tombstone in library.gate.forgotten.values()]
+    parents = Counter(tombstone.parent for tombstone in library.gate.forgotten.values())
     returns = []
     for one in chosen:
         key = one.tombstone.key
         stored = any(sessions_with_keys(library.db, [key]))
-        returns.append(Return(one, seen.get(key), stored, parents.count(key)))
+        returns.append(Return(one, seen.get(key), stored, parents[key]))
     return returns
 
 

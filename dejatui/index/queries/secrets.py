@@ -28,10 +28,10 @@ def sightings(library: Library, session: int | None = None) -> list[Sighting]:
     return list(map(Sighting._make, rows))
 
 
-def holders_of(library: Library, fingerprint: str) -> list[int]:
-    rows = library.db.execute(
-        "SELECT DISTINCT session FROM secrets JOIN sessions ON number = session "
-        f"WHERE {library.catalog.visible} AND fingerprint = ?",
-        (fingerprint,),
-    )
-    return [session for [session] in rows]
+def other_holders(library: Library, session: int) -> list[tuple[str, int]]:
+    """Each value of this session, with each other session that holds it, hidden or not."""
+    return library.db.execute(
+        "SELECT DISTINCT fingerprint, session FROM secrets WHERE session != ?1 "
+        "AND fingerprint IN (SELECT fingerprint FROM secrets WHERE session = ?1)",
+        (session,),
+    ).fetchall()
