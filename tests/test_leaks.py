@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 
 from benchmarks.indexing import secrets_kept
+from dejatui.cli import arguments, leaking
 from dejatui.config import folders
 from dejatui.errors import DejatuiError
 from dejatui.index import rules
 from dejatui.index.clean import mask_for_export
 from dejatui.index.library import Library
+from dejatui.index.queries import originals
 from dejatui.index.updates.freshen import PENDING_NOTE, UNMASKED_NOTE, freshen
 from dejatui.leaks.diff import redaction_diff, reveal
 from dejatui.leaks.listing import leaks
@@ -68,6 +70,18 @@ def test_the_diff_covers_values_until_one_is_asked_for_and_knows_when_the_source
     assert (redaction_diff(library, session).has_source, reveal(library, session, hunk)) == (False, None)
 
 
+def test_the_diff_reads_the_source_only_once_that_has_changed(monkeypatch):
+    path = claude("one", URL)
+    library = indexed()
+    session = library.catalog.find("one")
+    with monkeypatch.context() as patch:
+        patch.delattr(originals, "batches_of")
+        assert [hunk.in_source for hunk in redaction_diff(library, session).hunks] == [True]
+    path.write_text(path.read_text().replace(PASSWORD, "$PASSWORD"))
+    assert redaction_diff(library, session).source_label == "the agent's own file holds none"
+    assert redaction_diff(indexed(), session).source_label == "the agent's own file holds none"
+
+
 @pytest.fixture
 def only_copy():
     write = call("w", "Write", file_path=f"/tmp/{BADGE}", content="x")
@@ -101,6 +115,16 @@ def test_a_pattern_rewrites_stored_text_after_its_preview(only_copy):
     assert (is_kept("91827364zq"), library.veil, found("login")) == (False, None, ["one"])
     contexts = {leak.kind: leak.context.before[-8:] for leak in leaks(library)}
     assert contexts == {"badge": "use ", "url-password": "s://app:"}
+
+
+def test_a_pattern_that_is_changed_while_its_preview_waits_rewrites_nothing(only_copy, monkeypatch):
+    configure(PATTERN)
+    monkeypatch.setattr(leaking, "updated_library", lambda wait: (only_copy, None))
+    monkeypatch.setattr(leaking, "confirm", lambda *_: configure("[redaction.patterns]\nwide = 'log.*'\n"))
+    with pytest.raises(DejatuiError, match="changed since the preview"):
+        leaking.run_leaks(arguments.parse(["leaks", "--apply"]))
+    configure("")
+    assert texts(indexed(), "one")[1] == f"login {BADGE}"
 
 
 def test_a_pattern_applies_to_what_is_read_from_then_on_and_can_be_taken_back():

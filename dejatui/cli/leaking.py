@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING
 
 from dejatui.cli.arguments import Options, Parser
 from dejatui.cli.confirming import confirm, declare_confirmation
-from dejatui.cli.indexing import update_index, updated_library
+from dejatui.cli.indexing import up_to_date, update_index, updated_library
 from dejatui.cli.output import Ink, iso_time, print_json, tell
 from dejatui.errors import UsageError
 from dejatui.text.labels import counted, day_label
 
 if TYPE_CHECKING:
     from dejatui.index.library import Library
+    from dejatui.leaks.listing import Leak
 
 _CONTEXT_WIDTH = 100
 _IDS_SHOWN = 8
@@ -30,19 +31,23 @@ def declare_leaks(parser: Parser) -> None:
 def run_leaks(options: Options) -> None:
     if options.dry_run and not options.apply:
         raise UsageError("--dry-run goes with --apply.")
-    library, _ = updated_library(wait=options.apply)
     if options.apply:
-        _apply(library, options)
+        _apply(updated_library(wait=True)[0], options)
         return
 
-    from dejatui.leaks.listing import find_leak, leaks
+    def ask(library: "Library", _: object) -> "tuple[Library, list[Leak]]":
+        from dejatui.leaks.listing import leaks
 
+        return library, leaks(library)
+
+    (library, found), update = up_to_date(ask)
     for state in ("rotated", "not-a-secret", "open"):
         if (start := getattr(options, state.replace("-", "_"))) is not None:
             from dejatui.index.writing.marks import set_leak_state
+            from dejatui.leaks.listing import find_leak
 
-            set_leak_state(library, find_leak(library, start), state)
-    found = leaks(library)
+            set_leak_state(library, find_leak(found, start), state)
+            _, found = ask(library, None)
     if options.json:
         listed = [
             {
@@ -56,7 +61,7 @@ def run_leaks(options: Options) -> None:
             }
             for leak in found
         ]
-        print_json({"leaks": listed})
+        print_json({"leaks": listed, "stale": update.stale})
         return
     ink = Ink()
     for leak in found:
@@ -71,9 +76,9 @@ def run_leaks(options: Options) -> None:
 
 
 def _apply(library: "Library", options: Options) -> None:
-    from dejatui.leaks.patterns import preview_patterns
+    from dejatui.leaks.patterns import check_unchanged, preview_patterns
 
-    effects = preview_patterns(library)
+    pending, effects = library.policy.pending, preview_patterns(library)
     lines = [] if effects else ["No pattern is waiting to be applied."]
     for effect in effects:
         lines.append(effect.summary)
@@ -84,6 +89,7 @@ def _apply(library: "Library", options: Options) -> None:
     (tell if options.json else lambda shown: print(*shown, sep="\n"))(lines)
     if effects and not options.dry_run:
         confirm(options, "Rewrite the stored text?")
+        check_unchanged(library, pending)
         update_index(library, wait=True, approve_patterns=True)
     if options.json:
         patterns = [

@@ -1,11 +1,14 @@
 """The line around a marker."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
+from dejatui.index import blocks
+from dejatui.index.library import Library
 from dejatui.index.queries.secrets import Sighting
-from dejatui.model import Message
-from dejatui.text.versions import MARKER_PATTERN
+from dejatui.model import Role
 
 _REACH = 200
 
@@ -25,15 +28,23 @@ class Context(NamedTuple):
         return before + self.marker + (after if len(after) <= tail else after[: max(tail - 1, 0)] + "…")
 
 
-def context_of(sighting: Sighting, message: Message | None) -> Context:
-    marker = f"[redacted:{sighting.kind}]"
-    if message is None:
-        return Context("", marker, "")
-    text, start = message.text, sighting.start
+def with_contexts(library: Library, seen: Iterable[Sighting]) -> Iterator[tuple[Sighting, Role, Context]]:
+    """Give them in their order of writing. Those whose message is gone meanwhile are left out."""
+    view = library.view()
+    for session, own in groupby(seen, lambda one: one.session):
+        parts, transcript = view.parts(session), view.transcript(session)
+        for one in own:
+            if one.start is not None and (part := parts.get(one.message)):
+                yield one, blocks.role_of(part), _context_in(blocks.text_of(part), one)
+            elif message := transcript.get(one.message):
+                yield one, message.role, _context_in(message.patch, one)
+
+
+def _context_in(text: str, sighting: Sighting) -> Context:
+    marker, start = f"[redacted:{sighting.kind}]", sighting.start
     if start is None or not text.startswith(marker, start):
         # It stands in the patch, or a pattern that masks on display has shifted it.
-        text = message.patch if start is None else text
-        starts = (found.start() for found in re.finditer(MARKER_PATTERN, text) if found[0] == marker)
+        starts = (found.start() for found in re.finditer(re.escape(marker), text))
         start = min(starts, key=lambda at: abs(at - (sighting.start or 0)), default=None)
     return Context("", marker, "") if start is None else context_at(text, start, start + len(marker))
 

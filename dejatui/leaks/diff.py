@@ -1,12 +1,13 @@
 """The redaction diff of one session: what its source holds, against what is stored."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from dejatui.index.library import Library
-from dejatui.index.queries.originals import secrets_in_source
-from dejatui.index.queries.secrets import holders_of, sightings
-from dejatui.leaks.context import Context, context_of
-from dejatui.model import Role, Session
+from dejatui.index.queries.originals import is_as_stored, secrets_in, sources_of
+from dejatui.index.queries.secrets import Sighting, other_holders, sightings
+from dejatui.leaks.context import Context, with_contexts
+from dejatui.model import WITHDRAWN, Role, Session
 
 
 class Hunk(NamedTuple):
@@ -44,26 +45,36 @@ class Diff(NamedTuple):
 
 
 def redaction_diff(library: Library, session: Session) -> Diff:
-    """Reads the agent's file, so call it off a screen's thread."""
-    seen, catalog = sightings(library, session.number), library.catalog
-    values = secrets_in_source(library, session.number) if seen else {}
-    others = {
-        fingerprint: [
-            other
-            for number in holders_of(library, fingerprint)
-            if number != session.number and (other := catalog.get(number))
-        ]
-        for fingerprint in {one.fingerprint for one in seen}
-    }
-    transcript, hunks = library.transcript(session.number), []
-    for one in seen:
-        if message := transcript.get(one.message):
-            in_source = one.fingerprint in (values or ())
-            place = (message.role, one.time, one.message, one.start, context_of(one, message))
-            hunks.append(Hunk(one.fingerprint, one.kind, *place, in_source, others[one.fingerprint]))
-    return Diff(hunks, values is not None, session.machine)
+    """It may read the agent's file, so call it off a screen's thread."""
+    seen = sightings(library, session.number)
+    held = _still_held(library, session, seen) if seen else set()
+    holders = other_holders(library, session.number)
+    visible = {one.number: one for one in library.catalog.among({number for _, number in holders})}
+    others: dict[str, list[Session]] = defaultdict(list)
+    for fingerprint, number in holders:
+        if number in visible:
+            others[fingerprint].append(visible[number])
+    hunks = []
+    for one, role, context in with_contexts(library, seen):
+        place, in_source = (role, one.time, one.message, one.start, context), one.fingerprint in (held or ())
+        hunks.append(Hunk(one.fingerprint, one.kind, *place, in_source, others[one.fingerprint]))
+    return Diff(hunks, held is not None, session.machine)
 
 
 def reveal(library: Library, session: Session, hunk: Hunk) -> str | None:
     """The raw value, from the agent's file. It is for the screen alone: never store, log or export it."""
-    return (secrets_in_source(library, session.number) or {}).get(hunk.fingerprint)
+    source = sources_of(library, [session.number]).get(session.number)
+    values = secrets_in(library, source, [hunk.fingerprint]) if source else None
+    return (values or {}).get(hunk.fingerprint)
+
+
+def _still_held(library: Library, session: Session, seen: list[Sighting]) -> set[str] | None:
+    """None without a source. One that has not changed holds all that its live messages did, unread."""
+    source = sources_of(library, [session.number]).get(session.number)
+    if source is None:
+        return None
+    live = {one.fingerprint for one in seen if one.message < WITHDRAWN}
+    sure = live if is_as_stored(library, source) else set()
+    unsure = {one.fingerprint for one in seen} - sure
+    values = secrets_in(library, source, unsure) if unsure else {}
+    return None if values is None else sure.union(values)

@@ -55,12 +55,17 @@ def preview_patterns(library: Library, is_cancelled: Callable[[], bool] = lambda
     return list(effects.values())
 
 
-def apply_patterns(library: Library, previewed: tuple[tuple[str, str], ...]) -> None:
-    """In a process of its own, which outlives the caller. `previewed` is `policy.pending` as it was shown."""
-    import subprocess
-
+def check_unchanged(library: Library, previewed: tuple[tuple[str, str], ...]) -> None:
+    """`previewed` is `policy.pending` as it was shown."""
     if library.policy.pending != previewed:
         raise DejatuiError("The patterns have changed since the preview, so nothing was rewritten.")
+
+
+def apply_patterns(library: Library, previewed: tuple[tuple[str, str], ...]) -> None:
+    """In a process of its own, which outlives the caller."""
+    import subprocess
+
+    check_unchanged(library, previewed)
     done = subprocess.run(
         [sys.executable, "-P", "-m", "dejatui", "leaks", "--apply", "--yes"],
         stdin=subprocess.DEVNULL,
