@@ -260,6 +260,13 @@ def test_how_keeps_to_the_current_project_and_says_when_others_have_matches(tmp_
         ("sed -i s/a/b/ x", ("sed -i s/a/b/ x",)),
         ("echo 3.12 > .python-version", ("echo 3.12 > .python-version",)),
         ("./test && git branch new", ("./test", "git branch new")),
+        ("cat > a.py <<'E'\nit's\nE\npytest", ("cat > a.py <<'E'\nit's\nE", "pytest")),
+        ("grep x <<< abc\nmake", ("make",)),
+        ("# it doesn't build; try again\nmake 'a b' # once\necho a#b", ("make 'a b'",)),
+        ('PYTHONPATH="$PWD/a b" HERE=$(pwd) N=$N pytest', ("pytest",)),
+        ("ID=$(docker run x)", ("ID=$(docker run x)",)),
+        ("(cd web && npm test)", ("npm test",)),
+        ("echo 3.12 >version", ("echo 3.12 >version",)),
         ("python - <<E\nls; x\nE", ("python - <<E\nls; x\nE",)),
     ],
 )
@@ -275,3 +282,17 @@ def test_an_answer_loads_nothing_heavy(arguments):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pytest" in done.stdout
     assert not loaded & {"textual", "rich", "rapidfuzz", "re2", "orjson", "dataclasses"}
+
+
+def test_a_rerun_counts_after_a_here_document_and_a_comment():
+    again = "# the import wasn't there\ncat > conf.py <<E\nimport json\nE\npytest"
+    claude("one", "go", failing(), ran(again, "3 passed"))
+    assert fixes() == [("one", True, [], [again])]
+
+
+def test_failures_since_the_last_pass_are_one_answer_and_the_latest_comes_first():
+    both = "pytest && mypy"
+    runs = [failing(), failing(both), ran("pytest", "ok"), failing(both), failing(both), ran(both, "ok")]
+    claude("one", "go", *runs, failing("tox"), failing(), failing(both), ran("pytest", "ok"))
+    answers = [(one.message, one.command, one.worked) for one in find_fixes(indexed(), MISSING, None).found]
+    assert answers == [(16, "pytest", True), (8, both, True), (2, "pytest", True), (14, "tox", None)]

@@ -4,22 +4,24 @@ The term index proposes messages, the table of commands says how each ended, and
 the ones that are given out.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
 from dejatui.errors import Cancelled, UsageError
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
+from dejatui.index.queries.kin import owner_of
 from dejatui.index.queries.runs import Run, Runs
+from dejatui.index.queries.session_work import in_span
 from dejatui.index.scope import Scope
 from dejatui.index.term_schema import LONGEST_WORD, TITLE, words_of
 from dejatui.model import Session
 from dejatui.remedies import shell
 from dejatui.remedies.signature import Signature, message_of, reports_failure, signature_of
 from dejatui.text.sanitise import sanitise
-
-_MOST_PROMPTS = 10_000
 
 
 class Step(NamedTuple):
@@ -152,7 +154,7 @@ def _ranked(
         if is_cancelled():
             raise Cancelled
         trail = _Trail(library, runs, signature, number, places[number], replays)
-        for episode in reversed(list(trail.episodes())):
+        for episode in trail.episodes():
             if episode.worked:
                 yield from trail.told(episode)
             else:
@@ -176,21 +178,54 @@ class _Trail:
         self._library, self._runs, self._signature, self._number = library, runs, signature, number
         self._candidates = {position for position in candidates if position < TITLE}
         self._replays = replays
+        self._judged: dict[int, _Episode | None] = {}
+        self._followed: set[int] = set()
+        self._run_at = cache(partial(runs.answered_at, number))
 
     def episodes(self) -> Iterator[_Episode]:
-        """A command that goes on failing is one episode, until it passes."""
-        followed: set[int] = set()
-        for position in sorted(self._candidates):
-            run = self._runs.answered_at(self._number, position)
-            if run is None:
-                yield _Episode(position, None)
-            elif run.message not in followed and self._error_at(position):
-                followed.add(run.message)
-                if shell.parse(run.text).work or not run.ok:
-                    yield self._follow(position, run, followed)
-                elif ".log" in run.text or "log/" in run.text or "logs/" in run.text:
-                    # Any other file that holds the words is more likely the source that prints them.
-                    yield _Episode(position, run)
+        """The latest first. A command that goes on failing is one episode, until it passes."""
+        positions = sorted(self._candidates)
+        for place in reversed(range(len(positions))):
+            if positions[place] not in self._judged:
+                self._judge_up_to(positions, place)
+            if episode := self._judged[positions[place]]:
+                yield episode
+
+    def _judge_up_to(self, positions: list[int], place: int) -> None:
+        """An earlier failure may take this one in, but not if the command has passed since."""
+        last = self._run_at(positions[place])
+        if last and place:
+            passing, line = self._pass_before(last), shell.parse(last.text)._replace(folder="")
+            for position in positions[bisect_left(positions, passing.message) if passing else 0 : place]:
+                run = self._run_at(position)
+                if not passing or (run and line.repeats(shell.parse(run.text))):
+                    self._judge(position)
+        self._judge(positions[place])
+
+    def _judge(self, position: int) -> None:
+        if position not in self._judged:
+            self._judged[position] = self._episode_from(position, self._run_at(position))
+
+    def _pass_before(self, run: Run) -> Run | None:
+        """The latest that ends every episode that this run could be part of, however that began."""
+        line, strictest = shell.parse(run.text), run._replace(ok=True, text="")
+        for earlier in self._runs.between(self._number, 0, run.message, line.clue, backwards=True):
+            own = shell.parse(earlier.text)
+            if earlier.ok and not own.folder and own.repeats(line) and self._passed(earlier, strictest):
+                return earlier
+        return None
+
+    def _episode_from(self, position: int, run: Run | None) -> _Episode | None:
+        if run is None:
+            return _Episode(position, None)
+        if run.message in self._followed or not self._error_at(position):
+            return None
+        self._followed.add(run.message)
+        if shell.parse(run.text).work or not run.ok:
+            return self._follow(position, run)
+        # Any other file that holds the words is more likely the source that prints them.
+        is_log = ".log" in run.text or "log/" in run.text or "logs/" in run.text
+        return _Episode(position, run) if is_log else None
 
     def told(self, episode: _Episode) -> Iterator[Fix]:
         """Nothing, if it proves to be no sighting, or one that is told elsewhere."""
@@ -219,17 +254,17 @@ class _Trail:
         ordered = [step for _, step in sorted(steps, key=lambda pair: pair[0])]
         distinct = [step for place, step in enumerate(ordered) if not place or step != ordered[place - 1]]
         time = run.time if run else after[0].time if after else source.updated
-        yield Fix(self._runs.owner(source), source, position, time, error, run and run.text, distinct, worked)
+        owner = owner_of(self._runs.view.catalog, source)
+        yield Fix(owner, source, position, time, error, run and run.text, distinct, worked)
 
-    def _follow(self, position: int, run: Run, followed: set[int]) -> _Episode:
+    def _follow(self, position: int, run: Run) -> _Episode:
         line, episode = shell.parse(run.text), _Episode(position, run)
-        clue = max((line.work or line.looks or [""])[0].split(), key=len, default="")
-        for again in self._runs.between(self._number, position + 1, holding=clue):
+        for again in self._runs.between(self._number, position + 1, holding=line.clue):
             if not shell.parse(again.text).repeats(line):
                 continue
             passed = self._passed(again, run)
             if passed is not None:
-                followed.add(again.message)
+                self._followed.add(again.message)
                 episode = _Episode(position, run, passed, again)
             if passed:
                 break
@@ -251,8 +286,8 @@ class _Trail:
 
     def _end_of_turn(self, position: int) -> int:
         """The first prompt after something was done, since an agent may ask before it acts."""
-        prompts = self._library.terms.positions(terms.in_roles(["user"]), self._number, _MOST_PROMPTS)
-        ends = [*(prompt for prompt in prompts if position < prompt < TITLE), TITLE, TITLE]
+        later = in_span(terms.in_roles(["user"]), range(position + 1, TITLE))
+        ends = [*self._library.terms.positions(later, self._number, 2), TITLE, TITLE]
         done = self._runs.edits(self._number, position + 1, ends[0]) or any(
             shell.parse(run.text).work for run in self._runs.between(self._number, position + 1, ends[0])
         )

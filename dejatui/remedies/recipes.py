@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dejatui.errors import Cancelled, UsageError
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
+from dejatui.index.queries.kin import owner_of
 from dejatui.index.queries.runs import EVERYONE, Run, Runs, of_project
 from dejatui.index.reading_commands import READERS
 from dejatui.index.term_schema import TITLE, words_of
@@ -115,7 +116,7 @@ def _recipe(runs: Runs, group: list[_Use]) -> Recipe | None:
     run, _, said = max(group, key=lambda use: (use.run.time, use.run.message))
     source = runs.view.catalog.get(run.session)
     return source and Recipe(
-        command, spellings.total(), run.time, runs.owner(source), source, run.message, said
+        command, spellings.total(), run.time, owner_of(runs.view.catalog, source), source, run.message, said
     )
 
 

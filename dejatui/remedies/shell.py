@@ -2,17 +2,23 @@
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
-_PIECE = r"""(?s)(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|>&|&>|[^|;&\n])++|&&|\|\||."""
+_QUOTED = r""""(?:\\.|[^"\\])*+"|'[^']*+'|\\."""
+_PIECE = rf"(?s)(?<![^\s|;&])#[^\n]*|(?:{_QUOTED}|>&|&>|(?<=\S)#|[^|;&\n#])++|&&|\|\||."
+_SETTING = rf"(?s)\w+=(?:{_QUOTED}|\$\([^()]*+\)|[^\s(])*+(?: |$)"
+_OPENS_DOCUMENT = r"""(?<!<)<<-? *['"\\]?([A-Za-z_][\w-]*)"""
+_LONGEST_SETTING = 40
+"""In words."""
 _JOINTS = frozenset({"&&", "||", "|", ";", "&", "\n"})
 _QUIETING = frozenset({"2>&1", ">&2", "2>/dev/null", ">/dev/null", "&>/dev/null"})
-_LEAD_INS = frozenset("sudo time env command xargs do then else if while ! ( {".split())  # noqa: SIM905
+_LEAD_INS = frozenset("sudo time env command xargs do then else if while ! {".split())  # noqa: SIM905
 _LOOKING = frozenset(
     """
     cat bat head tail less more nl wc ls ll dir tree find fd grep egrep fgrep rg ag ack sed awk cut sort uniq
     tr jq column diff cmp file stat du df ps pwd which type whoami date printenv echo printf xxd od strings
-    realpath basename dirname tee test [ [[ true false sleep exit set for done fi ) }
+    realpath basename dirname tee test [ [[ true false sleep exit set for done fi }
     get-content get-childitem select-string select-object
     """.split()  # noqa: SIM905
 )
@@ -32,6 +38,11 @@ class Line(NamedTuple):
     hides_status: bool
     """It can exit with 0 though its work failed, as `make | tail` does."""
 
+    @property
+    def clue(self) -> str:
+        """A word that every command that repeats it holds."""
+        return max((self.work or self.looks or [""])[0].split(), key=len, default="")
+
     def repeats(self, earlier: "Line") -> bool:
         """Whether it does all that the earlier one did."""
         if self.folder and earlier.folder and self.folder != earlier.folder:
@@ -43,13 +54,11 @@ class Line(NamedTuple):
 
 @lru_cache(4096)
 def parse(command: str) -> Line:
-    # A here-document is data, and belongs to the command that opens it.
-    end = command.find("\n", command.find("<<")) if "<<" in command else -1
-    script, document = (command, "") if end < 0 else (command[:end], command[end:])
+    script, documents = _without_documents(command) if "<<" in command else (command, [])
     work: list[str] = []
     looks: list[str] = []
     folder, joint, hides_status = "", "", False
-    is_compound = not _JOINTS.isdisjoint(script)
+    is_compound = "#" in script or not _JOINTS.isdisjoint(script)
     for piece in re.findall(_PIECE, script.replace("\\\n", " ")) if is_compound else [script]:
         if piece in _JOINTS:
             joint = piece if joint != "&&" else joint
@@ -59,21 +68,51 @@ def parse(command: str) -> Line:
             if words[0] == "cd":
                 folder = " ".join(words[1:])
             else:
-                (looks if _only_looks(words) else work).append(" ".join(words) + document * ("<<" in piece))
+                opens = documents and re.search(_OPENS_DOCUMENT, piece)
+                step = " ".join(words) + (documents.pop(0) if opens else "")
+                (looks if _only_looks(words) else work).append(step)
     return Line(tuple(work), tuple(looks), folder, hides_status or (bool(work) and joint == "&"))
 
 
+def _without_documents(command: str) -> tuple[str, list[str]]:
+    """A here-document is data, and belongs to the command that opens it."""
+    lines, script, documents = iter(command.split("\n")), [], []
+    for line in lines:
+        script.append(line)
+        if opening := re.search(_OPENS_DOCUMENT, line):
+            end: str = opening[1]
+            body = takewhile(lambda one: one.strip() != end, lines)  # noqa: B023
+            documents.append("\n".join(["", *body, end]))
+    return "\n".join(script), documents
+
+
 def _words_of(piece: str) -> list[str]:
-    words = [word for word in piece.replace("> /dev/null", ">/dev/null").split() if word not in _QUIETING]
+    piece = piece.lstrip("( \t").replace("> /dev/null", ">/dev/null")
+    if piece.count(")") > piece.count("("):
+        piece = piece.rstrip().removesuffix(")")
+    words = [word for word in piece.split() if word not in _QUIETING]
     while words:
-        name, assigns, value = words[0].partition("=")
         if words[0] == "timeout" and len(words) > 2:
             del words[:2]
-        elif words[0] in _LEAD_INS or (assigns and name.isidentifier() and value[:1] not in ('"', "'", "$")):
+        elif words[0] in _LEAD_INS:
             del words[0]
+        elif length := _length_of_setting(words):
+            del words[:length]
         else:
             break
     return [] if words and words[0].startswith("#") else words
+
+
+def _length_of_setting(words: list[str]) -> int:
+    """Of the `NAME=value` that they begin with. One that stands alone and runs a command is work."""
+    name, assigns, value = words[0].partition("=")
+    if not (assigns and name.isidentifier()):
+        return 0
+    if set(value).isdisjoint("\"'$"):
+        return 1
+    found = re.match(_SETTING, " ".join(words[:_LONGEST_SETTING]))
+    length = len(found[0].split()) if found else 0
+    return 0 if found and length == len(words) and "$(" in found[0] else length
 
 
 def _only_looks(words: list[str]) -> bool:
@@ -90,4 +129,4 @@ def _only_looks(words: list[str]) -> bool:
         return False
     if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in rest):
         return False
-    return not any(word in (">", ">>", "-delete") or word.startswith((">/", ">.", ">>/")) for word in rest)
+    return not any(word == "-delete" or (word[0] == ">" and word[1:2] not in ("=", "&")) for word in rest)

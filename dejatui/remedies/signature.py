@@ -99,7 +99,7 @@ def signature_of(text: str) -> Signature | None:
         line = line[:_LONGEST_LINE].rpartition(" ")[0] or line[:_LONGEST_LINE]
     shapes = [_shape_of(line).rstrip(". ")]
     is_bare = " " not in line or _letters(shapes[0].partition(":")[2] or shapes[0]) < 2
-    if is_bare or line.endswith(":") or any(summary in line.lower() for summary in _SUMMARIES):
+    if is_bare or line.endswith(":") or _holds(line.lower(), _SUMMARIES):
         near = lines[place + 1 : place + 2] if line.endswith(":") else lines[max(place - 3, 0) : place][::-1]
         shapes += [shape for one in near if _letters(shape := _shape_of(message_of(one).lstrip("> ")))][:1]
     if _letters(shapes[0]) < 2:
@@ -130,7 +130,7 @@ def _rank(line: str) -> int:
     preamble, said = line.removesuffix(message), message.lower()
     if said.startswith(("warn", "note:", "help:", "hint:", "in ", *_CODE_LINES)) or "│" in line[:8]:
         return _PLAIN
-    if any(summary in lower for summary in _SUMMARIES):
+    if _holds(lower, _SUMMARIES):
         return _SUMMARY
     name = message.partition(":")[0].partition(" [")[0]
     if name.endswith(("Error", "Exception")) and name != "Error" and name.replace(".", "").isidentifier():
@@ -139,11 +139,11 @@ def _rank(line: str) -> int:
     if said.startswith(_LABELS) or ": error" in lower or "ERROR" in preamble or "FATAL" in preamble:
         return _LABELLED
     is_about_source = (preamble.endswith((": ", "- ")) and preamble[0].isalpha()) or preamble.startswith("./")
-    if is_about_source or any(symptom in lower for symptom in _SYMPTOMS):
+    if is_about_source or _holds(lower, _SYMPTOMS):
         return _SYMPTOM
-    if any(word in lower for word in _TROUBLE) and " passed" not in lower:
+    if _holds(lower, _TROUBLE) and " passed" not in lower:
         return _SUMMARY
-    return _PLAIN if _letters(lower) else _NOTHING
+    return _PLAIN if any(map(str.isalpha, lower)) else _NOTHING
 
 
 def _shape_of(line: str) -> str:
@@ -174,6 +174,14 @@ def _steadied(found: re.Match[str]) -> str:
     )
     turns = sum(one.isdigit() and other.isalpha() for one, other in pairwise(word))
     return _VARIES if is_hex or (len(word) >= 8 and turns >= 2) else word
+
+
+def _holds(text: str, parts: tuple[str, ...]) -> bool:
+    # A plain loop, since this runs for every line of every output and a generator takes twice as long.
+    for part in parts:  # noqa: SIM110
+        if part in text:
+            return True
+    return False
 
 
 def _letters(text: str) -> int:

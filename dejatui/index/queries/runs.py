@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.queries.kin import listed
 from dejatui.index.reading_commands import MORE_THAN_READING
 from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.scope import Condition, Scope
-from dejatui.model import WITHDRAWN, Session
+from dejatui.model import WITHDRAWN
 
 EVERYONE = Scope((Condition("session", 0, negated=True),))
 """A scope that names a session takes in subagents, and no session has the number 0."""
@@ -50,7 +51,7 @@ class Runs:
 
     def newest_first(self, sessions: Collection[int]) -> list[int]:
         # Reading the whole index on time is quicker than looking up many rows.
-        among = f"number IN ({_listed(sessions)})" if len(sessions) < _MANY else "1"
+        among = f"number IN {listed(sessions)}" if len(sessions) < _MANY else "1"
         rows = self._db.execute(
             f"SELECT number FROM sessions WHERE {self._catalog.visible} AND {among} "
             "ORDER BY updated DESC, number"
@@ -60,7 +61,7 @@ class Runs:
     def latest_outside(self, sessions: Collection[int], most: int) -> list[int]:
         rows = self._db.execute(
             f"SELECT number FROM sessions WHERE {self._catalog.visible} "
-            f"AND number NOT IN ({_listed(sessions)}) ORDER BY updated DESC LIMIT ?",
+            f"AND number NOT IN {listed(sessions)} ORDER BY updated DESC LIMIT ?",
             (most,),
         )
         return [number for [number] in rows]
@@ -69,14 +70,6 @@ class Runs:
         """Empty where there is no such message."""
         part = None if position is None else self.view.parts(session).get(position)
         return blocks.text_of(part) if part else ""
-
-    def owner(self, session: Session) -> Session:
-        """The session that a subagent's work counts under."""
-        seen = {session.number}
-        while session.subagent and (parent := self._catalog.parent(session)) and parent.number not in seen:
-            session = parent
-            seen.add(session.number)
-        return session
 
     def origin(self, fork: int) -> object:
         """What forks of one missing session share. None if it is stored, and so speaks for itself."""
@@ -87,11 +80,13 @@ class Runs:
             self._origins[fork] = self._db.execute(kin, (fork,)).fetchone() if is_orphan else None
         return self._origins[fork]
 
-    def between(self, session: int, start: int, stop: int = WITHDRAWN, holding: str = "") -> Iterator[Run]:
+    def between(
+        self, session: int, start: int, stop: int = WITHDRAWN, holding: str = "", *, backwards: bool = False
+    ) -> Iterator[Run]:
         """In order, and read only as far as they are asked for."""
         rows = self._db.execute(
             f"SELECT {_COLUMNS} FROM {self._commands} AND number = ? AND message >= ? AND message < ? "
-            "AND instr(text, ?) ORDER BY message",
+            f"AND instr(text, ?) ORDER BY message {'DESC' * backwards}",
             (session, start, stop, "" if self.view.veil else holding),
         )
         return map(self._run, rows)
@@ -120,7 +115,7 @@ class Runs:
         Without `with_readers`, lines that only run one of `READERS` are left out.
         """
         likes = [f"%{part}%" for part in parts if part.isascii()]
-        wanted = f"{self._catalog.visible} AND number IN ({_listed(sessions)})"
+        wanted = f"{self._catalog.visible} AND number IN {listed(sessions)}"
         # For most of the sessions, one pass over the table is quicker than a seek for each.
         no = "NOT" * (len(sessions) * 2 > self._db.execute("SELECT count(*) FROM sessions").fetchone()[0])
         rows = self._db.execute(
@@ -151,7 +146,3 @@ class Runs:
         if len(run.text) >= COMMAND_CAP:
             return run._replace(text=self.text_at(run.session, run.message))
         return run._replace(text=self.view.veil.text(run.text)) if self.view.veil else run
-
-
-def _listed(numbers: Collection[int]) -> str:
-    return ",".join(map(str, numbers))
