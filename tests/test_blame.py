@@ -240,6 +240,12 @@ def test_a_folders_move_is_no_part_of_a_later_file():
         blame("/work/api/lib/never.py")
 
 
+def test_a_move_is_read_from_the_whole_of_a_long_command():
+    others = " ".join(f"module{number}.py" for number in range(200))
+    claude("s", "go", edit("a.py"), ran(f"git mv a.py {others} lib/", ""))
+    assert blame("a.py").file.path == "/work/api/lib/a.py"
+
+
 def test_a_move_that_failed_is_no_rename():
     refused = ran("mv a.py c.py; ls", "mv: cannot move 'a.py'")
     claude("s", "go", edit("a.py"), ran("mv a.py b.py", "", failed=True), refused)
@@ -251,6 +257,7 @@ def test_a_move_that_failed_is_no_rename():
     [
         ("mkdir -p lib && git mv -f a.py 'b c.py' lib", ["/p/a.py /p/lib/a.py", "/p/b c.py /p/lib/b c.py"]),
         ("cd src\nmv a.py ../b.py", ["/p/src/a.py /p/b.py"]),
+        ("# it's misnamed\nmv a.py b#1.py # for now\nls", ["/p/a.py /p/b#1.py"]),
         ("mv a.py lib", ["/p/a.py /p/lib/a.py"]),
         ("ls 2>/dev/null | wc -l; mv a.py b.py 2>&1", ["/p/a.py /p/b.py"]),
         *((line, []) for line in ("echo mv a b", "mv *.py lib/", "git mv -n a b", "cd $X && mv a b")),

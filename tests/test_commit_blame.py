@@ -90,6 +90,23 @@ def test_edits_made_later_or_to_only_half_of_it_leave_it_unknown(repository, con
     assert origin(repository) == ("unknown", None)
 
 
+def test_only_the_added_lines_of_text_files_count_in_a_commit_of_many_kinds(repository):
+    write("api/old name.py", "moved = unchanged()\n")
+    (repository / "store.py").symlink_to("elsewhere")
+    git(repository, "add", ".")
+    git(repository, "commit", "-m", "Start")
+    git(repository, "mv", "old name.py", "new\tname.py")
+    (repository / "store.py").unlink()
+    (repository / "link").symlink_to("store.py")
+    write("api/logo.bin", "\0\0")
+    write("api/é.py", "by = hand()")
+    commit(repository, CODE)
+    wrote("editor", repository, CODE)
+    assert "4 of its 5 added lines" in blame_commit(indexed(), "HEAD", str(repository)).reason
+    git(repository, "commit", "--allow-empty", "-m", "Nothing")
+    assert origin(repository) == ("unknown", None)
+
+
 def test_a_secret_in_the_subject_is_masked(repository):
     output = commit(repository, CODE, "Use ghp_" + "a1B2c3" * 6)
     claude("s", "go", ran("git commit", output))

@@ -9,6 +9,7 @@ from dejatui.blame import repository
 from dejatui.blame.repository import Commit
 from dejatui.index import terms
 from dejatui.index.library import Library
+from dejatui.index.queries.kin import owner_of
 from dejatui.index.queries.runs import Run, Runs
 from dejatui.model import WITHDRAWN, Session
 from dejatui.text.labels import counted
@@ -19,13 +20,13 @@ Evidence = Literal["output", "edits", "unknown"]
 _SHORTEST_HASH = 4
 _SLACK = 2000
 """git counts whole seconds, and some agents write a record a moment after the event."""
-_COMMITS = re.compile(
+_COMMITS = (
     r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*"
     r"""git(?:\.exe)?(?:\s+(?:-[Cc]\s+(?:"[^"]*"|'[^']*'|[^\s"'])+|--[\w=./-]+))*"""
     r"\s+(?:commit|cherry-pick|revert|merge|rebase)(?![\w-])"
 )
-_SUMMARY = re.compile(r"\[[^\[\]\n]{1,200} ([0-9a-f]{4,64})\] ?(.*)")
-_HASH_FIRST = re.compile(r"^(?:commit )?([0-9a-f]{7,64})\b", re.MULTILINE)
+_SUMMARY = r"\[[^\[\]\n]{1,200} ([0-9a-f]{4,64})\] ?(.*)"
+_HASH_FIRST = r"(?m)^(?:commit )?([0-9a-f]{7,64})\b"
 
 
 class Origin(NamedTuple):
@@ -61,7 +62,7 @@ def _from_output(library: Library, commit: Commit) -> Origin | None:
     for run in sorted(_runs_that_made(library, runs, commit), key=lambda run: (run.replayed, run.time)):
         if holder := library.catalog.get(run.session):
             reason = "The session ran git, and the recorded output shows this commit being made."
-            return Origin(commit.sha, subject, "output", reason, runs.owner(holder), run[:2])
+            return Origin(commit.sha, subject, "output", reason, owner_of(library.catalog, holder), run[:2])
     return None
 
 
@@ -83,13 +84,13 @@ def _shows_making(library: Library, commit: Commit, run: Run, position: int, out
         start, end = call and call.time, answer and answer.time
         return bool(start and end and start - _SLACK < commit.time <= end)
 
-    commits = bool(_COMMITS.search(run.text))
-    for sha, subject in _SUMMARY.findall(output):
+    commits = bool(re.search(_COMMITS, run.text))
+    for sha, subject in re.findall(_SUMMARY, output):
         if commit.sha.startswith(sha) and subject.split() == commit.subject.split():
             return commits or was_running()
     # As after `git commit -q && git log -1`.
     is_quiet = commits and run.ok != 0 and bool(commit.subject) and commit.subject in run.text
-    return is_quiet and any(map(commit.sha.startswith, _HASH_FIRST.findall(output))) and was_running()
+    return is_quiet and any(map(commit.sha.startswith, re.findall(_HASH_FIRST, output))) and was_running()
 
 
 def _from_edits(library: Library, commit: Commit) -> Origin:

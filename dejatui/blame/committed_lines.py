@@ -15,19 +15,18 @@ def writers_of(library: Library, commit: Commit, until: int) -> tuple[int, list[
 
     Common lines are in neither, in the files that agents had edited by then.
     """
-    additions, versions = repository.additions_in(commit), repository.versions_in(commit)
-    added = sum(len(span) for _, spans in additions for span in spans)
-    spans_of, written = dict(additions), []
+    versions, edited, written = repository.versions_in(commit), [], []
+    added = sum(len(span) for version in versions for span in version.added)
     for version, file in zip(versions, files_at(library, [one.path for one in versions]), strict=True):
         earlier = file._replace(events=[event for event in file.events if event.time < until])
-        spans = spans_of.get((version.old_blob, version.new_blob))
-        if not (spans and edits_of(earlier)):
-            continue
-        content = repository.content_of(commit, version)
+        if edits_of(earlier):
+            edited.append((version, earlier))
+    contents = repository.contents_of(commit, [version for version, _ in edited])
+    for (version, file), content in zip(edited, contents, strict=True):
         if is_binary(content) or len(content) > LARGEST_FILE:
             continue
-        lines = attribute(library, earlier, shown(content, library.policy.masking))
-        for line in (one for span in spans for one in lines[max(span.start - 1, 0) :][: len(span)]):
+        lines = attribute(library, file, shown(content, library.policy.masking))
+        for line in (one for span in version.added for one in lines[span.start - 1 : span.stop - 1]):
             if not is_distinctive(line.text):
                 added -= 1
             elif line.edit and line.session:

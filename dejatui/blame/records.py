@@ -1,6 +1,6 @@
 """What a transcript says around an event: its diff, the prompt before it and the conclusion after."""
 
-from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from dejatui.blame.checkouts import base_name
@@ -8,11 +8,12 @@ from dejatui.index import blocks
 from dejatui.index.library import Library
 from dejatui.index.queries import file_history
 from dejatui.index.queries.file_history import Event
+from dejatui.index.queries.speeches import speeches
 from dejatui.index.transcript import Stored
 from dejatui.model import WITHDRAWN
 
 _LONGEST_SPEECH = 2000
-_SPEAKERS = blocks.marks_of("user", "assistant")
+_PART = itemgetter(0)
 _MOVE_LINE = "@@ moved to "
 
 
@@ -67,13 +68,13 @@ class Records:
     def _turn_around(self, event: Event) -> Turn:
         messages = self._messages(event)
         start, prompt, end, concluded_at, conclusion = 0, b"", WITHDRAWN, -1, b""
-        for position, part in _speeches(messages, event.message, -1):
+        for position, part in speeches(messages, range(event.message, -1, -1), _PART):
             if blocks.role_of(part) == "user":
                 start, prompt = position, part
                 break
             if not conclusion:
                 concluded_at, conclusion = position, part
-        for position, part in _speeches(messages, event.message + 1, 1):
+        for position, part in speeches(messages, range(event.message + 1, WITHDRAWN), _PART):
             if blocks.role_of(part) == "user":
                 end = position
                 break
@@ -95,20 +96,6 @@ class Records:
 
     def _veiled(self, text: str) -> str:
         return self._veil.text(text) if self._veil else text
-
-
-def _speeches(messages: Stored[blocks.Sketch], start: int, step: int) -> Iterator[tuple[int, bytes]]:
-    """The prompts and replies from `start` on, or back, with their positions."""
-    while True:
-        first, sketches = messages.block_at(start)
-        if not sketches:
-            return
-        stop = first + len(sketches) if step > 0 else first - 1
-        for position in range(start, stop, step):
-            part = sketches[position - first][0]
-            if part[0] in _SPEAKERS:
-                yield position, part
-        start = stop
 
 
 def _section(text: str, event: Event) -> str:

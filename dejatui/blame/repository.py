@@ -3,18 +3,17 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterator
+from io import BytesIO
 from typing import NamedTuple
 
 from dejatui.errors import DejatuiError, UsageError
 from dejatui.text.sanitise import one_line
 
-_HEADER = re.compile(rb"\nindex (\w+)\.\.(\w+)|\n@@ -\S+ \+(\d+)(?:,(\d+))? @@")
+_HEADER = rb"\nindex (\w+)\.\.(\w+)|\n@@ -\S+ \+(\d+)(?:,(\d+))? @@"
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--unified=0", "--inter-hunk-context=0")
-_TREE_DIFF = ("diff-tree", "-r", "-M", "--root", "--no-commit-id")
+_TREE_DIFF = ("diff-tree", "-r", "-M", "--root", "--no-commit-id", "--raw", "-z", "--full-index")
 _FILE_MODES = (b"100644", b"100755")
-
-Blobs = tuple[str | None, str]
-"""Before and after. A new file has no first."""
 
 
 class Commit(NamedTuple):
@@ -30,8 +29,9 @@ class Version(NamedTuple):
     """A file that a commit added or changed."""
 
     path: str
-    old_blob: str | None
-    new_blob: str
+    blob: bytes
+    added: list[range]
+    """The numbers of the lines that it adds."""
 
 
 def find_commit(revision: str, folder: str | None = None) -> Commit:
@@ -52,47 +52,49 @@ def find_commit(revision: str, folder: str | None = None) -> Commit:
 
 def versions_in(commit: Commit) -> list[Version]:
     """A merge has none."""
-    listing = _needed(commit.root, *_TREE_DIFF, "-z", commit.sha, "--")
-    fields, versions = iter(listing.split(b"\0")[:-1]), []
+    output = _needed(commit.root, *_TREE_DIFF, *_PLAIN_DIFF, commit.sha, "--")
+    listing, _, patch = output.partition(b"\0\0")
+    additions: dict[tuple[bytes, bytes], list[range]] = {}
+    spans: list[range] = []
+    for old, new, first, count in re.findall(_HEADER, patch):
+        if new:
+            spans = additions[old, new] = []
+        else:
+            spans.append(range(int(first), int(first) + int(count or 1)))
+    fields, versions = iter(listing.split(b"\0") if listing else ()), []
     for header in fields:
-        old_mode, mode, old, new, status = header.removeprefix(b":").split()
+        _, mode, old, new, status = header.split()
         names = [next(fields) for _ in range(2 if status[:1] in b"RC" else 1)]
-        if mode in _FILE_MODES and old != new:
-            path = os.path.join(commit.root, os.fsdecode(names[-1]))
-            versions.append(Version(path, old.decode() if old_mode in _FILE_MODES else None, new.decode()))
+        # What was a link before is a new file.
+        added = additions.get((b"0" * len(old) if status == b"T" else old, new))
+        if mode in _FILE_MODES and added:
+            versions.append(Version(os.path.join(commit.root, os.fsdecode(names[-1])), new, added))
     return versions
 
 
-def content_of(commit: Commit, version: Version) -> bytes:
-    return _needed(commit.root, "cat-file", "blob", version.new_blob)
+def contents_of(commit: Commit, versions: list[Version]) -> Iterator[bytes]:
+    asked = b"".join(version.blob + b"\n" for version in versions)
+    answer = BytesIO(_needed(commit.root, "cat-file", "--batch", given=asked) if asked else b"")
+    for _ in versions:
+        # The diff has read each of them already, so none is missing.
+        yield answer.read(int(answer.readline().split()[2]))
+        answer.readline()
 
 
-def additions_in(commit: Commit) -> list[tuple[Blobs, list[range]]]:
-    """The numbers of the lines that it adds to each text file."""
-    patch = _needed(commit.root, *_TREE_DIFF, *_PLAIN_DIFF, "--full-index", commit.sha, "--")
-    additions: list[tuple[Blobs, list[range]]] = []
-    for old, new, first, count in _HEADER.findall(patch):
-        if new:
-            additions.append(((old.decode() if old.strip(b"0") else None, new.decode()), []))
-        else:
-            additions[-1][1].append(range(int(first), int(first) + int(count or 1)))
-    return additions
-
-
-def _needed(folder: str, *arguments: str) -> bytes:
-    output = _git(folder, *arguments)
+def _needed(folder: str, *arguments: str, given: bytes = b"") -> bytes:
+    output = _git(folder, *arguments, given=given)
     if output is None:
         raise DejatuiError(f"`git {arguments[0]}` could not read the commit.")
     return output
 
 
-def _git(folder: str, *arguments: str) -> bytes | None:
+def _git(folder: str, *arguments: str, given: bytes = b"") -> bytes | None:
     """Its output, or None if it failed."""
     # A partial clone would otherwise fetch what it lacks.
     environment = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
     command = ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+        done = subprocess.run(command, input=given, capture_output=True, env=environment)
     except OSError as error:
         raise DejatuiError(f"--commit needs git, which could not be run: {error.strerror}.") from error
     return None if done.returncode else done.stdout

@@ -1,6 +1,7 @@
 """The renames in a command line: plain uses of `mv` and `git mv`."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from dejatui.sources.files import resolve
 
 _PUNCTUATION = "();<>|&\n"
 _REDIRECTIONS = (">", ">>", ">&", "&>", "<")
+_QUOTED_OR_COMMENT = r"""(?s)("(?:\\.|[^"\\])*+"|'[^']*+'|\\.)|(?<![^\s;&|])#[^\n]*"""
 _EXPANDED = frozenset("$*?`{[~")
 _HARMLESS_FLAGS = ("-f", "-v", "-fv", "-vf", "--force", "--verbose", "--")
 
@@ -39,6 +41,8 @@ def _is_folder_for(source: str, target: str) -> bool:
 
 def _simple_commands(line: str) -> Iterator[list[str]]:
     """Up to the first construct after which a command may not have run, or not in this folder."""
+    # shlex would also take a `#` within a word for a comment, and the end of the line with it.
+    line = re.sub(_QUOTED_OR_COMMENT, r"\1", line) if "#" in line else line
     lexer = shlex.shlex(line.replace("\\\n", " ") + "\n", posix=True, punctuation_chars=_PUNCTUATION)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     words: list[str] = []

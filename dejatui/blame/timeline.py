@@ -13,6 +13,7 @@ from dejatui.index.library import Library
 from dejatui.index.projects import is_path, project_path
 from dejatui.index.queries import file_history
 from dejatui.index.queries.file_history import Event
+from dejatui.index.queries.kin import owner_of
 from dejatui.model import Session
 from dejatui.sources.files import printable_path
 from dejatui.text.labels import home_label
@@ -131,14 +132,8 @@ def diffs_of(library: Library, events: Iterable[Event]) -> list[str]:
 
 def owners_of(library: Library, events: Iterable[Event]) -> dict[int, Session]:
     """For each `Event.session`, the session that gets the credit: a subagent's work is its parent's."""
-    catalog, owners = library.catalog, {}
-    for session in catalog.among({event.session for event in events}):
-        owner, seen = session, {session.number}
-        while owner.subagent and (parent := catalog.parent(owner)) and parent.number not in seen:
-            owner = parent
-            seen.add(parent.number)
-        owners[session.number] = owner
-    return owners
+    catalog = library.catalog
+    return {one.number: owner_of(catalog, one) for one in catalog.among({event.session for event in events})}
 
 
 def _beside(path: str, main: str, latest: str) -> str:

@@ -1,7 +1,7 @@
 """Reading a few chosen messages of a session, masked, without going through the rest."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dejatui.briefs import cues
@@ -10,6 +10,7 @@ from dejatui.briefs.prose import Sentence, fragments_of, inert, merits_of, sente
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.queries.session_work import in_span
+from dejatui.index.queries.speeches import speeches
 from dejatui.index.terms import Match
 from dejatui.model import WITHDRAWN, Role, Session
 from dejatui.text.labels import minute_label
@@ -19,7 +20,7 @@ WINDOW = 4000
 _SCANNED = 400
 """The same where the term index is behind, and messages have to be read."""
 _BLOCKS_BACK = 12
-_PROMPTS, _SPEECH = blocks.marks_of("user"), blocks.marks_of("user", "assistant")
+_PROMPTS = blocks.marks_of("user")
 _TITLE_BYTES = 100
 _SLIGHTEST, _SLIGHT, _SHORT_PROMPT = 5, 26, 300
 """In bytes."""
@@ -154,19 +155,8 @@ class Reader:
 
     def conclusion_of(self, turn: range) -> int | None:
         """The position of the agent's last words in it."""
-        return next((at for at in self._speeches_back(turn) if self.role_at(at) == "assistant"), None)
-
-    def _speeches_back(self, span: range) -> Iterator[int]:
-        stop = span.stop
-        for _ in range(_BLOCKS_BACK):
-            if stop <= span.start:
-                return
-            first, parts = self._parts.block_at(stop - 1)
-            if parts:
-                yield from (
-                    at for at in range(max(first, span.start), stop)[::-1] if parts[at - first][0] in _SPEECH
-                )
-            stop = first
+        back = speeches(self._parts, turn[::-1], bytes, _BLOCKS_BACK)
+        return next((position for position, part in back if blocks.role_of(part) == "assistant"), None)
 
 
 def cited(position: int) -> str:

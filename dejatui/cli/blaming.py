@@ -72,8 +72,11 @@ def _blame_file(options: Options) -> None:
         credits = timeline.credits[: None if options.all else SESSIONS]
         each = None if options.all or options.json else _EVENTS_PRINTED
         told = stories_of(library, [event for credit in credits for event in credit.events[:each]])
-        holders = [(credit, {event.session for event in credit.events}) for credit in credits]
-        sessions = [(credit, [one for one in told if one.event.session in own]) for credit, own in holders]
+        by_event = {story.event[:4]: story for story in told}
+        sessions = [
+            (credit, [by_event[one[:4]] for one in credit.events[:each] if one[:4] in by_event])
+            for credit in credits
+        ]
         total, notes = len(timeline.credits), []
         if len(credits) < total:
             notes.append(f"The last {len(credits)} of {total:,} sessions. For more: --all")

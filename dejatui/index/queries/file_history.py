@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from dejatui.index import blocks
 from dejatui.index.library import Library
+from dejatui.index.queries.kin import listed
+from dejatui.index.schema import COMMAND_CAP
 from dejatui.index.transcript import Stored
 from dejatui.model import FileAction
 
@@ -55,7 +57,7 @@ def events_at(library: Library, paths: Collection[str]) -> list[Event]:
 
 
 def changes_in(library: Library, sessions: Collection[int]) -> list[Event]:
-    return _events(library, f"action != 'read' AND session IN ({','.join(map(str, sessions))})", [])
+    return _events(library, f"action != 'read' AND session IN {listed(sessions)}", [])
 
 
 def paths_of_call(library: Library, session: int, call: int) -> list[str]:
@@ -78,12 +80,12 @@ def moving_commands(library: Library) -> list[MovingCommand]:
         "FROM commands CROSS JOIN sessions ON number = session "
         f"WHERE instr(text, 'mv ') AND ok = 1 AND {library.catalog.visible}"
     )
-    return [
-        MovingCommand(
-            Event(time, session, message, 0, "move", "", result=result, replayed=replayed), text, cwd or ""
-        )
-        for time, session, message, result, replayed, text, cwd in rows
-    ]
+    commands = []
+    for time, session, message, result, replayed, text, cwd in rows:
+        whole = sketches(library, session).get(message) if len(text) >= COMMAND_CAP else None
+        call = Event(time, session, message, 0, "move", "", result=result, replayed=replayed)
+        commands.append(MovingCommand(call, blocks.text_of(whole[0]) if whole else text, cwd or ""))
+    return commands
 
 
 def touched_files(library: Library) -> list[Touched]:
