@@ -1,10 +1,12 @@
 """What visible sessions add up to. Names and paths are as stored, so display takes them through the veil."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from dejatui.index.library import Library
 from dejatui.index.queries import file_history
+from dejatui.index.queries.kin import listed
 from dejatui.model import Tokens
 
 
@@ -47,20 +49,20 @@ def edit_counts(
     """Each changed path, its edits that did not fail, and who made them, as numbers with commas between."""
     return library.db.execute(
         "SELECT (SELECT path FROM files WHERE number = file), count(*), group_concat(DISTINCT session) "
-        "FROM file_events INDEXED BY file_events_by_file CROSS JOIN sessions ON sessions.number = session "
-        f"WHERE action != 'read' AND {_counted(library, 'file_events', sessions, with_replays)} "
-        f"AND {file_history.HAPPENED} GROUP BY file"
+        "FROM file_events INDEXED BY file_events_by_file "
+        f"WHERE action != 'read' AND {_counted(sessions, with_replays)} "
+        f"AND coalesce(ok, (SELECT {file_history.HAPPENED} FROM sessions WHERE number = session)) "
+        "GROUP BY file"
     )
 
 
 def failures(library: Library, sessions: Collection[int], with_replays: Collection[int]) -> list[Failure]:
     """The commands that failed, the latest first."""
     rows = library.db.execute(
-        "SELECT coalesce(time, updated), session, result "
-        "FROM commands CROSS JOIN sessions ON number = session "
-        f"WHERE ok = 0 AND result IS NOT NULL AND {_counted(library, 'commands', sessions, with_replays)}"
+        "SELECT coalesce(time, (SELECT updated FROM sessions WHERE number = session)), session, result "
+        f"FROM commands WHERE ok = 0 AND result IS NOT NULL AND {_counted(sessions, with_replays)}"
     )
-    return list(map(Failure._make, sorted(rows, reverse=True)))
+    return list(map(partial(tuple.__new__, Failure), sorted(rows, reverse=True)))
 
 
 class Clock:
@@ -95,10 +97,7 @@ class Clock:
         return max(first, start), [time for time, *_ in details]
 
 
-def _counted(library: Library, table: str, sessions: Collection[int], with_replays: Collection[int]) -> str:
+def _counted(sessions: Collection[int], with_replays: Collection[int]) -> str:
+    """The sessions come from the catalog, so they are visible, and a row needs no look at its own."""
     # The plus keeps SQLite from seeking each session in turn where one pass is quicker.
-    own, replays = (",".join(map(str, numbers)) for numbers in (sessions, with_replays))
-    return (
-        f"+session IN ({own}) AND (NOT {table}.replayed OR +session IN ({replays})) "
-        f"AND {library.catalog.visible}"
-    )
+    return f"+session IN {listed(sessions)} AND (NOT replayed OR +session IN {listed(with_replays)})"
