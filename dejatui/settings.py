@@ -170,18 +170,13 @@ def entries_of(path: str) -> list[tuple[int, str]]:
 
 def edit_list(path: str, edit: Callable[[list[str]], list[str]]) -> None:
     """Replace a list's lines in one step, which is on the disk when this returns. Writers take turns."""
-    import fcntl
-
     from dejatui.atomic import replace_file
+    from dejatui.folder_lock import locked_folder
 
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     path = os.path.realpath(path)
-    folder = os.open(os.path.dirname(path), os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    with locked_folder(os.path.dirname(path)) as folder:
         text = read_edited_file(path)
         lines = edit(text.removesuffix("\n").split("\n") if text else [])
         replace_file(path, "".join(f"{line}\n" for line in lines).encode(), keep_mode=False)
         os.fsync(folder)
-    finally:
-        os.close(folder)

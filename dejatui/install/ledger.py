@@ -1,6 +1,5 @@
 """What install made, so that uninstall removes that and no more. It holds no text of any config."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from dejatui.config import home_path, settings_folder
 from dejatui.errors import DejatuiError
+from dejatui.folder_lock import locked_folder
 from dejatui.install import files
 from dejatui.install.documents import Memo, Unfit
 from dejatui.text.labels import home_label
@@ -75,9 +75,5 @@ class Ledger:
 @contextmanager
 def locked_ledger() -> Iterator[Ledger]:
     """The lock is on the home folder, since a run that finds nothing to do must create nothing."""
-    home = os.open(home_path(), os.O_RDONLY)
-    try:
-        fcntl.flock(home, fcntl.LOCK_EX)
+    with locked_folder(home_path()):
         yield Ledger()
-    finally:
-        os.close(home)

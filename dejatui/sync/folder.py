@@ -4,7 +4,6 @@ The batches themselves say what the folder holds, so nothing depends on a record
 that is deleted or damaged is written again, and a session that is unforgotten is taken in again.
 """
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 from dejatui.errors import DejatuiError, UsageError
+from dejatui.folder_lock import locked_folder
 from dejatui.index.clean import Cleaner
 from dejatui.index.exchange import ledger
 from dejatui.index.exchange.editions import Extent, Head
@@ -49,7 +49,8 @@ def export_to(
     refresh()
     origin, machine = ledger.machine_id(library), own_name()
     written: Checked = {}
-    with _turn_to_export(library):
+    # Two at once would write the same sessions, through the same unfinished file.
+    with locked_folder(library.folders.data):
         found = [] if full else _our_batches(library, folder, Received())[0]
         there = Listing(one for batch in found for one in batch.listed)
         notes = lacking_in((one for batch in found for one in batch.others), outgoing_notes(library))
@@ -194,14 +195,6 @@ def _accounted(path: str, received: Received) -> Iterator[None]:
         received.refused.append(f"{name} could not be read: {error.strerror}")
 
 
-@contextmanager
-def _turn_to_export(library: Library) -> Iterator[None]:
-    """Two at once would write the same sessions, through the same unfinished file."""
-    with open(os.path.join(library.folders.data, "export.lock"), "wb", opener=_private) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
-
-
 def _write_batch(folder: str, origin: str, written: Checked, data: bytes, offsets: list[int]) -> None:
     """It gets its name only when it is whole and on the disk."""
     unfinished = os.path.join(folder, f".{_PREFIX}{origin}.tmp")
@@ -209,7 +202,7 @@ def _write_batch(folder: str, origin: str, written: Checked, data: bytes, offset
     with suppress(FileNotFoundError):
         os.remove(unfinished)
     try:
-        with open(unfinished, "xb", opener=_private) as file:
+        with open(unfinished, "xb", opener=partial(os.open, mode=0o600)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -218,7 +211,3 @@ def _write_batch(folder: str, origin: str, written: Checked, data: bytes, offset
     finally:
         with suppress(OSError):
             os.remove(unfinished)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

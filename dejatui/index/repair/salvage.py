@@ -23,6 +23,8 @@ from dejatui.index.repair.soundness import check_archive, is_sound_meta, waiting
 from dejatui.index.term_schema import terms_folder
 from dejatui.index.updates.status import OnProgress, Progress
 from dejatui.index.visibility import Gate
+from dejatui.index.writing.marks import writing
+from dejatui.index.writing.removal import delete_rows
 from dejatui.index.writing.store import has_gaps
 from dejatui.model import Session
 from dejatui.settings import load_settings
@@ -66,9 +68,6 @@ def salvage(folders: Folders, on_progress: OnProgress) -> Salvaged | None:
 
 def conclude(library: Library, salvaged: Salvaged) -> list[Session]:
     """Call after the update. Returns the sessions that still lack messages."""
-    from dejatui.index.writing.marks import writing
-    from dejatui.index.writing.removal import delete_rows
-
     with writing(library) as db:
         for session in salvaged.nameless:
             if is_duplicate(db, session):
@@ -126,8 +125,16 @@ def _fill(
         on_fraction(fraction)
     lost_notes = len({*remains.listed["notes"], *(row["number"] for row in remains.rows["notes"])}) - notes
     return Salvaged(
-        *("", "", sessions.count, notes, lost_notes, sessions.withheld),
-        *("archive_id" in meta, "fingerprint_key" in meta, sessions.incomplete, sessions.nameless),
+        reason="",
+        kept="",
+        sessions=sessions.count,
+        notes=notes,
+        lost_notes=lost_notes,
+        withheld=sessions.withheld,
+        kept_machine_id="archive_id" in meta,
+        kept_fingerprint_key="fingerprint_key" in meta,
+        incomplete=sessions.incomplete,
+        nameless=sessions.nameless,
     )
 
 
