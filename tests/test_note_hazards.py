@@ -133,7 +133,7 @@ def test_an_export_with_junk_in_it_is_read_no_further(notes, monkeypatch):
     with open("notes.jsonl", "a") as file:
         file.write("{}\n" * 1000)
     parsed = []
-    monkeypatch.setattr(backup, "_parsed", lambda line: parsed.append(line) or json.loads(line))
+    monkeypatch.setattr(backup, "embedded_record", lambda line: parsed.append(line) or json.loads(line))
     notes("restore", "notes.jsonl", code=1)
     assert len(parsed) == 2
 

@@ -1,6 +1,7 @@
 """`completion`."""
 
 import argparse
+from collections.abc import Iterable
 from typing import Any
 
 from dejatui.cli.arguments import COMMANDS, Options, Parser, parser_of
@@ -37,13 +38,22 @@ def _whole_grammar() -> Parser:
     """One tree of subparsers, as shtab wants it. Building this for every run would double a search's time."""
     import shtab
 
+    from dejatui.handoff import STARTERS
+    from dejatui.install.agents import AGENTS
     from dejatui.model import ROLES
     from dejatui.sources.registry import readers
 
     paths = dict.fromkeys(("PATH", "FILE", "F"), shtab.FILE) | dict.fromkeys(
         ("DIR", "DIR|HOST"), shtab.DIRECTORY
     )
-    choices: dict[str, list[str]] = {"H": list(readers()), "AGENT": list(readers()), "R": list(ROLES)}
+    choices: dict[str, Iterable[str]] = {
+        "harness": readers(),
+        "role": ROLES,
+        "agents": AGENTS,
+        "to": STARTERS,
+    }
+    # `sync serve` is not for people to run.
+    choices["action"] = ["export", "import", "ssh"]
     parsers = every_parser()
     tree: dict[tuple[str, ...], Parser] = {(): argparse.ArgumentParser("dejatui", add_help=False)}
     branches: dict[tuple[str, ...], Any] = {}
@@ -56,7 +66,7 @@ def _whole_grammar() -> Parser:
         has_actions = any(other[:-1] == words for other in parsers if other)
         for argument in parser._actions:
             if argument.option_strings or not has_actions:
-                argument.choices = argument.choices or choices.get(str(argument.metavar))
+                argument.choices = list(choices.get(argument.dest, ())) or argument.choices
                 if argument.metavar in paths:
                     vars(argument)["complete"] = paths[str(argument.metavar)]
                 tree[words]._add_action(argument)

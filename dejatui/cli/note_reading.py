@@ -187,5 +187,6 @@ def _list(options: Options, text: str, command: str | None, limit: int | None) -
             "Another project has one: --all-projects": selection._replace(projects=None),
             "An archived or invalidated one is left out: --archived": selection._replace(retired=True),
         }
-        hints = [hint for hint, other in wider.items() if other != selection and found(other, 0, 1)]
+        beyond = options.offset, options.offset + 1
+        hints = [hint for hint, other in wider.items() if other != selection and found(other, *beyond)]
         tell(["No note was found.", *hints])
