@@ -52,6 +52,10 @@ def test_bash_completes_commands_actions_flags_and_agents():
         "notes inv": "invalidate",
         "blame --li": "--lines",
         "last --harness code": "codex",
+        "search --role thi": "thinking",
+        "install a": "antigravity",
+        "handoff --to a": "antigravity",
+        "sync s": "ssh",
     }
     script = dejatui("completion", "bash").stdout
     for typed in asked:
@@ -65,3 +69,12 @@ def test_bash_completes_commands_actions_flags_and_agents():
 def test_other_shells_get_a_script_with_every_command(shell):
     script = dejatui("completion", shell).stdout
     assert all(words[-1] in script for words in every_parser() if words)
+
+
+def test_the_manuals_reader_runs_as_it_is_printed(tmp_path):
+    page, names = (ROOT / "docs/adding-a-reader.md").read_text(encoding="utf-8"), {}
+    for block in re.findall(r"(?s)```python\n(.*?)```", page):
+        exec(block, names)
+    (path := tmp_path / "a.json").write_text('{"id": "s1", "messages": [{"role": "user", "content": "hi"}]}')
+    [batch] = names["read"](str(path))
+    assert (batch.facts.session_id, [message.text for message in batch.messages]) == ("s1", ["hi"])
