@@ -388,3 +388,23 @@ def test_a_path_names_its_own_project_and_a_mistyped_one_names_none(home):
     assert (chosen(inner), chosen(root / "docs")) == (["inner"], ["outer"])
     with pytest.raises(DejatuiError, match="No project is called"):
         chosen(root / "apj")
+
+
+def test_an_age_spares_a_session_that_went_on_under_its_id_elsewhere():
+    claude("old", "go")
+    claude("moved", "go")
+    claude("moved", "and on", folder="elsewhere", day=40)
+    plan = selectors.by_age(indexed(), "2026-04-01")
+    assert [entry.session.session_id for entry in plan.entries] == ["old"]
+
+
+def test_a_fork_that_is_left_out_as_an_only_copy_is_named_as_holding_a_copy():
+    first = history.user("shared start") | {"uuid": "u1"}
+    claude("parent", first)
+    fork = claude("fork", first | {"forkedFrom": {"sessionId": "parent"}}, "its own")
+    indexed()
+    fork.unlink()
+    library = indexed()
+    plan = selectors.by_project(library, "api")
+    assert plan.remarks == []
+    assert library.catalog.find("fork").id in plan.without_only_copies().remarks[0]

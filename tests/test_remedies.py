@@ -296,3 +296,13 @@ def test_failures_since_the_last_pass_are_one_answer_and_the_latest_comes_first(
     claude("one", "go", *runs, failing("tox"), failing(), failing(both), ran("pytest", "ok"))
     answers = [(one.message, one.command, one.worked) for one in find_fixes(indexed(), MISSING, None).found]
     assert answers == [(16, "pytest", True), (8, both, True), (2, "pytest", True), (14, "tox", None)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_log_as_windows_saves_it_is_looked_up(encoding):
+    claude("one", "go", failing(error="error: 模块 café is not installed"))
+    log = "error: 模块 café is not installed\r\n".encode(encoding)
+    done = subprocess.run(
+        [sys.executable, "-m", "dejatui", "fix", "--json", "-"], input=log, capture_output=True
+    )
+    assert [one["session_id"] for one in json.loads(done.stdout)["fixes"]] == ["one"]

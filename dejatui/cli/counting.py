@@ -194,7 +194,7 @@ def _export(options: Options, query: "Query", places: "dict[Kind, str]") -> None
 
     if not all(places.values()):
         raise UsageError("The file's name is empty.")
-    if len(set(map(os.path.realpath, places.values()))) < len(places):
+    if len({os.path.realpath(os.path.expanduser(path)) for path in places.values()}) < len(places):
         raise UsageError("The card and the page cannot go to the same place.")
     if options.json and _STDOUT in places.values():
         raise UsageError("--json needs the output to itself. Name a file in place of -.")

@@ -1,6 +1,7 @@
 """`fix` and `how`."""
 
 import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -111,7 +112,8 @@ def _standard_input() -> str:
     data = sys.stdin.buffer.read(_LONGEST_INPUT + 1) if sys.stdin else b""
     if len(data) > _LONGEST_INPUT:
         raise UsageError("The input is over 1 MB. Pass the part with the error, as from `tail -n 200`.")
-    return data.decode(errors="replace")
+    # Windows PowerShell saves a redirected log as UTF-16.
+    return data.decode("utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8", "replace")
 
 
 def _place(source: Session, message: int) -> str:

@@ -34,6 +34,8 @@ class Entry(NamedTuple):
     """The folders and machines that sync has left a copy in, or brought it from."""
     made_notes: tuple[Note, ...] = ()
     """Those made from these sessions, which go with them for good."""
+    forks: tuple[Session, ...] = ()
+    """Those that replay some of it."""
 
     def keeping(self, note_ids: Collection[str]) -> "Entry":
         return self._replace(made_notes=tuple(note for note in self.made_notes if note.id not in note_ids))
@@ -53,9 +55,23 @@ class Entry(NamedTuple):
 
 class Plan(NamedTuple):
     entries: tuple[Entry, ...]
-    remarks: tuple[str, ...]
+    damaged: tuple[str, ...]
+    """The folder of a damaged archive that was kept, which any forget deletes."""
     spares_notes: bool = False
     """Notes stay unless they are asked for, since this is tidying and not the removal of something."""
+
+    @property
+    def remarks(self) -> list[str]:
+        going = {one.number for entry in self.entries for one in entry.sessions}
+        forks = sorted({fork for entry in self.entries for fork in entry.forks if fork.number not in going})
+        return [
+            *(f"Its fork {fork.id} holds a copy of its earlier messages: {fork.title}" for fork in forks),
+            *(
+                f"The damaged archive that was kept in {home_label(folder)} is deleted too."
+                for folder in self.damaged
+                if self.entries
+            ),
+        ]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -80,15 +96,13 @@ def plan_forget(library: Library, sessions: Iterable[Session], catalog: Catalog 
             families.append([one for one in family if one.number not in planned])
             planned.update(one.number for one in family)
     with_source, kept = sources_of(library, planned), keepings(library, planned)
-    entries = [_entry(family, with_source, kept) for family in families]
-    heads = (entry.session for entry in entries if entry.session.number in related)
-    forks = {fork for head in heads for fork in catalog.forks(head) if fork.number not in planned}
-    notes = [
-        f"Its fork {fork.id} holds a copy of its earlier messages: {fork.title}" for fork in sorted(forks)
+    entries = [
+        _entry(family, catalog.forks(family[0]) if family[0].number in related else [], with_source, kept)
+        for family in families
     ]
-    if entries and os.path.isdir(damaged := damaged_folder(library.folders)):
-        notes.append(f"The damaged archive that was kept in {home_label(damaged)} is deleted too.")
-    return Plan(_with_notes(library, entries), tuple(notes))
+    return Plan(
+        _with_notes(library, entries), tuple(filter(os.path.isdir, [damaged_folder(library.folders)]))
+    )
 
 
 def forget(library: Library, entries: Collection[Entry], *, wait: bool = True) -> list[Tombstone]:
@@ -152,7 +166,9 @@ def _family(catalog: Catalog, session: Session) -> list[Session]:
     return list(family.values())
 
 
-def _entry(family: list[Session], with_source: Container[int], kept: Mapping[int, Keeping]) -> Entry:
+def _entry(
+    family: list[Session], forks: list[Session], with_source: Container[int], kept: Mapping[int, Keeping]
+) -> Entry:
     session, *companions = family
     sourceless = [one for one in family if not one.machine and one.number not in with_source]
     losses = []
@@ -169,4 +185,4 @@ def _entry(family: list[Session], with_source: Container[int], kept: Mapping[int
             losses.append("your name for it will not return")
     origins = {f"its origin {one.machine}" for one in family if one.machine}
     copies = tuple(sorted(origins.union(*(kept[one.number].copies for one in family if one.number in kept))))
-    return Entry(session, tuple(companions), bool(sourceless), tuple(losses), copies)
+    return Entry(session, tuple(companions), bool(sourceless), tuple(losses), copies, (), tuple(forks))

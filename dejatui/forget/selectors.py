@@ -38,11 +38,12 @@ def cutoff(age: str) -> int:
 
 def by_age(library: Library, age: str) -> Plan:
     """Sessions whose last activity was before then."""
-    catalog = library.catalog
-    old = catalog.stored(Condition("before", cutoff(age)))
-    # A subagent is as recent as its parent.
+    catalog, when = library.catalog, cutoff(age)
+    old = catalog.stored(Condition("before", when))
+    # A subagent is as recent as its parent, and a session as the latest of those that would go with it.
     plan = plan_forget(library, [one for one in old if not (one.subagent and catalog.parent(one))])
-    return plan._replace(spares_notes=True)
+    entries = (entry for entry in plan.entries if all(one.updated < when for one in entry.companions))
+    return plan._replace(entries=tuple(entries), spares_notes=True)
 
 
 def by_project(library: Library, name: str) -> Plan:
