@@ -11,7 +11,7 @@ from dejatui.widgets.typeset import fitted, hung, rule, spread, wrapped
 
 Section = tuple[str, list[tuple[str, str]]]
 
-_WIDEST = 100
+_ROOM_FOR_IDS, _WIDEST = 76, 100
 _FAR = 1_000_000
 _TYPING: Section = (
     "Typing",
@@ -177,14 +177,15 @@ class _Manual(Canvas):
 
     def _lines_of(self, section: Section, width: int) -> list[Text]:
         title, entries = section
+        ids = self._ids if width >= _ROOM_FOR_IDS else {}
         indent = min(max(cell_len(term) for term, _ in entries) + 3, width // 3)
         room, lines = (
             width - indent,
-            [rule(Text(title, "strong"), "id for [keys]" * (title == "Keys"), width)],
+            [rule(Text(title, "strong"), "id for [keys]" * (title == "Keys" and bool(ids)), width)],
         )
         for term, meaning in entries:
             *rows, last = wrapped(Text(meaning), room)
-            if name := Text(self._ids.get(meaning, ""), "muted"):
+            if name := Text(ids.get(meaning, ""), "muted"):
                 if last.cell_len + name.cell_len + 2 > room:
                     rows, last = [*rows, last], Text()
                 last = spread(last, name, room)

@@ -54,7 +54,7 @@ def test_no_key_has_two_meanings_on_one_screen(context):
 
 @pytest.mark.parametrize("context", WITH_HELP)
 def test_help_gives_the_id_of_every_action(context):
-    shown = " ".join(line.plain for line in HelpScreen(Keymap(), context)._manual.draw(60, 1000)).split()
+    shown = " ".join(line.plain for line in HelpScreen(Keymap(), context)._manual.draw(80, 1000)).split()
     ids = [action.id for action in Keymap().actions(*contexts_of(context))]
     assert [word for word in shown if word in ids] == ids
 
