@@ -4,7 +4,7 @@ import os
 import sqlite3
 import string
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 
 import tantivy
@@ -42,7 +42,7 @@ _GAIN_PER_MILLISECOND = 0.002 / (365 * 86_400_000)
 
 _ASCII = bytes(range(128))
 _ROOM_FOR_WORKERS = 30_000_000
-_BULK_HEAP, _SMALL_HEAP = 120_000_000, 32_000_000
+_BULK_HEAP, _SMALL_HEAP = 100_000_000, 32_000_000
 _MOST_TEXT_TO_APPEND = 4_000_000
 """Past this, listing the whole vocabulary again is quicker than checking each new word."""
 
@@ -62,6 +62,7 @@ class TermWriter:
         )
         self._heap, self._threads = _SMALL_HEAP, 1
         self._opened: tantivy.IndexWriter | None = None
+        self._on_close = ExitStack()
         self._before = self._index.searcher()
         self._committed = term_schema.committed_revision(self._before, self._archive_id)
         oldest, newest = db.execute("SELECT min(revision), max(revision) FROM changes").fetchone()
@@ -78,6 +79,10 @@ class TermWriter:
     def plan_bulk(self, threads: int) -> None:
         """Call before the work. Each thread adds a segment at each commit, for searches to visit."""
         self._heap, self._threads = _BULK_HEAP - (threads > 1) * _ROOM_FOR_WORKERS, threads
+
+        from dejatui.index.writing.spent_memory import releasing
+
+        self._on_close.enter_context(releasing(self._folder))
 
     def refill(self) -> Iterator[int]:
         """Index the whole archive afresh, newest first, yielding the characters of each session done."""
@@ -140,6 +145,7 @@ class TermWriter:
             if writer:
                 writer.wait_merging_threads()
         finally:
+            self._on_close.close()
             # The cache may be deleted at any time.
             with suppress(FileNotFoundError):
                 self._sweep()
