@@ -261,6 +261,7 @@ def test_how_keeps_to_the_current_project_and_says_when_others_have_matches(tmp_
         ("echo 3.12 > .python-version", ("echo 3.12 > .python-version",)),
         ("./test && git branch new", ("./test", "git branch new")),
         ("cat > a.py <<'E'\nit's\nE\npytest", ("cat > a.py <<'E'\nit's\nE", "pytest")),
+        ("a <<E\n1\nE\nb <<E\n2\nE", ("a <<E\n1\nE", "b <<E\n2\nE")),
         ("grep x <<< abc\nmake", ("make",)),
         ("# it doesn't build; try again\nmake 'a b' # once\necho a#b", ("make 'a b'",)),
         ('PYTHONPATH="$PWD/a b" HERE=$(pwd) N=$N pytest', ("pytest",)),

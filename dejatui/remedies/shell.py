@@ -69,13 +69,13 @@ def parse(command: str) -> Line:
                 folder = " ".join(words[1:])
             else:
                 opens = documents and re.search(_OPENS_DOCUMENT, piece)
-                step = " ".join(words) + (documents.pop(0) if opens else "")
+                step = " ".join(words) + (documents.pop() if opens else "")
                 (looks if _only_looks(words) else work).append(step)
     return Line(tuple(work), tuple(looks), folder, hides_status or (bool(work) and joint == "&"))
 
 
 def _without_documents(command: str) -> tuple[str, list[str]]:
-    """A here-document is data, and belongs to the command that opens it."""
+    """A here-document is data, and belongs to the command that opens it. The last is given first."""
     lines, script, documents = iter(command.split("\n")), [], []
     for line in lines:
         script.append(line)
@@ -83,7 +83,7 @@ def _without_documents(command: str) -> tuple[str, list[str]]:
             end: str = opening[1]
             body = takewhile(lambda one: one.strip() != end, lines)  # noqa: B023
             documents.append("\n".join(["", *body, end]))
-    return "\n".join(script), documents
+    return "\n".join(script), documents[::-1]
 
 
 def _words_of(piece: str) -> list[str]:
