@@ -18,7 +18,7 @@ from dejatui.sources.omp.edits import anchored_changes
 from dejatui.sources.pi.diffs import applied_diff
 from dejatui.sources.protobuf import Fields
 from dejatui.sources.times import EARLIEST, parse_local_time, parse_time
-from dejatui.text.fold import fold, space_out_cjk, unfold
+from dejatui.text.fold import fold, fold_and_space_out, space_out_cjk, unfold
 from dejatui.text.redact import redact
 from dejatui.text.sanitise import sanitise
 
@@ -64,6 +64,7 @@ def folding_is_stable_and_maps_back(text):
     folded = fold(text)
     assert fold(folded) == folded == fold(unicodedata.normalize("NFD", text))
     assert space_out_cjk(folded).replace(" ", "") == folded.replace(" ", "")
+    assert fold_and_space_out(text)[0].split() == space_out_cjk(folded).split()
     if folded:
         [(start, end)] = unfold(text, [(0, len(folded))])
         assert 0 <= start < end <= len(text)

@@ -145,7 +145,7 @@ def test_chinese_is_found_and_cut_at_sentences():
 
 
 def test_a_long_session_is_read_in_a_few_places(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
     turns = [
         [f"Please do step {number} of the migration", agent(f"Step {number} is in.")]
         for number in range(2500)

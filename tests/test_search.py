@@ -295,3 +295,12 @@ def test_a_model_is_named_whole_or_else_in_part():
 
 def test_a_paste_of_thousands_of_filters_is_still_a_search(three_sessions):
     assert found(" ".join(f"file:{number}" for number in range(3000))) == []
+
+
+@pytest.mark.parametrize(("budget", "found_too"), [(1000, ["common"]), (3, [])])
+def test_the_commonest_cjk_pairs_are_stop_words_once_they_are_slow_to_count(monkeypatch, budget, found_too):
+    monkeypatch.setattr("dejatui.search.close._MESSAGES_FOR_PAIRS", budget)
+    claude("rare", "数据库连接")
+    claude("common", *["问题"] * 5)
+    indexed()
+    assert found("问题数据库连接", "close") == ["rare", *found_too]

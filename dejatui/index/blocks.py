@@ -13,7 +13,7 @@ import zstandard
 
 from dejatui.model import ROLES, FileEvent, Message, Role
 
-BLOCK_CHARACTERS = 28_000
+BLOCK_BYTES = 28_000
 """Larger blocks pack better, and make each hit slower to check."""
 
 Sketch = tuple[bytes, bytes, int]
@@ -85,19 +85,18 @@ def pack(messages: Sequence[Message], first: int) -> Iterator[tuple[int, bytes]]
     import orjson
 
     compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    parts = [f"\0{_mark(one)}{one.text}".encode() for one in messages]
     start = size = 0
-    for end, message in enumerate(messages, 1):
-        size += len(message.text)
-        if size >= BLOCK_CHARACTERS or end - start == _MESSAGES_PER_BLOCK or end == len(messages):
-            group = messages[start:end]
-            details = orjson.dumps([(one.time, *one[4:]) for one in group], default=tuple)
-            texts = [f"\0{_mark(one)}{one.text}".encode() for one in group]
-            yield first + start, compressor.compress(b"".join([details, *texts]))
+    for end, part in enumerate(parts, 1):
+        size += len(part)
+        if size >= BLOCK_BYTES or end - start == _MESSAGES_PER_BLOCK or end == len(messages):
+            details = orjson.dumps([(one.time, *one[4:]) for one in messages[start:end]], default=tuple)
+            yield first + start, compressor.compress(b"".join([details, *parts[start:end]]))
             start, size = end, 0
 
 
 def has_room(block: bytes) -> bool:
-    return zstandard.frame_content_size(block) < BLOCK_CHARACTERS // 2
+    return zstandard.frame_content_size(block) < BLOCK_BYTES // 2
 
 
 def _decompress(block: bytes) -> bytes:

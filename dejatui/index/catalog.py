@@ -126,16 +126,6 @@ class Catalog:
         test, values = self._clause(condition) if condition else ("1", [])
         return self._sessions(f"{test} ORDER BY updated DESC", values)
 
-    def is_renamed(self, session: Session) -> bool:
-        return bool(self._select("1", "number = ? AND own_title IS NOT NULL", [session.number]).fetchone())
-
-    def copies(self, sessions: Iterable[Session]) -> list[str]:
-        """The folders and hosts that any of them was synced with."""
-        ids = f"SELECT id FROM sessions WHERE {_among(one.number for one in sessions)}"
-        return [
-            place for [place] in self._db.execute(f"SELECT DISTINCT place FROM copies WHERE id IN ({ids})")
-        ]
-
     def project_paths(self) -> list[str]:
         return [path for [path] in self._select("DISTINCT project_path", "project_path != '' ORDER BY 1", [])]
 

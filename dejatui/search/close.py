@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 from math import sqrt
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ ROLE_POWER = 0.3
 
 _MOST_IDEAS = 16
 _MOST_WORDS_WEIGHED = 200
+_FEWEST_PAIRS, _MESSAGES_FOR_PAIRS = 3, 150_000
 
 
 class Idea(NamedTuple):
@@ -101,11 +103,22 @@ def _sought(query_terms: Sequence[Term]) -> list[tuple[str, ...]]:
 
 
 def _most_telling(hunt: Hunt, sought: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    """Of a long paste, the rarest words. Absent ones come last, being mostly ids and times."""
-    if len(sought) <= _MOST_IDEAS:
+    """Of a long paste, the rarest words. Absent ones come last, being mostly ids and times.
+
+    Pairs of the commonest CJK characters are left out as stop words are, once they would be slow to count.
+    """
+    if len(sought) <= _MOST_IDEAS and not any(map(_is_cjk_pair, sought)):
         return sought
-    kept = sorted(sought, key=lambda words: min(map(hunt.terms.frequency, words)) or hunt.terms.messages)
-    return [words for words in sought if words in kept[:_MOST_IDEAS]]
+    most_holders = {words: min(map(hunt.terms.frequency, words)) for words in sought}
+    rarest = sorted(sought, key=lambda words: most_holders[words] or hunt.terms.messages)[:_MOST_IDEAS]
+    pairs = [words for words in rarest if _is_cjk_pair(words) and most_holders[words]]
+    spent = zip(pairs, accumulate(map(most_holders.__getitem__, pairs)), strict=True)
+    too_dear = [words for words, total in list(spent)[_FEWEST_PAIRS:] if total > _MESSAGES_FOR_PAIRS]
+    return [words for words in sought if words in rarest and words not in too_dear]
+
+
+def _is_cjk_pair(words: tuple[str, ...]) -> bool:
+    return len(words) == 2 and all(is_cjk(word[0]) for word in words)
 
 
 def _idea(hunt: Hunt, words: tuple[str, ...]) -> Idea:

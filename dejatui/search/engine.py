@@ -34,11 +34,7 @@ def search(
     """
     if query.terms or query.pattern:
         hunt = Hunt(library, query.scope, is_cancelled)
-        if meaning and _has_meaning(library, query):
-            stream = _tiers_with_meaning(library, hunt, query, meaning)
-        else:
-            stream = _tiers(hunt, query)
-        page = _page_of_hits(hunt, stream, limit, offset)
+        page = _page_of_hits(hunt, _tiers(library, hunt, query, meaning), limit, offset)
     else:
         page = _page_of_recent(library, query.scope, limit, offset, with_junk, pinned_first)
     if page.total == 0 and page.total_exact:
@@ -71,7 +67,7 @@ def every_exact_hit(library: Library, query: Query) -> list[Session]:
     """With nothing to search for, every session that the filters leave."""
     if not (query.terms or query.pattern):
         return [hit.session for hit in search(library, query, None, with_junk=True).hits]
-    hits = (found() for found in _tiers(Hunt(library, query.scope, lambda: False), query))
+    hits = (found() for found in _tiers(library, Hunt(library, query.scope, lambda: False), query))
     return [hit.session for hit in takewhile(lambda hit: hit.tier == "exact", hits)]
 
 
@@ -105,30 +101,26 @@ def _has_meaning(library: Library, query: Query) -> bool:
     return any(len(word.encode()) >= SHORT and not any(map(str.isdigit, word)) for word in words)
 
 
-def _tiers_with_meaning(library: Library, hunt: Hunt, query: Query, typed: str) -> Iterator[Found]:
-    from dejatui.search.exact import exact_hits
-
-    yield from exact_hits(hunt, query.terms)
-
-    from dejatui.search.meaning import hits_with_meaning
-
-    yield from hits_with_meaning(library, hunt, query.terms, typed)
-
-
-def _tiers(hunt: Hunt, query: Query) -> Iterator[Found]:
+def _tiers(library: Library, hunt: Hunt, query: Query, meaning: str = "") -> Iterator[Found]:
+    """Each is imported only once a page reaches it."""
     if query.pattern:
         from dejatui.search.pattern import pattern_hits
 
         yield from pattern_hits(hunt, query.pattern)
+        hunt.all_candidates_known = True
+        return
+
+    from dejatui.search.exact import exact_hits
+
+    yield from exact_hits(hunt, query.terms)
+    if meaning and _has_meaning(library, query):
+        from dejatui.search.meaning import hits_with_meaning
+
+        yield from hits_with_meaning(library, hunt, query.terms, meaning)
     else:
-        from dejatui.search.exact import exact_hits
-
-        yield from exact_hits(hunt, query.terms)
-
         from dejatui.search.close import close_hits
 
         yield from close_hits(hunt, query.terms)
-    hunt.all_candidates_known = True
 
 
 def _page_of_recent(

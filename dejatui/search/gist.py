@@ -9,14 +9,13 @@ from dejatui.index.term_schema import words_of
 from dejatui.index.terms import rarity
 from dejatui.search.english import STOP_WORDS
 from dejatui.search.periods import Period, period_in
-from dejatui.search.query import parse
+from dejatui.search.query import PIECE, parse
 from dejatui.text.fold import fold, is_cjk
 
 _MOST_CHARACTERS = 1000
 _MOST_WORDS = 64
 _EVERYWHERE, _FEWEST_FOR_EVERYWHERE = 0.2, 20
 """The share of all messages, and their number, from which a word is everywhere."""
-_PIECE = re.compile(r'!?\w+:"[^"\n]+"(?!\S)|"[^"\n]+"(?!\S)|\S+')
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
 
 
@@ -30,7 +29,7 @@ class Gist(NamedTuple):
 
 def gist_of(library: Library, typed: str) -> Gist:
     """From the text as typed, since a secret is no longer recognised once it is folded."""
-    pieces = _PIECE.findall(mask_for_export(library.folders)(typed))
+    pieces = (piece[0] for piece in PIECE.finditer(mask_for_export(library.folders)(typed)))
     text = " ".join(piece for piece in pieces if ":" not in piece or not parse(piece).filters)
     text = text[:_MOST_CHARACTERS]
     index, period = library.terms, period_in(words_of(fold(text)))

@@ -38,6 +38,9 @@ class Substrings(Matcher):
         self._needles = sorted(needles, key=len, reverse=True)
 
     def holds(self, text: str) -> bool:
+        # Folding other scripts takes far longer than looking, and mostly changes nothing that is sought.
+        if not text.isascii() and all(needle in text for needle in self._needles):
+            return True
         folded = fold(text)
         return all(needle in folded for needle in self._needles)
 
@@ -82,7 +85,10 @@ class Pattern(Matcher):
             raise UsageError(f"That is not a regular expression that RE2 accepts: {reason}") from None
 
     def holds(self, text: str) -> bool:
-        return self._compiled.search(text.encode()) is not None
+        return self.holds_encoded(text.encode())
+
+    def holds_encoded(self, text: bytes) -> bool:
+        return self._compiled.search(text) is not None
 
     def occurrences(self, text: str, most: int | None = None) -> list[list[Span]]:
         spans = (match.span() for match in self._compiled.finditer(text))

@@ -23,7 +23,7 @@ def pattern_hits(hunt: Hunt, source: str) -> Iterator[Found]:
         positions = [
             position
             for position, part in hunt.view.parts(session.number).between(start, start + WITHDRAWN)
-            if (roles is None or blocks.role_of(part) in roles) and matcher.holds(blocks.text_of(part))
+            if (roles is None or blocks.role_of(part) in roles) and matcher.holds_encoded(part[1:])
         ]
         if positions:
             hunt.candidates.add(session.number)

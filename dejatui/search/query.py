@@ -23,7 +23,7 @@ _ROLE_NAMES: dict[str, Role] = {
     "tool-output": "output",
 }
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "mo": 30 * 86_400, "y": 365 * 86_400}
-_PIECE = re.compile(r'(!?\w+:)?"([^"\n]+)"(?!\S)|\S+')
+PIECE = re.compile(r'(!?\w+:)?"([^"\n]+)"(?!\S)|\S+')
 
 
 class Term(NamedTuple):
@@ -66,7 +66,7 @@ def parse(text: str) -> Query:
     """Never fails."""
     query, terms = Query(), []
     text = sanitise(text)
-    for piece in _PIECE.finditer(text):
+    for piece in PIECE.finditer(text):
         label, quoted = piece.groups()
         name, colon, value = piece[0].partition(":")
         # Past that many, they are a paste and not filters.

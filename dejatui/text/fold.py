@@ -10,14 +10,17 @@ from itertools import accumulate, groupby, pairwise
 from dejatui.text.sanitise import unusual_characters
 
 Span = tuple[int, int]
+Ranges = tuple[tuple[str, str], ...]
 
 _ACCENTS = "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]"
 _LONGEST_RUN, _STRIDE = 128, 16
-_FEW_CHARACTERS = 60
+_BELOW_CJK = bytes(range(0xE3))
+"""In UTF-8, every CJK character begins with a higher byte."""
+_IDEOGRAPHS = ("\u3400", "\u9fff")
 _CJK_RANGES = (
     ("\u3005", "\u3007"),
     ("\u3040", "\u30ff"),
-    ("\u3400", "\u9fff"),
+    _IDEOGRAPHS,
     ("\uac00", "\ud7a3"),
     ("\uf900", "\ufaff"),
     ("\U00020000", "\U000323af"),
@@ -64,21 +67,29 @@ def cjk_in_pairs(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 def space_out_cjk(folded: str) -> str:
     """Make each Chinese, Japanese or Korean character a word, as these are written without spaces."""
-    if not _may_hold_cjk(folded):
-        return folded
-    pieces = _cjk_runs().split(folded)
+    return _spaced(_split_at(_CJK_RANGES, folded))
+
+
+def fold_and_space_out(sanitised: str) -> tuple[str, str]:
+    """`space_out_cjk(fold(text))` for bulk work, and what that has besides CJK characters.
+
+    Ideographs fold to themselves and join with nothing, so a NUL stands for each run while the rest folds.
+    """
+    pieces = _split_at((_IDEOGRAPHS,), sanitised)
+    rest = _split_at(_CJK_RANGES, fold("\0".join(pieces[::2])))
+    pieces[::2] = _spaced(rest).split("\0")
+    return _spaced(pieces), "".join(rest[::2])
+
+
+def _split_at(ranges: Ranges, text: str) -> list[str]:
+    """Every second piece is a run of characters in the ranges. The first test is the quicker by far."""
+    may_hold_any = not text.isascii() and text.encode(errors="surrogatepass").translate(None, _BELOW_CJK)
+    return _runs_in(ranges).split(text) if may_hold_any else [text]
+
+
+def _spaced(pieces: list[str]) -> str:
     pieces[1::2] = [run.replace("", " ") for run in pieces[1::2]]
     return "".join(pieces)
-
-
-def without_cjk(text: str) -> str:
-    return _cjk_runs().sub("", text) if _may_hold_cjk(text) else text
-
-
-def _may_hold_cjk(text: str) -> bool:
-    """Spares a query the cost of compiling the pattern, which reads a long text faster than this would."""
-    unusual = "" if text.isascii() else unusual_characters(text)
-    return len(unusual) > _FEW_CHARACTERS or max(unusual, default="") >= "\u3005"
 
 
 def _fold_unicode(text: str) -> str:
@@ -133,5 +144,5 @@ def _runs_of(length: int) -> re.Pattern[str]:
 
 
 @cache
-def _cjk_runs() -> re.Pattern[str]:
-    return re.compile("([" + "".join(f"{low}-{high}" for low, high in _CJK_RANGES) + "]+)")
+def _runs_in(ranges: Ranges) -> re.Pattern[str]:
+    return re.compile("([" + "".join(f"{low}-{high}" for low, high in ranges) + "]+)")

@@ -227,7 +227,7 @@ class SessionWriter:
             group.append(message._replace(answers=calls.get(message.answers)))
             self._withdrawn += 1
             size += len(message.text)
-            if size > 32 * blocks.BLOCK_CHARACTERS:
+            if size > 32 * blocks.BLOCK_BYTES:
                 flush()
                 size = 0
         flush()

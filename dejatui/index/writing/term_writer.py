@@ -16,7 +16,7 @@ from dejatui.index.term_schema import INITIAL_TAG, LONGEST_WORD, of_session, spl
 from dejatui.index.transcript import parts
 from dejatui.index.vocabulary import Vocabulary
 from dejatui.model import WITHDRAWN
-from dejatui.text.fold import fold, space_out_cjk, without_cjk
+from dejatui.text.fold import fold, fold_and_space_out
 from dejatui.text.sanitise import unusual_characters
 
 WEIGHTS = {
@@ -237,15 +237,13 @@ def _indexed_form(raw: bytes) -> tuple[str, list[str]]:
     """The text to split into words, and its letters that are neither ASCII nor CJK."""
     if raw.isascii() or _are_mere_symbols(raw.translate(None, _ASCII)):
         return raw.lower().decode(), []
-    text = fold(raw.decode())
-    letters = set(unusual_characters(without_cjk(text)))
-    return space_out_cjk(text), splitter().analyze(" ".join(letters))
+    text, besides_cjk = fold_and_space_out(raw.decode())
+    return text, splitter().analyze(" ".join(set(unusual_characters(besides_cjk))))
 
 
 def _are_mere_symbols(encoded: bytes) -> bool:
     """Arrows and box lines, which fill tool output, are no part of any word before or after folding."""
-    characters = encoded.decode()
-    return not characters[0].isalnum() and _is_wordless(frozenset(characters))
+    return not encoded[:4].decode(errors="ignore")[0].isalnum() and _is_wordless(frozenset(encoded.decode()))
 
 
 @lru_cache(maxsize=256)
