@@ -35,7 +35,7 @@ print(time.perf_counter() - start)
 """
 """What a hook has loaded anyway is loaded before the clock starts."""
 _CALLS = {
-    "the opening notes": "recall.opening_notes(library, '.', 8); recall.tasks_in_progress('.')",
+    "the opening notes": "recall.opening_notes(library, '.', 8); recall.tasks_in_progress(library, '.')",
     "a command's triggers": "recall.triggered_by(library, '.', 'cd app && make ' + sys.argv[1])",
     "notes for a prompt": "recall.notes_matching(library, '.', 'why does ' + sys.argv[1] + ' fail?', 3)",
 }

@@ -67,6 +67,7 @@ def test_a_prompt_hook_answers_without_the_heavy_imports():
     assert "JWKS" in context_of(done)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert not loaded & {
+        "dejatui.notes",
         "textual",
         "rich",
         "re2",

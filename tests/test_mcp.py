@@ -15,6 +15,7 @@ from dejatui.agents.server import History
 from dejatui.config import folders
 from dejatui.index.lock import WriterLock
 from dejatui.recall.answers import BUDGET, ELSEWHERE
+from dejatui.recall.freshness import Keeper
 from tests.history import agent, call, claude, dejatui_json, indexed, ran, result
 
 
@@ -265,3 +266,18 @@ def test_one_server_sees_others_commits_and_an_index_made_anew(project):
     solved("newer", project, "Pinned the wombat.")
     indexed()
     assert "wombat" in ask("recall", server, query="wombat")
+
+
+def test_a_filter_in_the_query_does_not_hide_a_note():
+    ask("remember", text="PgBouncer listens on port 6432")
+    assert "port 6432" in ask("recall", query="pgbouncer agent:claude since:30d")
+
+
+def test_an_update_that_the_system_has_reaped_does_not_fail_later_calls(monkeypatch):
+    started = []
+    # To `waitpid`, a process that is no child of ours is like one that has been reaped.
+    monkeypatch.setattr(os, "posix_spawn", lambda *_, **__: started.append(1) or os.getppid())
+    keeper = Keeper(indexed(), ".")
+    keeper.update_later()
+    keeper.update_later()
+    assert len(started) == 2

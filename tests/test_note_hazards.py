@@ -2,14 +2,20 @@
 
 import json
 import os
+import sqlite3
 from pathlib import Path
 
 import pytest
 
+from dejatui.config import folders
+from dejatui.index import archive
 from dejatui.index.library import Library
+from dejatui.index.notes.note import Note
+from dejatui.index.notes.store import notes_lock
+from dejatui.index.notes.waiting import writing_waiting_notes
 from dejatui.notes import backup, recall
 from dejatui.notes.memory_file import entries_of
-from dejatui.recall.everyday import EVERYDAY_WORDS, TRADE_WORDS, is_among
+from dejatui.recall.everyday import says_little
 from tests import noting
 from tests.noting import TOKEN, every_note, files_holding, repository, saved, setting, team_file
 
@@ -96,15 +102,21 @@ def test_a_secret_in_the_repositorys_path_is_not_stored_and_hides_no_note(notes,
 
 def test_words_that_say_little_make_no_match_alone():
     def matching(prompt):
-        def says_little(word):
-            return is_among(word, EVERYDAY_WORDS) or is_among(word, TRADE_WORDS)
-
         return [note.text for note in recall.notes_matching(Library(), ".", prompt, 3, says_little)]
 
     saved("Run the tests before you commit")
     saved("Run the kafka tests alone")
     assert matching("run the tests and commit") == matching("commit") == []
     assert matching("run the kafka tests") == ["Run the kafka tests alone"]
+    saved("迁移失败后不要继续部署")
+    assert matching("继续") == []
+    assert matching("迁移失败") == ["迁移失败后不要继续部署"]
+
+
+def test_the_question_after_a_long_paste_finds_its_note():
+    note = saved("Kafka consumers rebalance slowly")
+    paste = " ".join(f"frame{number}" for number in range(2000))
+    assert recall.notes_matching(Library(), ".", f"{paste} why do kafka consumers rebalance?", 3) == [note]
 
 
 def test_a_huge_or_too_deep_heading_is_prose():
@@ -142,3 +154,24 @@ def test_an_export_is_private_whatever_it_replaces(notes):
     Path("notes.jsonl").touch(0o644)
     notes("export", "--out", "notes.jsonl")
     assert os.stat("notes.jsonl").st_mode & 0o777 == 0o600
+
+
+def test_notes_are_recalled_in_a_project_that_was_opened_through_a_link(shop):
+    note = saved("Kafka consumers rebalance slowly")
+    (link := shop.with_name("link")).symlink_to(shop)
+    assert recall.opening_notes(Library(), str(link), 3) == [note]
+
+
+def test_waiting_notes_are_read_while_the_archive_has_no_room_for_them(notes, monkeypatch):
+    def full(_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    with notes_lock(folders()), writing_waiting_notes(folders()) as table:
+        table.add([Note("0" * 12, "Kafka is slow", "gotcha", "", "user", 1)])
+    monkeypatch.setattr(archive, "open_for_writing", full)
+    assert notes.texts("search", "kafka") == ["Kafka is slow"]
+
+
+def test_a_month_that_matches_only_when_folded_is_read():
+    [entry] = entries_of("- 3 \u017fep 2025: Kafka is slow\n", "")
+    assert (entry.note.text, entry.faults) == ("Kafka is slow", ())

@@ -206,7 +206,7 @@ def test_tasks_in_progress_are_the_open_ones_of_that_section(notes):
         "- [x] Done\r\n- _None_\r\n1. Plain\r\n## Up Next\r\n- Later"
     )
     team_file(text, "TASKS.md")
-    tasks = recall.tasks_in_progress(".")
+    tasks = recall.tasks_in_progress(Library(), ".")
     assert [task[:16] for task in tasks] == ["Rotate [redacted", "Plain"]
     assert notes("load")["tasks"] == tasks
 

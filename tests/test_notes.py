@@ -242,7 +242,7 @@ def test_the_opening_notes_keep_room_for_decisions_and_put_the_context_first(not
         notes("applied", saved(f"Gotcha number {number}", type="gotcha").id)
     relevant = saved("The login test is flaky on Mondays")
     assert decision.id in [note.id for note in recall.opening_notes(Library(), ".", 3)]
-    assert recall.opening_notes(Library(), ".", 3, "fix the flaky login test")[0].id == relevant.id
+    assert notes.one("load", "--limit", 3, "--context", "fix the flaky login test")["id"] == relevant.id
 
 
 def test_the_bundle_is_framed_and_a_note_cannot_close_the_frame(notes):

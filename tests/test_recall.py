@@ -96,7 +96,7 @@ class TestAnyRecall:
         assert told(prompt, session="") == ""
 
     @pytest.mark.parametrize(
-        ("mode", "config", "cap"), [("safe", 0, 2000), ("aggressive", 0, 4000), ("", 700, 700)]
+        ("mode", "config", "cap"), [("safe", 0, 2000), ("aggressive", 0, 4000), ("", 500, 500)]
     )
     def test_the_cap_is_in_bytes(self, prompt, monkeypatch, mode, config, cap):
         for number in range(9):

@@ -71,7 +71,6 @@ def _take_in_news(
     if event == "prompt" and work and not work.has_work and library.terms_are_current():
         return
 
-    from dejatui.notes.recall import notes_are_behind
     from dejatui.recall.freshness import Keeper
 
     keeper = Keeper(library, payload.folder)
@@ -80,5 +79,8 @@ def _take_in_news(
     is_opening = event == "start" or not library.terms.messages
     if not keeper.catch_up(work, own, project) and is_opening and keeper.outwait_writer(work):
         keeper.keep_up(own)
-    if event == "start" and notes_are_behind(library, payload.folder):
-        keeper.update_later()
+    if event == "start":
+        from dejatui.notes.recall import notes_are_behind
+
+        if notes_are_behind(library, payload.folder):
+            keeper.update_later()

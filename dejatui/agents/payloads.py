@@ -45,7 +45,7 @@ def read_payload(stream: int) -> Payload:
             data += chunk
             if not chunk or len(data) > LARGEST_PAYLOAD:
                 break
-            if chunk.rstrip().endswith(b"}") and (fields := _parsed(data.decode("utf-8-sig", "replace"))):
+            if chunk.rstrip().endswith(b"}") and (fields := _parsed(data.decode(errors="replace"))):
                 return payload_of(fields)
     return payload_of({})
 
@@ -112,7 +112,7 @@ def _text_of_parts(parts: object) -> str:
 
 def _parsed(text: str) -> dict[str, Any]:
     try:
-        value = json.loads(text)
+        value = json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}

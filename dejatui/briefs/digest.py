@@ -29,17 +29,15 @@ def session_brief(library: Library, session: Session, budget: int, audience: Aud
     return story(Reader(library, session, audience or Audience(outgoing_mask(library)), budget), budget)
 
 
-def query_brief(library: Library, query: "Query", budget: int, meaning: str = "") -> str:
-    """Empty when nothing matches. A query of filters alone gives the latest sessions that pass them.
-
-    `meaning` is the query as it was typed, and lets in the semantic tier, as it does for `search`.
-    """
-    return findings_brief(library, query, budget, meaning, lambda: False).text
+def query_brief(library: Library, query: "Query", budget: int) -> str:
+    """Empty when nothing matches. A query of filters alone gives the latest sessions that pass them."""
+    return findings_brief(library, query, budget, "", lambda: False).text
 
 
 def findings_brief(
     library: Library, query: "Query", budget: int, meaning: str, is_cancelled: Callable[[], bool]
 ) -> Brief:
+    """`meaning` is the query as it was typed, and lets in the semantic tier, as it does for `search`."""
     from dejatui.briefs.passages import passages
     from dejatui.search.engine import search
 

@@ -13,7 +13,9 @@ _FEW_WORDS, _LABEL = 22, 70
 _BARELY = 0.01
 _COLONS, _STOPS = (":", "："), (".", "!", "?", "。", "！", "？", "；")
 _BLOCK_LINES, _BLOCK_WIDTH = 12, 160
-_SENTENCE_END = re.compile(r"[.!?] +(?![a-z] )|[。！？；][”」）]? *")
+_ASCII_END = r"[.!?] +(?![a-z] )"
+_ANY_END = rf"{_ASCII_END}|[。！？；][”」）]? *"
+"""It takes several times as long to compile."""
 _ABBREVIATIONS = ("e.g.", "i.e.", " vs.", "etc.", " cf.", "..")
 _LINK = r"!?\[([^\[\]\n]{0,200})\]\(([^()\s]{1,500})\)"
 _SPAN_OR_MARKUP = r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)|\\.|([<`]|!(?=\[))"
@@ -205,8 +207,8 @@ def _plain(line: str) -> str:
 
 def _pieces(line: str) -> Iterator[tuple[str, str]]:
     """Sentences, each with the space after it."""
-    start = 0
-    for end in [*(stop.end() for stop in _SENTENCE_END.finditer(line)), len(line)]:
+    start, stops = 0, re.finditer(_ASCII_END if line.isascii() else _ANY_END, line)
+    for end in [*(stop.end() for stop in stops), len(line)]:
         piece = line[start:end].rstrip()
         goes_on = piece.count("`") % 2 or piece.endswith(_ABBREVIATIONS) or len(piece.encode()) < _FEW_WORDS
         if not piece or (goes_on and end < len(line) and len(piece) < _LONGEST_SENTENCE):

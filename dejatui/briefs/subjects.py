@@ -6,10 +6,9 @@ from dejatui.briefs.digest import Brief, findings_brief, session_brief
 from dejatui.errors import NoSuchSession, UsageError
 from dejatui.index.ids import ID_LENGTH
 from dejatui.index.library import Library
+from dejatui.index.queries.whereabouts import is_an_agents_id
 from dejatui.model import Session
 from dejatui.search.query import Query, parse
-
-__all__ = ["Brief", "brief_on"]
 
 _HEX = "0123456789abcdef-"
 _LEAST_PREFIX, _LEAST_PLAIN_PREFIX = 4, 7
@@ -48,6 +47,8 @@ def brief_on(
 
 def _named(library: Library, word: str) -> Session | None:
     """A word or a number may begin an id by chance, so it has to be the whole of one."""
+    if not (_looks_like_id(word) or ":" in word or is_an_agents_id(library, word)):
+        return None
     try:
         session = library.catalog.find(word)
     except NoSuchSession:

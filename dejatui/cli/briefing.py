@@ -13,7 +13,7 @@ from dejatui.errors import DejatuiError, UsageError
 from dejatui.text.sanitise import sanitise
 
 if TYPE_CHECKING:
-    from dejatui.briefs.subjects import Brief
+    from dejatui.briefs.digest import Brief
     from dejatui.handoff import Handoff
     from dejatui.index.library import Library
     from dejatui.model import Session

@@ -49,7 +49,7 @@ def _read(spelt: str) -> tuple[int, str]:
     numbers = list(map(int, digits))
     if len(numbers) == 2:
         day, year = numbers
-        month = next(place for place, name in enumerate(_MONTHS, 1) if name in spelt.lower())
+        month = next(place for place, name in enumerate(_MONTHS, 1) if name in spelt.casefold())
     elif len(digits[0]) == 4:
         year, month, day = numbers
     else:

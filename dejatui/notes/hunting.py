@@ -1,7 +1,6 @@
 """Running the history's own tiers and ranking over notes, to which a note is a session of one message."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from heapq import merge
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
@@ -17,11 +16,11 @@ from dejatui.model import Role, Session
 from dejatui.notes.notebook import PERSONAL, WAITING, Notebook, Selection
 from dejatui.search.hunt import Found, Hunt
 from dejatui.search.matchers import Pattern
-from dejatui.search.query import Term
 from dejatui.search.results import Hit
 
 if TYPE_CHECKING:
     from dejatui.notes.searching import Reach
+    from dejatui.search.query import Term
 
 _MOST_PASSING = 200
 _NO_NOTE = 16**ID_DIGITS
@@ -31,7 +30,7 @@ def tiered_hits(
     notebook: Notebook,
     selection: Selection,
     wanted: Callable[[Note], bool],
-    terms: Sequence[Term],
+    terms: "Sequence[Term]",
     is_cancelled: Callable[[], bool],
     reach: "Reach" = "some words",
 ) -> Iterator[tuple[Note, Hit]]:
@@ -49,8 +48,10 @@ def pattern_hits(notes: Iterable[Note], source: str) -> Iterator[tuple[Note, Hit
 
 
 def _close_hits(
-    hunts: Sequence["NoteHunt"], terms: Sequence[Term], reach: "Reach"
+    hunts: Sequence["NoteHunt"], terms: "Sequence[Term]", reach: "Reach"
 ) -> Iterator[tuple[Note, Hit]]:
+    from heapq import merge
+
     from dejatui.search.close import close_hits
 
     for hunt in hunts if reach == "every word" else ():

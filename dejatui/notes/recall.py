@@ -1,6 +1,5 @@
 """Notes for hooks and agents. Nothing here writes or waits, and everything it gives is masked."""
 
-import os
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -8,7 +7,7 @@ from dejatui.index.library import Library
 from dejatui.index.notes.note import Note, now
 from dejatui.index.notes.table import squeezed
 from dejatui.notes.notebook import TEAM, Notebook, Selection
-from dejatui.notes.places import GLOBAL, TASKS, place_of
+from dejatui.notes.places import GLOBAL
 from dejatui.text.sanitise import one_line
 
 _LABELS = {"agent": "from an agent", "team": "from the repository", "deja": "from deja"}
@@ -17,10 +16,10 @@ _WORTH = {"decision": 1.3, "gotcha": 1.1}
 _PROMOTED, _GLOBAL, _FROM_AN_AGENT = 1.5, 0.9, 0.85
 
 
-def opening_notes(library: Library, folder: str, limit: int, context: str = "") -> list[Note]:
-    """This project's and global notes, the best first. Those that match `context` lead."""
+def opening_notes(library: Library, folder: str, limit: int) -> list[Note]:
+    """This project's and global notes, the best first."""
     notebook = Notebook(library, folder)
-    return opening_of(notebook, notebook.here, limit, context)
+    return opening_of(notebook, notebook.here, limit)
 
 
 def triggered_by(library: Library, folder: str, command: str) -> list[Note]:
@@ -44,7 +43,7 @@ def notes_matching(
 
 
 def notes_are_behind(library: Library, folder: str) -> bool:
-    """Whether `python -m dejatui.notes.refreshing FOLDER` would make these answers quicker."""
+    """Whether `current_notebook` would make these answers quicker."""
     notebook = Notebook(library, folder)
     if not (notebook.sources or notebook.task_sources):
         return False
@@ -54,11 +53,9 @@ def notes_are_behind(library: Library, folder: str) -> bool:
     return is_behind(notebook)
 
 
-def tasks_in_progress(folder: str, library: Library | None = None) -> list[str]:
+def tasks_in_progress(library: Library, folder: str) -> list[str]:
     """From the repository, so untrusted."""
-    if not os.path.exists(os.path.join(place_of(folder).checkout, TASKS)):
-        return []
-    return Notebook(library or Library(), folder).tasks
+    return Notebook(library, folder).tasks
 
 
 def note_line(note: Note) -> str:
@@ -71,6 +68,7 @@ def origin_label(note: Note) -> str:
 
 
 def opening_of(notebook: Notebook, selection: Selection, limit: int, context: str = "") -> list[Note]:
+    """Those that match `context` lead."""
     moment = now()
     candidates: list[Note] = []
     for source in filter(selection.covers, notebook.sources):

@@ -45,11 +45,11 @@ def editing(library: Library, folder: str | None) -> Iterator[Notebook]:
 
 def _refresh(library: Library, folder: str | None) -> None:
     from dejatui.index.notes.cache import discard_note_cache, write_copy
-    from dejatui.index.notes.store import store_notes, writing_notes
+    from dejatui.index.notes.store import take_in_waiting_notes, writing_notes
     from dejatui.index.term_schema import is_library_fault
 
     if os.path.exists(waiting_path(library.folders)):
-        store_notes(library.folders, [])
+        take_in_waiting_notes(library.folders)
     # The archive may have been made just now.
     library.refresh()
     notebook = Notebook(library, folder)

@@ -6,7 +6,7 @@ from dejatui.index.notes.note import LONGEST_TEXT, Note, revised
 from dejatui.index.notes.store import store_notes
 from dejatui.notes.lifecycle import keep, project_to_write
 from dejatui.notes.memory_edits import add_entry, entry_line, entry_text, remove_entry, rewrite_entries
-from dejatui.notes.notebook import Notebook
+from dejatui.notes.notebook import TEAM, Notebook
 from dejatui.notes.places import GLOBAL
 from dejatui.notes.refreshing import editing
 from dejatui.text.labels import home_label
@@ -65,7 +65,7 @@ def put_in_memory_file(notebook: Notebook, note: Note, category: str | None = No
         rewrite_entries(checkout, [note])
         keep(notebook, note)
         return note, notebook.mask(entry_line(checkout, note.id))
-    in_file = any(one.kind == "team" and one.table.get(note.id) for one in notebook.sources)
+    in_file = any(one.kind == TEAM and one.table.get(note.id) for one in notebook.sources)
     line = notebook.mask(entry_line(checkout, note.id)) if in_file else add_entry(checkout, note, category)
     moved = revised(note, shared=True, project=GLOBAL if note.project == GLOBAL else project)
     store_notes(notebook.library.folders, [moved])

@@ -71,7 +71,7 @@ def recall(asking: Asking, text: str, offset: int) -> Answer:
         first = search(asking.library, scoped, 1).hits if offset else page.hits
         if not first or first[0].missing:
             page = search_again_by_meaning(asking.library, scoped, PAGE, offset, text)
-    noted = [] if offset else _notes(asking, text)
+    noted = [] if offset else _notes(asking, query)
     shown = fitting([*noted, *(_hit_text(asking, hit) for hit in page.hits)])[len(noted) :]
     end, remarks = offset + len(shown), [page.notice] if page.notice else []
     if not shown:
@@ -176,11 +176,10 @@ def _elsewhere(asking: Asking, query: Query, offset: int, own: Sequence[Hit] = (
     return [ELSEWHERE] * any(not hit.missing for hit in hits)
 
 
-def _notes(asking: Asking, text: str) -> list[str]:
+def _notes(asking: Asking, query: Query) -> list[str]:
     """One block, or none."""
-    found = notes_matching(
-        asking.library, None if asking.all_projects else asking.caller.folder, text, _NOTES
-    )
+    folder = None if asking.all_projects else asking.caller.folder
+    found = notes_matching(asking.library, folder, " ".join(term.text for term in query.terms), _NOTES)
     return ["\n".join(["## Notes", *(clipped(note_line(note), _TOOL_TEXT) for note in found)])] * bool(found)
 
 

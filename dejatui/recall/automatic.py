@@ -1,12 +1,13 @@
 """What a hook adds to an agent's context: gathered, cut to the cap, and never the same thing twice."""
 
+import os
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from dejatui.config import switched_on
 from dejatui.index.library import Library
+from dejatui.index.note_schema import may_have_notes
 from dejatui.index.scope import LOCAL, Condition, Scope
-from dejatui.notes import recall as notes
 from dejatui.recall.caller import caller_at
 from dejatui.recall.ledger import Ledger
 from dejatui.recall.modes import LEAST_WORTH, SAFE, mode_in_force
@@ -62,15 +63,19 @@ class Recall:
         if self._is_told("digest"):
             return
         self._keys.append(("digest", None))
-        self._add_notes("## Notes", notes.opening_notes(self._library, self._caller.folder, _OPENING_NOTES))
-        if tasks := notes.tasks_in_progress(self._caller.folder, self._library):
+
+        from dejatui.notes.recall import opening_notes, tasks_in_progress
+
+        self._add_notes("## Notes", opening_notes(self._library, self._caller.folder, _OPENING_NOTES))
+        if tasks := tasks_in_progress(self._library, self._caller.folder):
             self._add_lines("## In progress, says the repository", tasks, _NOTE_WORTH / 2)
-        catalog, caller, most = self._library.catalog, self._caller, self._budget // _BYTES_PER_SESSION
+        catalog, caller = self._library.catalog, self._caller
+        most = max(self._budget // _BYTES_PER_SESSION, 1)
         sessions = catalog.recent(caller.narrowed(self._scope), most)
         sessions = [one for one in sessions if one.updated >= self._since] or sessions
         if self._is_wide:
             recent = self._scope.narrowed(Condition("since", int(self._since)))
-            sessions = sessions[: most * 2 // 3] + catalog.recent(caller.elsewhere(recent), most // 3)
+            sessions = sessions[: most - most // 3] + catalog.recent(caller.elsewhere(recent), most // 3)
         if not sessions:
             return
 
@@ -84,12 +89,15 @@ class Recall:
             self._sections.append(Section(heading_of(reader, caller.project), entries))
 
     def add_matches(self, prompt: str) -> None:
-        from dejatui.recall.clues import says_little
+        from dejatui.recall.everyday import says_little
         from dejatui.recall.matching import strong_matches
 
         prompt, folder = unframed(prompt), None if self._is_wide else self._caller.folder
-        matching = notes.notes_matching(self._library, folder, prompt, _NOTES, says_little)
-        self._add_notes("## Notes that match", matching)
+        if self._may_have_notes():
+            from dejatui.notes.recall import notes_matching
+
+            matching = notes_matching(self._library, folder, prompt, _NOTES, says_little)
+            self._add_notes("## Notes that match", matching)
         scope = self._caller.narrowed(self._scope, all_projects=self._is_wide)
         passages = strong_matches(self._library, scope, prompt)
         if passages := [one for one in passages if one.strength >= passages[0].strength * _WEAKEST]:
@@ -97,7 +105,12 @@ class Recall:
 
     def add_triggered(self, command: str) -> None:
         """The notes that ask to be seen before this command."""
-        triggered = notes.triggered_by(self._library, self._caller.folder, command)
+        if not self._may_have_notes():
+            return
+
+        from dejatui.notes.recall import triggered_by
+
+        triggered = triggered_by(self._library, self._caller.folder, command)
         # A note that opened the session is said again here, since this is the moment that it was kept for.
         self._add_notes("## Notes on this command", triggered, occasion="command")
 
@@ -123,11 +136,17 @@ class Recall:
             self._ledger.sweep()
         return text
 
+    def _may_have_notes(self) -> bool:
+        """Nothing is loaded for someone who has none."""
+        return may_have_notes(self._library.db, self._library.folders, os.path.abspath(self._caller.folder))
+
     def _is_told(self, key: str) -> bool:
         return key in self._ledger and not self._occasion.is_fresh
 
     def _add_notes(self, heading: str, found: "list[Note]", occasion: str = "") -> None:
-        lines = {f"{occasion}\0{note.id}": notes.note_line(note) for note in found}
+        from dejatui.notes.recall import note_line
+
+        lines = {f"{occasion}\0{note.id}": note_line(note) for note in found}
         taken = {key for key, _ in self._keys}
         if lines := {key: line for key, line in lines.items() if not (self._is_told(key) or key in taken)}:
             self._keys += zip(lines, self._add_lines(heading, list(lines.values()), _NOTE_WORTH), strict=True)

@@ -6,17 +6,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dejatui.index import terms
-from dejatui.index.term_schema import words_of
 from dejatui.index.terms import Match, Terms, rarity
-from dejatui.recall.everyday import EVERYDAY_CHARACTERS, EVERYDAY_WORDS, TRADE_WORDS, is_among
-from dejatui.search.english import STOP_WORDS
+from dejatui.recall.everyday import is_everyday, is_of_the_trade, says_little
 from dejatui.search.matchers import places
+from dejatui.search.telling import ends_of, most_holding, telling_words, worth_weighing
 from dejatui.search.variants import forms_of
-from dejatui.text.fold import Span, cjk_in_pairs, fold, is_cjk, unfold
+from dejatui.text.fold import Span, fold, is_cjk, unfold
 
-_END_READ = 3000
-"""Of a long paste, the start and the end are read: that is where the question and the error stand."""
-_MOST_WEIGHED, _MOST_CLUES, _MOST_FORMS = 120, 12, 3
+_MOST_CLUES, _MOST_FORMS = 12, 3
 _UNSEEN_MESSAGES = 2000
 """Rarity is judged as if the index had these too, or in a new one no word could be rare."""
 _WINDOW, _NEIGHBOURS = 300, 16
@@ -64,17 +61,13 @@ class Overlap(NamedTuple):
 
 
 def clues_in(index: Terms, prompt: str) -> Clues:
-    if len(prompt) > 2 * _END_READ:
-        prompt = f"{prompt[:_END_READ]}\n{prompt[-_END_READ:]}"
     # Hosts and leading folders are the same for everything in a project.
-    prompt = " ".join(_end_of(piece) if "/" in piece else piece for piece in prompt.split())
-    words = words_of(fold(prompt))
+    prompt = " ".join(_end_of(piece) if "/" in piece else piece for piece in ends_of(prompt).split())
     names = {fold(name) for name in re.findall(r"[A-Za-z][a-z0-9]+[A-Z][a-z]\w*|[A-Z]+\d{3,}", prompt)}
-    in_order = list(_telling(words))
-    telling = list(dict.fromkeys(in_order))
-    telling[_MOST_WEIGHED // 2 : -_MOST_WEIGHED // 2] = []
+    in_order = [word for word in telling_words(prompt) if not (is_everyday(word) or _is_small_number(word))]
+    telling = worth_weighing(in_order)
     everything = index.messages + _UNSEEN_MESSAGES
-    typed = {word: min(map(index.frequency, word if is_cjk(word[0]) else [word])) for word in telling}
+    typed = {word: most_holding(index, word) for word in telling}
     # An absent word may still have another form, but in a paste most of them are ids.
     chosen = sorted(telling, key=lambda word: typed[word] or everything)[:_MOST_CLUES]
     weight = sum(rarity(typed[word], everything) * _ABSENT for word in telling if word not in chosen)
@@ -96,7 +89,7 @@ def clues_in(index: Terms, prompt: str) -> Clues:
 
 def overlap_of(clues: Clues, text: str, title: str) -> Overlap:
     """In the text's best stretch. The session's title may supply words that the stretch takes as read."""
-    text = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT]
+    text = text[:_LONGEST_TEXT]
     folded = fold(text)
     marks = sorted(_marks(clues.present, folded))
     best: list[tuple[int, int, int]] = []
@@ -130,16 +123,8 @@ def _end_of(address: str) -> str:
     return "/".join(address.rstrip("/").split("/")[3 * ("://" in address) :][-2:])
 
 
-def _telling(words: Sequence[str]) -> Iterator[str]:
-    for parts in cjk_in_pairs(words):
-        word = "".join(parts)
-        if len(parts) > 1:
-            if EVERYDAY_CHARACTERS.isdisjoint(parts):
-                yield word
-        elif len(word) > (2 if word.isdigit() else 1) and not (
-            word in STOP_WORDS or is_among(word, EVERYDAY_WORDS)
-        ):
-            yield word
+def _is_small_number(word: str) -> bool:
+    return len(word) <= 2 and word.isdigit()
 
 
 def _clue(index: Terms, word: str, is_code: bool, everything: int) -> Clue:
@@ -149,7 +134,7 @@ def _clue(index: Terms, word: str, is_code: bool, everything: int) -> Clue:
         return Clue(
             (word,) * bool(messages), match, rarity(messages, everything) * _HAN_PAIR, False, _HAN_PAIR
         )
-    share = _TRADE if is_among(word, TRADE_WORDS) else 1
+    share = _TRADE if is_of_the_trade(word) else 1
     # An importer is more than any mention of an import.
     others = [form for form in forms_of(index, word) if share < 1 or not says_little(form)]
     plural = [form for form in others if form.removesuffix("s") == word.removesuffix("s")]
@@ -159,10 +144,6 @@ def _clue(index: Terms, word: str, is_code: bool, everything: int) -> Clue:
     # A rare form of a common word is no more telling than the word.
     alike = [terms.word(form, weight / rarity(count, everything)) for form, count in frequencies.items()]
     return Clue(tuple(frequencies), terms.any_of(alike), weight, is_code, share)
-
-
-def says_little(word: str) -> bool:
-    return is_among(word, TRADE_WORDS) or is_among(word, EVERYDAY_WORDS)
 
 
 def _marks(clues: Sequence[Clue], folded: str) -> Iterator[tuple[int, int, int]]:

@@ -1,6 +1,6 @@
 """Words that any prompt may hold, whatever its subject. A young index cannot tell that they are common."""
 
-EVERYDAY_WORDS = frozenset(
+_EVERYDAY_WORDS = frozenset(
     """
     able actually add ago ahead almost already alright always another answer anymore anyone anything anyway
     app apply approach aren around asap ask away back bad based best better big bit broke broken btw bug call
@@ -21,7 +21,7 @@ EVERYDAY_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-TRADE_WORDS = frozenset(
+_TRADE_WORDS = frozenset(
     """
     agent analysis api arg argument array async bool branch build bump cargo cause class cli client com
     command config constant crash css ctx data debug default delete dependency deps description dev diff dir
@@ -37,13 +37,25 @@ TRADE_WORDS = frozenset(
 )
 """The vocabulary of any program. They add to a match, and cannot make one."""
 
-EVERYDAY_CHARACTERS = frozenset(
+_EVERYDAY_CHARACTERS = frozenset(
     "的了是在我你他她它们这那个一不也都就还要会能可以吗呢吧啊请帮把给和与或但很再又有没什么怎为看下好谢继续"
 )
 """Chinese is compared in pairs of characters, and a pair with one of these spans two words or says little."""
 
 
-def is_among(word: str, words: frozenset[str]) -> bool:
+def is_everyday(word: str) -> bool:
+    return _is_among(word, _EVERYDAY_WORDS) or not _EVERYDAY_CHARACTERS.isdisjoint(word)
+
+
+def is_of_the_trade(word: str) -> bool:
+    return _is_among(word, _TRADE_WORDS)
+
+
+def says_little(word: str) -> bool:
+    return is_of_the_trade(word) or is_everyday(word)
+
+
+def _is_among(word: str, words: frozenset[str]) -> bool:
     """In its plain form or with a regular ending."""
     for ending in ("", "s", "es", "d", "ed", "ing"):
         if word.endswith(ending):

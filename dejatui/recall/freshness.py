@@ -65,8 +65,10 @@ class Keeper:
 
     def update_later(self) -> None:
         """Starts a process that shares no stream with us, unless a writer is at work or none could be."""
-        if self._process and not os.waitpid(self._process, os.WNOHANG)[0]:
-            return
+        # A host that ignores SIGCHLD passes that on, and a child that has ended is then gone at once.
+        with suppress(ChildProcessError):
+            if self._process and not os.waitpid(self._process, os.WNOHANG)[0]:
+                return
         self._process = 0
         if self._may_write():
             quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]

@@ -35,7 +35,10 @@ class Merged(NamedTuple):
 
 @contextmanager
 def notes_lock(folders: Folders) -> Iterator[None]:
-    """Held from reading a note to writing it back, and while anything derived is written. Not reentrant."""
+    """Held from reading a note to writing it back, and while anything derived is written. Not reentrant.
+
+    It is on a file, since a sync takes it while holding the lock on the data folder itself.
+    """
     make_private_folder(folders.data)
     lock = os.open(os.path.join(folders.data, "notes.lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -62,6 +65,12 @@ def store_notes(folders: Folders, notes: Iterable[Note]) -> None:
         return
     with private_files(), writing_waiting_notes(folders) as table:
         _merge_into(table, notes)
+
+
+def take_in_waiting_notes(folders: Folders) -> None:
+    """Call with the notes' lock held. If the archive is busy or its disk is full, they wait on."""
+    with suppress(BlockingIOError, sqlite3.OperationalError), writing_notes(folders, wait=False):
+        pass
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 from unicodedata import normalize
+from zlib import crc32
 
 from dejatui.index.note_schema import NOTE_COPY_TABLES
 from dejatui.index.notes.note import ID_DIGITS, TYPES, Note, Use
@@ -36,8 +37,6 @@ def gist_of(text: str) -> str:
 
 
 def gist_number(text: str) -> int:
-    from zlib import crc32
-
     return crc32(gist_of(text).encode())
 
 

@@ -44,6 +44,10 @@ def of_projects(projects: Iterable[str]) -> Match:
     return any_of([_tagged("project", project) for project in projects])
 
 
+def at_least(count: int, matches: Sequence[Match]) -> Match:
+    return tantivy.Query.boolean_query([(tantivy.Occur.Should, one) for one in matches], count)
+
+
 def retired() -> Match:
     return tagged(_RETIRED_TAG)
 

@@ -8,8 +8,7 @@ from contextlib import closing, contextmanager
 from dejatui.config import Folders
 from dejatui.errors import DejatuiError
 from dejatui.index import archive
-from dejatui.index.note_schema import NOTE_COPY_TABLES
-from dejatui.index.note_schema import waiting_path as waiting_path
+from dejatui.index.note_schema import NOTE_COPY_TABLES, waiting_path
 from dejatui.index.notes.table import NoteTable
 
 FORMAT = 1

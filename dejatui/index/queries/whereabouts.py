@@ -27,6 +27,12 @@ def sessions_named(library: Library, session_id: str) -> dict[int, str]:
     return dict(library.db.execute(f"{named} ORDER BY subagent", (session_id,)))
 
 
+def is_an_agents_id(library: Library, word: str) -> bool:
+    """It reads an index alone, where `Catalog.find` reads every session. Hidden ones count."""
+    named = "SELECT 1 FROM sessions WHERE session_id = ? COLLATE NOCASE"
+    return bool(library.db.execute(named, (word,)).fetchone())
+
+
 def _holds_projects(library: Library, folder: str) -> bool:
     inside = "SELECT 1 FROM sessions WHERE project_path > ?1 || '/' AND project_path < ?1 || '0'"
     return bool(library.db.execute(inside, (folder,)).fetchone())
