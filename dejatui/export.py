@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dejatui.index.library import Library
 from dejatui.index.outgoing import outgoing_mask
 from dejatui.model import CALL_ROLES, WITHDRAWN, Message, Session
-from dejatui.search.within import outline
+from dejatui.search.within import calls_answered
 from dejatui.text.labels import counted, minute_label, outcome_label
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def markdown(library: Library, session: Session, start: int = 0, stop: int = WIT
     """A message at a time, so that a session of any size takes little memory."""
     mask = outgoing_mask(library)
     yield _heading(session, mask)
-    calls = outline(library, session, lambda: False).calls
+    calls = calls_answered(library, session, lambda: False)
     results = {call: result for result, call in reversed(calls.items()) if start <= call < stop}
     paired, transcript = set(results.values()), library.transcript(session.number)
     speaking = ""

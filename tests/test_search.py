@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dejatui.errors import Cancelled, UsageError
 from dejatui.index.library import Library
-from dejatui.search.completion import complete
+from dejatui.search.completion import completion_of
 from dejatui.search.engine import matching_messages, search
 from dejatui.search.query import Query, parse
 from tests.history import agent, call, claude, codex, found, hits, indexed, ran, result
@@ -244,10 +244,11 @@ def test_a_search_can_be_called_off():
         ("file:mai", "file:main.py"),
         ("is:a", "is:archived"),
         ("deploy", None),
+        ("project:api", None),
     ],
 )
 def test_filters_complete(three_sessions, typed, completed):
-    assert complete(indexed(), typed) == completed
+    assert completion_of(indexed(), typed).text == completed
 
 
 _SYNTAX = [
@@ -280,7 +281,7 @@ def test_any_text_is_a_valid_query(three_sessions, text):
     library = indexed()
     page = search(library, parse(text))
     assert page.hits or page.notes
-    assert (complete(library, text) or text).startswith(text)
+    assert (completion_of(library, text).text or text).startswith(text)
 
 
 def test_a_model_is_named_whole_or_else_in_part():

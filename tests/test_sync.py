@@ -11,7 +11,7 @@ from dejatui.forget.undo import forgotten_sessions, plan_unforget
 from dejatui.index.writing import marks
 from dejatui.leaks.listing import leaks
 from dejatui.resume import plan_resume
-from dejatui.search.completion import complete
+from dejatui.search.completion import completion_of
 from dejatui.sync.machine import usable_name
 from tests import history
 from tests.history import agent, append, claude, codex, found, indexed, lines, ran, texts
@@ -124,7 +124,7 @@ def test_from_and_project_filters_tell_imports_from_our_own(machines, folder):
         "project:port": [],
     }
     assert {query: sorted(found(f"needle {query}")) for query in expected} == expected
-    assert complete(indexed(), "from:la") == "from:laptop"
+    assert completion_of(indexed(), "from:la").text == "from:laptop"
     assert [one.session.session_id for one in selectors.by_project(indexed(), "imported:api").entries] == [
         "theirs"
     ]

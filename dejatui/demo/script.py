@@ -1,9 +1,11 @@
 """The demo's sessions, read from the TOML files beside this one.
 
-A file is a project, and each of its sessions is a list of steps. A step is one of `user`,
-`think`, `agent`, `run` (with `output` and `exit`), `read` (with `output`), `edit` (with `diff`
-and `line`) and `delegate` (with the subagent's own `steps`). A session's `notes` were made from it:
-each has a `text`, a `type` and its `message`, and may have `triggers`, an `origin` or `everywhere`.
+A file is a project: its `folder` under the home, its `sessions`, and its `files` as the sessions left them.
+
+A session is a list of steps. A step is one of `user`, `think`, `agent`, `run` (with `output` and `exit`),
+`read` (with `output`), `edit` (with `diff` and `line`) and `delegate` (with the subagent's own `steps`).
+A session's `notes` were made from it: each has a `text`, a `type` and its `message`, and may have
+`triggers`, an `origin` or `everywhere`.
 """
 
 import json
@@ -35,22 +37,31 @@ class Script(NamedTuple):
     @property
     def id(self) -> str:
         """The same on every run, so that an id from one demo command works in the next."""
-        return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{self.folder}/{self.title}"))
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{Path(self.folder).name}/{self.title}"))
 
     def stamp(self, record: int) -> str:
         return f"{self.started + record * _BETWEEN_RECORDS:%Y-%m-%dT%H:%M:%S}.000Z"
 
 
-def bundled_scripts() -> Iterator[Script]:
+class Project(NamedTuple):
+    scripts: list[Script]
+    files: dict[Path, str]
+
+
+def bundled_projects(home: Path) -> Iterator[Project]:
     now = datetime.now(UTC)
     for file in sorted(files("dejatui.demo").iterdir(), key=lambda file: file.name):
         if file.name.endswith(".toml"):
             project = tomllib.loads(string.Template(file.read_text("utf-8")).safe_substitute(_secrets()))
-            for session in project["sessions"]:
-                started = now - timedelta(hours=session["hours_ago"])
-                branch = session.get("branch", "main")
-                facts = session["agent"], project["folder"], branch, session["title"], started
-                yield Script(*facts, session["steps"], tuple(session.get("notes", ())))
+            folder = home / project["folder"]
+            scripts = [_script(session, str(folder), now) for session in project["sessions"]]
+            yield Project(scripts, {folder / name: text for name, text in project["files"].items()})
+
+
+def _script(session: Record, folder: str, now: datetime) -> Script:
+    started = now - timedelta(hours=session["hours_ago"])
+    facts = session["agent"], folder, session.get("branch", "main"), session["title"], started
+    return Script(*facts, session["steps"], tuple(session.get("notes", ())))
 
 
 def write_records(path: Path, records: list[Record]) -> None:

@@ -107,6 +107,10 @@ class Catalog:
     def with_agents_id(self, harness: str, session_id: str) -> list[Session]:
         return self._sessions("harness = ?1 AND (session_id = ?2 OR deja_id = ?2)", [harness, session_id])
 
+    def as_it_is_now(self, session: Session) -> Session | None:
+        """None if it is forgotten or hidden. It goes by id, since an unforget gives it a new number."""
+        return next(iter(self._sessions("session_id = ? AND id = ?", [session.session_id, session.id])), None)
+
     def twins(self, session: Session) -> list[Session]:
         """Other transcripts that carry its id."""
         return [

@@ -10,11 +10,10 @@ from dejatui.index.library import Library
 from dejatui.index.note_schema import may_have_notes
 from dejatui.index.projects import project_label, project_path
 from dejatui.index.scope import Scope
-from dejatui.model import Session
 from dejatui.screens.lane import IsCancelled
-from dejatui.search.completion import complete
+from dejatui.search.completion import Completion, completion_of
 from dejatui.search.engine import meaning_could_change, search
-from dejatui.search.query import Query, parse
+from dejatui.search.query import Query
 from dejatui.search.results import Hit, Page
 from dejatui.search.within import Matches
 from dejatui.text.sanitise import one_line
@@ -32,11 +31,8 @@ class Request(NamedTuple):
     text: str
     this_project: bool
 
-    def query(self, completion: str | None) -> Query:
-        """A filter that is still being typed is not searched for as text."""
-        query = parse(self.text)
-        if completion and len((completed := parse(completion)).filters) > len(query.filters):
-            query = parse(self.text.rpartition(" ")[0]) if self.text.endswith(":") else completed
+    def query(self, completion: Completion) -> Query:
+        query = completion.query_of(self.text)
         narrowed = query.filtered("project", ".") if self.this_project else None
         return narrowed._replace(filters=(*query.filters, "this project")) if narrowed else query
 
@@ -46,7 +42,7 @@ class Answer(NamedTuple):
     page: Page
     sessions: int = 0
     """How many there are to search."""
-    completion: str | None = None
+    completion: Completion = Completion()
     excerpt: Excerpt | None = None
     """Of the first hit, so that list and preview are painted together."""
     failure: str = ""
@@ -76,7 +72,9 @@ class Answerer:
         """A failure is an answer too, or an earlier query's hits would stay on show."""
         library, nothing = self._library, Answer(request, Page([], 0, True, False))
         try:
-            unanswered = nothing._replace(completion=complete(library, request.text), by_meaning=by_meaning)
+            unanswered = nothing._replace(
+                completion=completion_of(library, request.text), by_meaning=by_meaning
+            )
             unanswered = unanswered._replace(sessions=self._count(unanswered.query))
             answer = self._with_notes(self.paged(unanswered, limit, 0, is_cancelled), is_cancelled)
             return answer._replace(
@@ -139,12 +137,6 @@ def scope_label(folder: str | None, this_project: bool) -> str:
     return (
         f"only {one_line(project_label(project_path(folder)))[:_LONGEST_NAME]}" if folder else "this project"
     )
-
-
-def as_it_is_now(library: Library, session: Session) -> Session | None:
-    """None if it is forgotten or hidden. It goes by id, since an unforget gives a session a new number."""
-    same = library.catalog.with_agents_id(session.harness, session.session_id)
-    return next((one for one in same if one.id == session.id), None)
 
 
 def excerpt_after(library: Library, matches: Matches, position: int, is_cancelled: IsCancelled) -> Excerpt:

@@ -8,7 +8,6 @@ from rich.text import Text
 from dejatui.blame.files import Listed, changed_by, every_file, matching
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
-from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.picker import Choice, Offer, Offers, PickerScreen
 from dejatui.widgets.typeset import end_of
 
@@ -45,7 +44,7 @@ class FilesScreen(PickerScreen):
         def load(_: object) -> list[Listed]:
             if session is None:
                 return every_file(library)
-            now = as_it_is_now(library, session)
+            now = library.catalog.as_it_is_now(session)
             return changed_by(library, now) if now else []
 
         def keep(files: list[Listed]) -> None:

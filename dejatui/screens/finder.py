@@ -8,7 +8,6 @@ from dejatui.screens.answers import (
     Answer,
     Answerer,
     Request,
-    as_it_is_now,
     excerpt_after,
     excerpt_again,
     numbered,
@@ -69,7 +68,8 @@ class Finder:
         self.search(self._request)
         if marked := list(self.hits.marked.values()):
             self._checking_marks.submit(
-                lambda _: {one.id for one in marked if as_it_is_now(self._library, one) is None}, self.unmark
+                lambda _: {one.id for one in marked if self._library.catalog.as_it_is_now(one) is None},
+                self.unmark,
             )
 
     async def current(self) -> Hit | None:
@@ -219,7 +219,7 @@ class Finder:
         ids, row = [hit.session.id for hit in page.hits], self.hits.cursor
         if selected.session.id in ids:
             return page.hits, ids.index(selected.session.id)
-        if page.more and (session := as_it_is_now(self._library, selected.session)):
+        if page.more and (session := self._library.catalog.as_it_is_now(selected.session)):
             # New hits have pushed it off the page, and it must not change under the user's hand.
             return [*page.hits[:row], selected._replace(session=session), *page.hits[row:]], row
         return page.hits, row

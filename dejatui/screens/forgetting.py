@@ -20,7 +20,6 @@ from dejatui.index.note_schema import MEMORY
 from dejatui.index.notes.note import Note
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
-from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.base import ActionScreen
 from dejatui.screens.confirming import ChoosingScreen, some_of
 from dejatui.screens.lane import IsCancelled
@@ -183,7 +182,7 @@ async def forget_sessions(screen: ActionScreen, sessions: Sequence[Session], sco
     library = screen.host.library
 
     def plan() -> Plan:
-        return plan_forget(library, filter(None, (as_it_is_now(library, one) for one in sessions)))
+        return plan_forget(library, filter(None, (library.catalog.as_it_is_now(one) for one in sessions)))
 
     await screen.app.push_screen(ForgetScreen(screen.keymap, plan, scope))
 

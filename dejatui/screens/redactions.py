@@ -7,7 +7,6 @@ from dejatui.index.updates.freshen import UNMASKED_NOTE
 from dejatui.leaks.diff import Diff, Hunk, redaction_diff, reveal
 from dejatui.model import Session
 from dejatui.screens.actions import Action, Keymap
-from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.forgetting import forget_sessions
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.listing import ListScreen
@@ -56,7 +55,7 @@ class DiffScreen(ListScreen[Hunk]):
 
     def reload(self, gone: Collection[str]) -> None:
         """The agent's file is read again only if the session or the settings have changed."""
-        now = as_it_is_now(self.host.library, self._session)
+        now = self.host.library.catalog.as_it_is_now(self._session)
         was_gone, self._is_gone = self._is_gone, now is None
         earlier, self._read_under = self._read_under, self.host.library.settings.text
         if now is None:
@@ -124,7 +123,7 @@ class DiffScreen(ListScreen[Hunk]):
         async def open_diff(session: Session) -> None:
             await self.app.push_screen(DiffScreen(self.keymap, session, hunk.fingerprint))
 
-        others = filter(None, (as_it_is_now(self.host.library, other) for other in hunk.others))
+        others = filter(None, (self.host.library.catalog.as_it_is_now(other) for other in hunk.others))
         if choices := [session_choice(other, partial(open_diff, other)) for other in others]:
             await self.app.push_screen(PickerScreen(self.keymap, "Also in", choices))
         else:

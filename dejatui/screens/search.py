@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 
+from rich.cells import cell_len
+from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -18,11 +20,13 @@ from dejatui.screens.finder import Finder
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.session import SessionScreen
 from dejatui.text.labels import counted
-from dejatui.widgets.bars import Notes
+from dejatui.text.sanitise import one_line
+from dejatui.widgets.bars import Notes, Panel
 from dejatui.widgets.line_editor import LineEditor
 
 _FIRST_FRAME_WAITS = 0.1
 _PAUSE_BEFORE_WARMING = 0.15
+_ROOM_FOR_MORE = len("  +999 more")
 
 
 class SearchScreen(SessionScreen):
@@ -37,12 +41,13 @@ class SearchScreen(SessionScreen):
         self.hits = self._finder.hits
         self._panes = Container(self.hits, self._finder.preview, id="panes")
         self._nothing, self._notices = Notes("nothing"), Notes("notices", "warning")
+        self._values = Panel("values", self._lines_of_values)
         self._warming = self.new_lane()
         self._this_project = False
 
     def compose(self) -> ComposeResult:
         self.choose_layout()
-        yield from (self.editor, self._panes, self._nothing, self._notices, self.footer)
+        yield from (self.editor, self._values, self._panes, self._nothing, self._notices, self.footer)
 
     async def on_mount(self) -> None:
         self._search()
@@ -203,12 +208,25 @@ class SearchScreen(SessionScreen):
     def _show_state(self) -> None:
         if (answer := self._finder.answer) is None:
             return
-        self.editor.offer(answer.completion)
+        self.editor.offer(answer.completion.text)
+        self._values.update()
         self.editor.set_status(self._counts(answer))
         self.reword_hints(self._hints())
         self._panes.display = bool(self.hits.items or answer.leading)
         self._nothing.show(() if self._panes.display else self._why_nothing(answer))
         self._notices.show(self._notices_on(answer))
+
+    def _lines_of_values(self, width: int) -> list[Text]:
+        """Where a filter's value could go on in several ways, as many of them as fit."""
+        values = self._finder.answer.completion.values if self._finder.answer else ()
+        line = ""
+        for shown, value in enumerate(map(one_line, values)):
+            is_last = shown + 1 == len(values)
+            if cell_len(f"{line}  {value}") > width - _ROOM_FOR_MORE * (not is_last):
+                line += f"  +{len(values) - shown:,} more"
+                break
+            line += f"  {value}"
+        return [Text(line, "muted")] * (len(values) > 1)
 
     def _hints(self) -> dict[str, str]:
         note, hit = self.hits.selected_note, self.hits.selected

@@ -9,7 +9,6 @@ from dejatui.errors import NoSuchSession
 from dejatui.index.library import Library
 from dejatui.model import Session
 from dejatui.screens.actions import Keymap
-from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.base import ActionScreen
 
 if TYPE_CHECKING:
@@ -104,7 +103,7 @@ class SessionScreen(ActionScreen):
         await self.app.push_screen(PromptScreen(self.keymap, "Name", about, save, session.title))
 
     def _still_there(self, session: Session) -> Session:
-        if now := as_it_is_now(self.library, session):
+        if now := self.library.catalog.as_it_is_now(session):
             return now
         raise NoSuchSession("The session has been forgotten or excluded since.")
 

@@ -11,7 +11,6 @@ from textual.app import ComposeResult
 from dejatui.index.library import Library
 from dejatui.model import Session
 from dejatui.screens.actions import Action, Keymap
-from dejatui.screens.answers import as_it_is_now
 from dejatui.screens.base import WHEEL_LINES, ActionScreen
 from dejatui.screens.lane import IsCancelled
 from dejatui.screens.picker import Choice, PickerScreen
@@ -59,8 +58,8 @@ class TranscriptScreen(SessionScreen):
         self._header = Header()
         self._prompt = LineEditor("/", "find in this session", on_edit=self._highlight_typed)
         self._prompt.display = False
-        self._outlining, self._counting = self.new_lane(), self.new_lane()
-        self._outlined: Session | None = None
+        self._pairing, self._counting = self.new_lane(), self.new_lane()
+        self._paired: Session | None = None
         self._is_gone = self._asked_to_follow = False
         self._absence = Notes("nothing")
 
@@ -69,11 +68,11 @@ class TranscriptScreen(SessionScreen):
 
     def on_mount(self) -> None:
         self._arrive(self._opens_at)
-        if as_it_is_now(self.library, self.hit.session) is None:
+        if self.library.catalog.as_it_is_now(self.hit.session) is None:
             self._set_gone(True)
 
     def reload(self, gone: Collection[str]) -> None:
-        session = as_it_is_now(self.library, self.hit.session)
+        session = self.library.catalog.as_it_is_now(self.hit.session)
         if session:
             earlier, conversation = self.view.conversation, Conversation(self.library, session)
             self.hit = self.hit._replace(session=session)
@@ -233,9 +232,9 @@ class TranscriptScreen(SessionScreen):
         if is_gone != self._is_gone:
             self._is_gone, self.view.display, self._prompt.display = is_gone, not is_gone, False
             if is_gone:
-                self._outlining.cancel()
+                self._pairing.cancel()
                 self._counting.cancel()
-                self._outlined = None
+                self._paired = None
                 self.clear_messages()
         self._absence.show([self.gone_note()] if is_gone else ())
         self._show_place()
@@ -254,12 +253,12 @@ class TranscriptScreen(SessionScreen):
     def _read_ahead(self) -> None:
         if self._matches.total is None and not self._counting.busy:
             self._counting.submit(self._matches.count, lambda _: self._show_place())
-        if self._outlined != (session := self.hit.session):
-            self._outlined = session
-            self._outlining.submit(partial(within.outline, self.library, session), self._keep_outline)
+        if self._paired != (session := self.hit.session):
+            self._paired = session
+            self._pairing.submit(partial(within.calls_answered, self.library, session), self._keep_calls)
 
-    def _keep_outline(self, outline: within.Outline) -> None:
-        self.view.conversation.learn_results(outline.calls)
+    def _keep_calls(self, calls: dict[int, int]) -> None:
+        self.view.conversation.learn_results(calls)
         self.view.rebuild_folds()
         self._show_place()
 
@@ -313,8 +312,8 @@ class TranscriptScreen(SessionScreen):
         if hit is None:
             self.footer.say(f"There is no {'next' if step > 0 else 'previous'} hit.")
             return
-        self._outlining.cancel()
-        self.hit, self._outlined = hit, None
+        self._pairing.cancel()
+        self.hit, self._paired = hit, None
         self._find_anew("")
         self.view.load(Conversation(self.library, hit.session), hit.matcher)
         self._set_gone(False)

@@ -26,11 +26,6 @@ Place = tuple[int, int]
 """A message's call, or else the message itself, and its own position. Places sort in reading order."""
 
 
-class Outline(NamedTuple):
-    calls: dict[int, int]
-    """By the position of a result, that of its call."""
-
-
 class Step(NamedTuple):
     position: int
     went_round: bool
@@ -134,14 +129,15 @@ class Matches:
         return [position for position in caught if position != TITLE]
 
 
-def outline(library: Library, session: Session, is_cancelled: Callable[[], bool]) -> Outline:
-    found = Outline({})
+def calls_answered(library: Library, session: Session, is_cancelled: Callable[[], bool]) -> dict[int, int]:
+    """By the position of a result, that of its call."""
+    calls = {}
     for position, message in library.transcript(session.number).between():
         if is_cancelled():
             raise Cancelled
         if message.answers is not None:
-            found.calls[position] = message.answers
-    return found
+            calls[position] = message.answers
+    return calls
 
 
 def prompts_beyond(

@@ -1,5 +1,7 @@
 import os
 
+from dejatui.blame.lines import blame_lines
+from dejatui.blame.timeline import file_at
 from dejatui.demo.home import demo_home
 from dejatui.index.library import Library
 from dejatui.index.scope import Scope
@@ -15,6 +17,23 @@ def test_the_demo_shows_both_agents_masked_secrets_and_a_subagent():
         assert {session.harness for session in sessions} == {"claude", "codex"}
         assert sum(session.secrets for session in sessions) == 2
         assert sum(len(catalog.subagents(session)) for session in sessions) == 1
+
+
+def test_every_file_of_the_demo_has_lines_to_blame():
+    with demo_home() as home:
+        index()
+        library = Library()
+        authors = {
+            path.name: {
+                line.session.title
+                for line in blame_lines(library, file_at(library, str(path)))
+                if line.session
+            }
+            for path in (home / "code").rglob("*")
+            if path.is_file()
+        }
+    assert len(authors) == 10 and all(authors.values())
+    assert authors["jwks.py"] == {"Add a JWKS cache", "Login fails after refresh token rotation"}
 
 
 def test_the_demo_sees_no_real_history_and_leaves_nothing_behind(small_history, tmp_path, monkeypatch):

@@ -97,6 +97,19 @@ def test_tab_completes_a_value_but_marks_after_an_ordinary_word(small_history):
     use(scenario)
 
 
+def test_the_values_that_could_finish_a_filter_are_listed_while_there_are_several(small_history):
+    async def scenario(user):
+        await user.type("agent:")
+        assert set(user.lines[1].split()[:2]) == {"claude", "codex"}
+        assert user.lines[1].rstrip().endswith(" more")
+        await user.press("ctrl+u", *"since:")
+        assert user.lines[1].split() == ["today", "yesterday", "7d", "30d", "90d", "1y"]
+        await user.type("y")
+        assert "yesterday" not in user.lines[1]
+
+    use(scenario)
+
+
 def test_a_filter_is_completed_by_the_right_arrow(small_history):
     async def scenario(user):
         await user.type("age", "right", *"co", "right")
