@@ -3,11 +3,14 @@ import time
 
 import pytest
 
+from dejatui.forget.plan import forget
+from dejatui.forget.selectors import by_query
 from dejatui.model import Tokens
+from dejatui.search.query import parse
 from dejatui.sources import aider
 from dejatui.sources.aider import launches
 from tests import reading
-from tests.history import dejatui, found, write
+from tests.history import append, dejatui, found, indexed, write
 from tests.stores import write_jsonl
 
 HEADER = "\n# aider chat started at 2026-03-02 10:15:00\n\n"
@@ -148,3 +151,20 @@ def test_dejas_tombstone_names_a_launch_by_its_ordinal(home):
     write(".config/deja/tombstones", f"aider:{key}\n")
     assert found("quince") == []
     assert "1 of 1 session came back" in dejatui("unforget", key, "--yes").stderr
+
+
+def test_a_launch_is_the_same_session_after_its_folder_is_renamed(home, monkeypatch):
+    monkeypatch.setenv("DEJA_AIDER_ROOTS", str(home / "code"))
+    write(f"code/old/{aider.HISTORY}", f"{HEADER}#### private  \n{HEADER}#### kept  \n")
+    library = indexed()
+    forget(library, by_query(library, parse("private")).entries)
+    [before] = indexed().catalog.stored()
+    (home / "code/old").rename(home / "code/new")
+    assert [(one.id, one.project) for one in indexed().catalog.stored()] == [(before.id, "new")]
+
+
+def test_a_launch_that_was_seen_before_its_first_prompt_is_one_session():
+    path = write(aider.HISTORY, HEADER + "> Aider v1  \n")
+    indexed()
+    append(path, "\n#### quince  \n")
+    assert [one.title for one in indexed().catalog.stored()] == ["quince"]

@@ -322,3 +322,9 @@ def test_samples_read_the_same_in_steps_and_only_the_fork_replays(samples, tmp_p
         reading.assert_resumable(READER, tmp_path / source.name, source.read_bytes(), seed)
         forks += [source.name[:8]] * any(m.replayed for m in read(READER, source).messages)
     assert forks == ["ba91be5a"]
+
+
+def test_a_reminder_inside_a_line_is_the_users_own_text(parse):
+    typed = "why does <system-reminder>this</system-reminder> appear?"
+    _, messages, _ = parse(user(typed + "\n\n" + "<system-reminder>\ninjected\n</system-reminder>" * 2))
+    assert [message.text for message in messages] == [typed]

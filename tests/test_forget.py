@@ -408,3 +408,61 @@ def test_a_fork_that_is_left_out_as_an_only_copy_is_named_as_holding_a_copy():
     plan = selectors.by_project(library, "api")
     assert plan.remarks == []
     assert library.catalog.find("fork").id in plan.without_only_copies().remarks[0]
+
+
+@pytest.mark.parametrize("stored_first", ["", "parent", "subagent", "parent subagent"])
+def test_a_subagent_that_worked_elsewhere_is_excluded_with_its_parent(stored_first):
+    writers = {
+        "subagent": lambda: os.utime(subagent("boss", "helper", "zqsubagent"), (1, 1)),
+        "parent": lambda: claude("boss", "zqprompt", cwd="/work/client"),
+    }
+    for name in stored_first.split():
+        writers.pop(name)()
+    indexed()
+    add_exclusion(folders(), "/work/client")
+    for write in writers.values():
+        write()
+    assert found("is:subagent zqsubagent") == []
+    assert stored_first or traces() == set()
+    remove_exclusion(folders(), "/work/client")
+    assert len(found("is:subagent zqsubagent")) == 1
+
+
+def test_an_emptied_transcript_keeps_its_project_and_its_age():
+    path = claude("one", "zqprompt", cwd="/work/client")
+    indexed()
+    path.write_text("")
+    library = indexed()
+    for plan in (selectors.by_project(library, "client"), selectors.by_age(library, "2026-03-12")):
+        assert [entry.session.title for entry in plan.entries] == ["zqprompt"]
+    add_exclusion(folders(), "/work/client")
+    assert found("is:withdrawn zqprompt") == []
+
+
+def test_a_query_names_the_filters_that_reach_the_rest_of_its_text():
+    claude("plain", "zqname")
+    subagent("plain", "goes", "zqname")
+    claude("boss", "hello")
+    subagent("boss", "stays", "zqname")
+    claude("rewound", "hello", "zqname")
+    indexed()
+    claude("rewound", "hello")
+    assert selectors.by_query(indexed(), parse("zqname")).left_matching == (
+        "The text also stands in 1 session that only is:subagent selects.",
+        "The text also stands in 1 session that only is:withdrawn selects.",
+    )
+
+
+@pytest.mark.parametrize(("copied", "left"), [(["a", "b", "c"], 1), (["a"], 2), (["a", "x", "c"], 2)])
+def test_a_move_by_copying_and_deleting_leaves_one_session_unless_that_would_lose_text(copied, left):
+    original = claude("one", "a", "b")
+    library = indexed()
+    before = library.catalog.find("one")
+    marks.pin(library, before, True)
+    claude("one", *copied, folder="moved")
+    indexed()
+    original.unlink()
+    catalog = indexed().catalog
+    after = catalog.find(before.id)
+    assert (len(catalog.stored()), after.pinned, after.archived) == (left, True, left == 2)
+    assert after.messages == (3 if left == 1 else 2)

@@ -72,7 +72,7 @@ def run_forget(options: Options) -> None:
         tell(["`unforget` does not bring deleted notes back. See --keep-notes and --keep-note."])
     elif kept:
         tell(["The notes made from them stay, and may quote them. See --delete-notes."])
-    tell(plan.notes if sessions else ["Nothing to forget."])
+    tell([*(plan.notes if sessions else ["Nothing to forget."]), *plan.left_matching])
     if options.dry_run and sessions:
         tell([f"Dry run: {amount} would be forgotten. Nothing has changed."])
     elif sessions:

@@ -59,6 +59,8 @@ class Plan(NamedTuple):
     """The folder of a damaged archive that was kept, which any forget deletes."""
     spares_notes: bool = False
     """Notes stay unless they are asked for, since this is tidying and not the removal of something."""
+    left_matching: tuple[str, ...] = ()
+    """Sentences on where the text of a query also stands, out of the query's sight."""
 
     @property
     def remarks(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterator
 
 from dejatui.errors import NoSuchSession, UsageError
 from dejatui.forget.plan import Plan, plan_forget
@@ -10,9 +11,11 @@ from dejatui.index.projects import IMPORTED, is_path, project_label, project_pat
 from dejatui.index.scope import Condition, Scope
 from dejatui.search.engine import every_exact_hit
 from dejatui.search.query import Query, moment
+from dejatui.text.labels import counted
 from dejatui.text.sanitise import one_line
 
 _MINUTE = 60_000
+_UNSEARCHED = (("subagent",), ("withdrawn",), ("subagent", "withdrawn"))
 
 
 def by_ids(library: Library, references: list[str]) -> Plan:
@@ -23,7 +26,19 @@ def by_query(library: Library, query: Query) -> Plan:
     """Every exact hit, and no close one. Filters alone take all that they list, junk included."""
     if not (query.terms or query.pattern or query.scope != Scope()):
         raise UsageError("The query is empty, and would forget everything. Give words or a filter.")
-    return plan_forget(library, every_exact_hit(library, query))
+    plan = plan_forget(library, every_exact_hit(library, query))
+    return plan._replace(left_matching=tuple(_left_matching(library, query, plan)))
+
+
+def _left_matching(library: Library, query: Query, plan: Plan) -> Iterator[str]:
+    """A search leaves out subagents and withdrawn messages unless it is asked for them."""
+    seen = {one.number for entry in plan.entries for one in entry.sessions}
+    for flags in _UNSEARCHED if query.terms or query.pattern else ():
+        wider = query._replace(scope=query.scope.narrowed(*(Condition("flag", flag) for flag in flags)))
+        if left := {one.number for one in every_exact_hit(library, wider)} - seen:
+            seen |= left
+            filters = " ".join(f"is:{flag}" for flag in flags)
+            yield f"The text also stands in {counted(len(left), 'session')} that only {filters} selects."
 
 
 def cutoff(age: str) -> int:

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from typing import TYPE_CHECKING
 
 from dejatui.config import Folders, home_path, path_from_env, xdg_folder
@@ -56,15 +56,27 @@ class Gate:
 
         return xxh3_64_intdigest(ascii(parts).encode())
 
-    def admits(self, harness: str, facts: "Facts", project: str, origin_project: str | None = None) -> bool:
-        """A subagent shares its parent's fate. A fork has its own. Imports have an `origin_project`."""
-        ids = (facts.session_id, facts.deja_id, facts.parent_id if facts.subagent else None)
-        keys = {session_key(harness, one) for one in ids if one}
+    def admits(
+        self,
+        harness: str,
+        facts: "Facts",
+        project: str,
+        origin_project: str | None = None,
+        *,
+        refused: Set[str] = frozenset(),
+    ) -> bool:
+        """A subagent shares its parent's fate, wherever it worked. A fork has its own.
+
+        Imports have an `origin_project`. `refused` are the keys that this run has turned away so far.
+        """
+        parent = session_key(harness, facts.parent_id) if facts.subagent and facts.parent_id else None
+        keys = {session_key(harness, one) for one in (facts.session_id, facts.deja_id) if one}
+        keys.update([parent] if parent else [])
         if not keys.isdisjoint(self.forgotten):
             return False
         excluded = _excludes(self.exclusions, project, facts.cwd, harness, origin_project)
         return not keys.isdisjoint(self.overrides) or (
-            keys.isdisjoint(self.forgotten_by_deja) and not excluded
+            keys.isdisjoint(self.forgotten_by_deja) and not (excluded or parent in refused)
         )
 
     def forgotten_in(self, db: sqlite3.Connection) -> set[int]:
@@ -80,7 +92,26 @@ class Gate:
                 same = "project_path = ? AND cwd IS ? AND harness = ? AND origin_project IS ?"
                 rows = db.execute(f"SELECT number FROM sessions WHERE {same}", place)
                 hidden.update(number for [number] in rows)
+        if exclusions:
+            hidden = _with_subagents(db, hidden)
         return hidden.difference(sessions_with_keys(db, self.overrides)) | self.forgotten_in(db)
+
+
+def _with_subagents(db: sqlite3.Connection, hidden: set[int]) -> set[int]:
+    """Adds the subagents of those sessions, and of those that were never stored."""
+    of_withheld = (
+        "SELECT number FROM withheld JOIN sessions AS child ON parent_id = substr(key, instr(key, ':') + 1) "
+        "WHERE subagent AND key = harness || ':' || parent_id "
+        "AND NOT EXISTS (SELECT 1 FROM sessions WHERE session_id = child.parent_id)"
+    )
+    rows = db.execute(
+        f"WITH RECURSIVE family (member) AS (SELECT value FROM json_each(?) UNION {of_withheld} "
+        "UNION SELECT child.number FROM family JOIN sessions AS parent ON parent.number = member "
+        "JOIN sessions AS child ON child.parent_id = parent.session_id "
+        "WHERE child.subagent AND child.harness = parent.harness) SELECT member FROM family",
+        (str(list(hidden)),),
+    )
+    return {number for [number] in rows}
 
 
 def _excludes(

@@ -149,7 +149,7 @@ def _remarks_on(plan: Plan) -> list[str]:
     if len(remarks) > _NOTES_SHOWN:
         # The last one may be about something other than a fork.
         remarks[1:-1] = [f"{len(remarks) - 2:,} more forks hold copies too."]
-    remarks += standing_copies(entries)
+    remarks += [*plan.left_matching, *standing_copies(entries)]
     if made := [note for entry in entries for note in entry.made_notes]:
         shared = f" A shared one's line in {MEMORY} stays." * any(note.shared for note in made)
         remarks.insert(0, f"Undo cannot bring back a ticked note.{shared}")

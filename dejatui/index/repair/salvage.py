@@ -24,8 +24,7 @@ from dejatui.index.term_schema import terms_folder
 from dejatui.index.updates.status import OnProgress, Progress
 from dejatui.index.visibility import Gate
 from dejatui.index.writing.marks import writing
-from dejatui.index.writing.removal import delete_rows
-from dejatui.index.writing.store import has_gaps
+from dejatui.index.writing.store import delete_rows, has_gaps
 from dejatui.model import Session
 from dejatui.settings import load_settings
 

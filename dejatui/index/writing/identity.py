@@ -1,6 +1,8 @@
 """Deciding which stored session a source is: the same as before, one that moved or was imported, or new."""
 
 import sqlite3
+from itertools import starmap, zip_longest
+from operator import eq
 
 from dejatui.index import archive, blocks
 from dejatui.index.exchange.twins import Likeness, holds_imports, opening_of, twins_of
@@ -9,7 +11,8 @@ from dejatui.index.locators import locator_of
 from dejatui.index.tombstones import session_key
 from dejatui.index.transcript import parts
 from dejatui.index.writing.prepare import Prepared
-from dejatui.index.writing.store import GAP
+from dejatui.index.writing.store import GAP, delete_rows, record_change
+from dejatui.model import WITHDRAWN
 from dejatui.sources.stamps import Source
 
 
@@ -30,20 +33,50 @@ class Identities:
         """None until the source has a message. Raises `Shadowed`."""
         self.changed_format = False
         held = self._db.execute(
-            "SELECT number, session_id FROM sources JOIN sessions ON number = session WHERE locator = ?",
+            "SELECT number, session_id, junk FROM sources JOIN sessions ON number = session "
+            "WHERE locator = ?",
             (locator_of(source),),
         ).fetchone()
         if held and (held[1] == batch.facts.session_id or not batch.blocks):
             return int(held[0])
         if not batch.blocks:
             return self._taken_over(source, batch)
-        if held:
+        if held and held[2] and source.member is not None:
+            # An id that is made from the first prompt changes when that arrives.
+            delete_rows(self._db, held[0])
+        elif held:
             self._db.execute("UPDATE sessions SET archived = 1 WHERE number = ?", (held[0],))
         return (
             self._taken_over(source, batch)
             or self._imported_twin(source, batch)
             or new_session(self._db, source.harness, batch.facts.session_id, locator_of(source))
         )
+
+    def pass_to_copy(self, lost: int) -> bool:
+        """A move by copying and then deleting leaves a twin that holds all of the session that lost its file.
+
+        If there is one, it becomes that session, with its id, its pin and the name that the user gave it.
+        """
+        db = self._db
+        twins = db.execute(
+            "SELECT lost.id, lost.pinned, lost.own_title, lost.messages, twin.number, locator "
+            "FROM sessions AS lost JOIN sessions AS twin USING (harness, session_id) "
+            "JOIN sources ON session = twin.number WHERE lost.number = ? AND NOT lost.withdrawn",
+            (lost,),
+        )
+        for *marks, count, twin, locator in twins.fetchall():
+            pairs = zip_longest(*(parts(db, session).between(0, count) for session in (lost, twin)))
+            if twin != lost and locator not in self._gone and all(starmap(eq, pairs)):
+                db.execute("UPDATE OR REPLACE editions SET session = ? WHERE session = ?", (twin, lost))
+                delete_rows(db, lost)
+                db.execute(
+                    "UPDATE sessions SET id = ?, pinned = max(pinned, ?), own_title = coalesce(?, own_title) "
+                    "WHERE number = ?",
+                    (*marks, twin),
+                )
+                record_change(db, twin, 2 * WITHDRAWN, retitled=True)
+                return True
+        return False
 
     def _taken_over(self, source: Source, batch: Prepared) -> int | None:
         """One of the same id that is in an older format, has just lost its file, or began the same."""

@@ -63,6 +63,7 @@ class Ingest:
         self.with_new_sessions: set[str] = set()
         """Harnesses whose titles from outside the transcripts may be waiting for their session."""
         self._project_path = cache(project_path)
+        self._refused: set[str] = set()
 
     def plan(self, work: Survey) -> list[Source]:
         """The sessions to read, newest first."""
@@ -128,10 +129,11 @@ class Ingest:
             self._note(file)
         count = 0
         for locator in self._gone:
-            held = "SELECT session FROM sources WHERE locator = ?"
-            count += self._db.execute(
-                f"UPDATE sessions SET archived = 1 WHERE number = ({held})", (locator,)
-            ).rowcount
+            held = "SELECT session FROM sources WHERE locator = ? AND session IS NOT NULL"
+            for [session] in self._db.execute(held, (locator,)).fetchall():
+                count += 1
+                if not self._identities.pass_to_copy(session):
+                    self._db.execute("UPDATE sessions SET archived = 1 WHERE number = ?", (session,))
             self._drop_source(locator)
         self._gone.clear()
         self._holders.clear()
@@ -201,7 +203,8 @@ class Ingest:
     def _admitted(self, source: Source, facts: Facts) -> str:
         """The path of its project."""
         project = self._cleaner.label(self._project_path(facts.cwd)) if facts.cwd else ""
-        if not self._gate.admits(source.harness, facts, project):
+        if not self._gate.admits(source.harness, facts, project, refused=self._refused):
+            self._refused.add(session_key(source.harness, facts.session_id))
             dejas = session_key(source.harness, facts.deja_id or "")
             listed = dejas in self._gate.forgotten_by_deja
             raise _Refused(dejas if listed else session_key(source.harness, facts.session_id))

@@ -12,9 +12,8 @@ from dejatui.index.locators import private_name
 from dejatui.index.notes.cache import discard_note_cache
 from dejatui.index.tombstones import session_key
 from dejatui.index.vectors.sidecar import changing, delete_vectors, vectors_path
-from dejatui.index.writing.store import record_change
+from dejatui.index.writing.store import delete_rows
 
-_TABLES = ("blocks", "file_events", "commands", "tokens", "secrets")
 _TRIES = 5
 
 
@@ -35,13 +34,6 @@ def delete_sessions(db: sqlite3.Connection, sessions: set[int]) -> None:
         db.execute(f"DELETE {own}", (session, session))
     if sessions:
         archive.request_purge(db)
-
-
-def delete_rows(db: sqlite3.Connection, session: int) -> None:
-    db.execute("DELETE FROM sessions WHERE number = ?", (session,))
-    for table in _TABLES:
-        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
-    record_change(db, session, 0, replaced=True)
 
 
 def purge_archive(db: sqlite3.Connection, folders: Folders) -> None:

@@ -19,6 +19,10 @@ GAP = Message(
 )
 """Stands for what a salvage could not read, until the session is read or imported again."""
 
+_KNOWN_OF_AN_EMPTY_FILE = (
+    *("messages", "replayed", "replies", "characters", "dated", "opening_rank"),
+    *("withdrawn", "path", "archived", "given_title"),
+)
 _TALLY_COLUMNS = ", ".join(Tally._fields)
 
 
@@ -27,6 +31,13 @@ def record_change(
 ) -> None:
     """Tell the term index what to follow: messages from `first` on, or all when `replaced`."""
     db.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?)", (session, first, replaced, retitled))
+
+
+def delete_rows(db: sqlite3.Connection, session: int) -> None:
+    db.execute("DELETE FROM sessions WHERE number = ?", (session,))
+    for table in ("blocks", "file_events", "commands", "tokens", "secrets"):
+        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+    record_change(db, session, 0, replaced=True)
 
 
 def count_secrets(db: sqlite3.Connection, session: int) -> None:
@@ -262,6 +273,9 @@ class SessionWriter:
             "deja_id": facts.deja_id,
             "lineage": facts.lineage,
         }
+        if self._cwd and not (self._count or facts.cwd):
+            # An emptied file no longer says where and when, and exclusions and selectors go by that.
+            columns = {name: columns[name] for name in _KNOWN_OF_AN_EMPTY_FILE}
         assignments = ", ".join(f"{name} = :{name}" for name in columns)
         db.execute(
             f"UPDATE sessions SET {assignments} WHERE number = :number", {**columns, "number": self.session}

@@ -9,7 +9,7 @@ from functools import lru_cache
 from hashlib import sha1
 from typing import NamedTuple
 
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from dejatui.sources.aider import HISTORY
 from dejatui.sources.aider.parser import LaunchParser
@@ -21,6 +21,7 @@ from dejatui.sources.times import parse_local_time
 from dejatui.sources.whole import whole_batches
 
 _HEADER = re.compile(rb"\n# aider chat started at ([^\r\n]*)")
+_TYPED = re.compile(r"^#### .*", re.MULTILINE)
 
 
 class Launch(NamedTuple):
@@ -56,8 +57,14 @@ def read_launch(path: str, key: str) -> Iterator[Batch]:
     parser.read(text)
     file_id = f"aider-{sha1(os.fsencode(path), usedforsecurity=False).hexdigest()[:12]}"
     usage, deja_id = parser.tokens.by_model(), f"{file_id}-{launch.ordinal}"
-    facts = Facts(f"{file_id}-{key}", folder, model=parser.model, usage=usage, deja_id=deja_id)
+    facts = Facts(f"aider-{_signature(text)}-{key}", folder, model=parser.model, usage=usage, deja_id=deja_id)
     return whole_batches(parser.recorder, facts)
+
+
+def _signature(launch: str) -> str:
+    """Of the first line typed, and not of the path: a forgotten launch must stay so when its folder moves."""
+    typed = _TYPED.search(launch)
+    return xxh3_64_hexdigest(" ".join((typed[0] if typed else launch).split()).encode())[:12]
 
 
 @lru_cache(maxsize=64)
