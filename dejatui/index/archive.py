@@ -42,6 +42,8 @@ def open_for_writing(folders: Folders) -> sqlite3.Connection:
     open_for_reading(folders).close()
     db = _connect(path)
     db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+    # With the default 2 MB, storing many small sessions spends a fifth of its time on evicted index pages.
+    db.execute("PRAGMA cache_size = -8000")
     return db
 
 
