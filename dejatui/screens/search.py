@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 
-from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -23,10 +22,10 @@ from dejatui.text.labels import counted
 from dejatui.text.sanitise import one_line
 from dejatui.widgets.bars import Notes, Panel
 from dejatui.widgets.line_editor import LineEditor
+from dejatui.widgets.typeset import fitted
 
 _FIRST_FRAME_WAITS = 0.1
 _PAUSE_BEFORE_WARMING = 0.15
-_ROOM_FOR_MORE = len("  +999 more")
 
 
 class SearchScreen(SessionScreen):
@@ -217,16 +216,10 @@ class SearchScreen(SessionScreen):
         self._notices.show(self._notices_on(answer))
 
     def _lines_of_values(self, width: int) -> list[Text]:
-        """Where a filter's value could go on in several ways, as many of them as fit."""
+        """Where a filter's value could go on in several ways."""
         values = self._finder.answer.completion.values if self._finder.answer else ()
-        line = ""
-        for shown, value in enumerate(map(one_line, values)):
-            is_last = shown + 1 == len(values)
-            if cell_len(f"{line}  {value}") > width - _ROOM_FOR_MORE * (not is_last):
-                line += f"  +{len(values) - shown:,} more"
-                break
-            line += f"  {value}"
-        return [Text(line, "muted")] * (len(values) > 1)
+        line = Text("".join(f"  {one_line(value)}" for value in values[:width]), "muted")
+        return [fitted(line, width)] * (len(values) > 1)
 
     def _hints(self) -> dict[str, str]:
         note, hit = self.hits.selected_note, self.hits.selected

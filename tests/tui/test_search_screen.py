@@ -101,7 +101,7 @@ def test_the_values_that_could_finish_a_filter_are_listed_while_there_are_severa
     async def scenario(user):
         await user.type("agent:")
         assert set(user.lines[1].split()[:2]) == {"claude", "codex"}
-        assert user.lines[1].rstrip().endswith(" more")
+        assert user.lines[1].rstrip().endswith("…")
         await user.press("ctrl+u", *"since:")
         assert user.lines[1].split() == ["today", "yesterday", "7d", "30d", "90d", "1y"]
         await user.type("y")
