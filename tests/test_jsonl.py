@@ -144,3 +144,12 @@ def test_only_regular_files_are_opened(path, make):
     make(path)
     with pytest.raises(OSError):
         read(READER, path)
+
+
+@pytest.mark.parametrize("last", [TWO, TWO[:-1], TWO + ONE[:20]], ids=["ended", "unended", "half written"])
+def test_damaged_lines_cost_only_themselves_where_lines_end_in_cr(path, last):
+    cut = line(b"lost")[:-6] + b"\n"
+    content = (cut + ONE + cut + line(b"a") + b"junk\n" + last).replace(b"\n", b"\r")
+    assert_resumable(READER, path, content, seed=1)
+    result = read(READER, path)
+    assert (texts(result), result.cursor.skipped) == (["one", "a", "two"], 3)

@@ -25,6 +25,7 @@ LONG_LINE_BYTES = 4 << 20
 COMPRESSED = (".zst", ".zstd")
 NEWLINE = ord("\n")
 _INDENTED = re.compile(rb"(?:\xef\xbb\xbf)?(?:\[\r?\n[ \t]*\{|\{)\r?\n[ \t]")
+_CR_LINE_END = re.compile(rb"\r(?=\{)")
 
 
 class Parser(Protocol):
@@ -78,6 +79,15 @@ def feed_records(path: str, accept: Callable[[Record], None]) -> int:
 def _copy(state: dict[str, Any]) -> dict[str, Any]:
     """A parser goes on changing its state, and a cursor must not change with it."""
     return cast(dict[str, Any], orjson.loads(orjson.dumps(state)))
+
+
+def _salvage_lines(line: bytes) -> tuple[list[Record], int]:
+    """Its records and how many lines were lost: a file whose lines end in CR alone comes as one line."""
+    records, lost = salvage(line)
+    if not lost or len(pieces := _CR_LINE_END.split(line)) == 1:
+        return records, lost
+    salvaged = [*map(salvage, pieces)]
+    return [record for found, _ in salvaged for record in found], sum(damaged for _, damaged in salvaged)
 
 
 @contextmanager
@@ -159,7 +169,7 @@ class _Lines:
         return self._finish_line(rest, accept) if rest else bool(block)
 
     def _feed_damaged(self, line: bytes, accept: Callable[[Record], None]) -> None:
-        records, lost = salvage(line)
+        records, lost = _salvage_lines(line)
         self.skipped += lost
         for record in records:
             accept(record)
@@ -177,8 +187,14 @@ class _Lines:
             record = orjson.loads(line)
         except orjson.JSONDecodeError:
             record = None
-        records, lost = ([record], False) if type(record) is dict else salvage(line)
-        if ended or (records and not lost):
+        records, lost = ([record], 0) if type(record) is dict else _salvage_lines(line)
+        finished = ended or (records and not lost)
+        if not finished and (last_line := line.rfind(b"\r") + 1):
+            finished = True
+            if salvage(line[last_line:])[1]:
+                line = line[:last_line]
+                records, lost = _salvage_lines(line)
+        if finished:
             self._consume(line)
             self.skipped += lost
             # It can be as large as all that is made from it.
