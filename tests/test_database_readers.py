@@ -135,6 +135,23 @@ def test_hermes_shows_compacted_rows_once_and_withdraws_undone_ones(home):
     assert texts(library, "s", withdrawn=True) == ["regret"]
 
 
+def test_hermes_shows_once_what_a_compaction_dated_anew(home):
+    retired = [hermes_row(text, second, active=0, compacted=1) for second, text in enumerate("abc")]
+    written = [hermes_row(text, 5) for text in ("a", "[CONTEXT COMPACTION] so far", "c")]
+    later = [hermes_row("c", 6), hermes_row("[ASYNC DELEGATION COMPLETE] done", 7)]
+    [session] = read("hermes", home, {"messages": retired + written + later})
+    assert [(role, text[:1]) for role, text in session.said] == [
+        *(("user", "a"), ("user", "b"), ("user", "c")),
+        *(("system", "["), ("user", "c"), ("system", "[")),
+    ]
+
+
+def test_a_hermes_subagent_works_in_its_parents_folder(home):
+    sessions = [{"id": "main", "cwd": "/p"}, {"id": "s", "parent_session_id": "main", "source": "subagent"}]
+    [task] = read("hermes", home, {"sessions": sessions, "messages": [hermes_row("go", 0)]})
+    assert task.facts.cwd == "/p"
+
+
 def test_hermes_tells_a_subagent_from_a_continuation(home):
     sessions = [
         {"id": "full", "end_reason": "compression"},
@@ -207,6 +224,28 @@ def test_vibe_marks_a_fork_and_a_subagent(home):
     stored = {one.session_id: (one, said) for one, said in reading.stored_sessions(indexed(), "vibe")}
     assert [one.replayed for one in stored["fork"][1]] == [True] * 11 + [False] * 11
     assert (stored["child"][0].subagent, stored["child"][0].title) == (True, turns[0].prompt)
+
+
+def test_vibe_3_replays_its_journal_over_the_snapshot(home):
+    [turn] = script(home, 1)
+    said = {"type": "message", "role": "assistant", "content": "copy"}
+    steps = (
+        {
+            "op": "set_history_entries",
+            "entries": [said | {"id": key} for key in ("imported-0", "a", "b", "c")],
+        },
+        {"op": "replace_entry", "id": "a", "entry": said | {"content": "new"}},
+        {"op": "remove_entry", "id": "b"},
+        {"op": "replace_entry", "id": "c", "entry": said | {"outcome": {"type": "discarded"}}},
+    )
+    vibe.write_unified(home, [turn], *steps, import_provenance={"source": {"session_id": "first"}})
+    [path] = reading.transcripts_under(readers()["vibe"], home)
+    facts, messages, _ = reading.read(readers()["vibe"], path)
+    assert [(one.text, one.replayed) for one in messages] == [("copy", True), ("new", False)]
+    assert (facts.parent_id, facts.subagent) == ("first", False)
+    path.write_text(path.read_text().replace("/v1", "/v2"))
+    with pytest.raises(OSError, match="format is unknown"):
+        reading.read(readers()["vibe"], path)
 
 
 def test_vibe_follows_its_own_setting(home):

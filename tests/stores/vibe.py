@@ -61,8 +61,61 @@ def write_older(home: Path, turns: list[Turn]) -> None:
     write_json(home / f"{SESSION}.json", {"metadata": meta(turns), "messages": said})
 
 
+def entries(turn: Turn) -> list[dict]:
+    def message(role, text):
+        return {"type": "message", "role": role, "content": [{"type": "text", "text": text}]}
+
+    def effect(name, arguments, result=None, error=None):
+        state = {"status": "completed", "output": {"structured_content": result}}
+        return {
+            "type": "effect",
+            "detail": {"toolName": f"file_system.{name}", "input": arguments},
+            "state": {"status": "failed", "error": {"message": error}} if error else state,
+        }
+
+    edit = {"content": [{"old_str": turn.old, "new_str": turn.new}]}
+    happened = [
+        message("user", turn.prompt),
+        {"type": "reasoning", "text": turn.thinking},
+        effect("read_file", {"path": turn.path}, {"content": turn.read_output}),
+        effect("search_replace", {"file_path": turn.path, **edit}, {"file": turn.path}),
+        effect("search_replace", {"file_path": turn.failed_path, **edit}, error=turn.edit_error),
+        effect("bash", {"command": turn.command}, {"stderr": turn.command_output, "returncode": 3}),
+        message("assistant", turn.reply),
+    ]
+    return [{"id": turn.id(step), "createdAt": turn.time, **one} for step, one in enumerate(happened)]
+
+
+def write_unified(home: Path, turns: list[Turn], *more_steps: dict, **runtime) -> None:
+    """The first turn is published, and the others are in the journal."""
+    folder, count = home / ".vibe/logs/session/unified" / SESSION_ID, len(turns)
+    spent = {"inputTokens": (TOKENS.input + TOKENS.cache_read) * count, "outputTokens": TOKENS.output * count}
+    session = {"title": TITLE, "tokenUsage": spent | {"cachedInputTokens": TOKENS.cache_read * count}}
+    steps = [{"op": "append_entry", "entry": one} for turn in turns[1:] for one in entries(turn)]
+    steps += [{"op": "set_envelope", "state": {"session": session}}, *more_steps]
+    store_format = "mistral.vibe.unified-session-store/v1"
+    documents = {
+        "CURRENT": {"generation": "1", "session_id": SESSION_ID, "store_format": store_format},
+        "chunks/c1.json": entries(turns[0]),
+        "generations/1/manifest.json": {
+            "projection_state": {"chunks": ["c1"]},
+            "recovery_journal_segment": {"path": "journal/2.jsonl"},
+        },
+        "generations/1/projection-state.json": {"snapshot": {"history": {"entries": []}}},
+        "generations/1/runtime-state.json": {
+            "session_metadata": {"cwd": turns[0].folder, "active_model": MODEL},
+            **runtime,
+        },
+    }
+    for name, document in documents.items():
+        if not (folder / name).exists():
+            write_json(folder / name, document)
+    write_jsonl(folder / "journal/2.jsonl", [{"type": "projection_delta", "payload": {"delta": steps}}])
+
+
 LACKS = ("message times", "cache reads", "cache writes")
 STORES = [
+    Store("vibe", "unified", write_unified, ["vibe", "--resume", SESSION_ID], ("cache writes",)),
     Store("vibe", "folder", write, ["vibe", "--resume", SESSION_ID], LACKS),
     Store("vibe", "file", write_older, ["vibe", "--resume", SESSION_ID], LACKS),
 ]

@@ -56,7 +56,7 @@ def resume(session: str, path: str) -> list[str]:
 READER = Reader(
     harness="hermes",
     label="Hermes",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

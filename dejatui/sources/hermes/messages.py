@@ -13,6 +13,7 @@ ENCODED = "\0json:"
 INJECTED = (
     *("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]", "[IMPORTANT: ", "[SYSTEM: ", "[System: "),
     *("[Your active task list was preserved", "You've reached the maximum number of tool-calling"),
+    "[ASYNC DELEGATION ",
 )
 SUMMARIES = INJECTED[:2]
 INSTRUCTION = "The user has provided the following instruction alongside the skill invocation:"

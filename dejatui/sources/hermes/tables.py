@@ -1,12 +1,12 @@
 """Reads the sessions in one profile's Hermes database."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from dejatui.sources.base import Batch, Facts, Member
 from dejatui.sources.database import column_names, select
 from dejatui.sources.documents import embedded, embedded_record
-from dejatui.sources.hermes.messages import HermesConversation
+from dejatui.sources.hermes.messages import SUMMARIES, HermesConversation
 from dejatui.sources.session_tables import (
     as_members,
     list_sessions,
@@ -22,13 +22,16 @@ from dejatui.sources.values import Record, as_list, as_record, as_text, first_te
 from dejatui.sources.whole import whole_batches
 
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-SESSION = ("title", "source", "model", "parent_session_id", "cwd", "git_repo_root", "git_branch", *TOKENS)
+FOLDERS = ("cwd", "git_repo_root")
+SESSION = ("title", "source", "model", "parent_session_id", *FOLDERS, "git_branch", *TOKENS)
 MESSAGE = (
     *("role", "content", "tool_calls", "tool_call_id", "timestamp"),
     *("reasoning", "reasoning_content", "active", "compacted"),
 )
 HANDOVERS = ("compression", "branched", "session_reset", "session_switch", "new_session")
 """Why a session ended, when its child carries on in its place."""
+BURST = 10
+"""Milliseconds. A compaction writes all its rows in less."""
 
 
 def members(path: str) -> list[Member]:
@@ -61,8 +64,15 @@ def read_member(path: str, key: str) -> Iterator[Batch]:
         parent = as_text(session.get("parent_session_id"))
         marks = embedded_record(session.get("model_config"))
         subagent = _is_subagent(database, session, marks)
-        rows = _once_each(select(database, "messages", MESSAGE, "WHERE session_id = ? ORDER BY rowid", key))
-    talk = HermesConversation(first_text(session, ("cwd", "git_repo_root")) or None)
+        rows = _once_each(
+            [*select(database, "messages", MESSAGE, "WHERE session_id = ? ORDER BY rowid", key)]
+        )
+        folder = first_text(session, FOLDERS)
+        if subagent and not folder:
+            folder = first_text(
+                next(select(database, "sessions", FOLDERS, "WHERE id = ?", parent), {}), FOLDERS
+            )
+    talk = HermesConversation(folder or None)
     inherits = parent and not subagent and "_reset_from" not in marks
     _record(talk, rows, (parse_time(session.get("started_at")) or 0) if inherits else 0)
     model, usage = as_text(session.get("model")) or None, TokenSums()
@@ -98,8 +108,17 @@ def _is_undone(row: Record) -> bool:
     return bool(row["active"] == 0 and row["compacted"] == 0)
 
 
-def _once_each(rows: Iterable[Record]) -> list[Record]:
-    """Compaction retires rows and inserts again those it keeps, sometimes with their output cut."""
+def _moment(row: Record) -> int:
+    return (parse_time(row["timestamp"]) or 0) // BURST
+
+
+def _once_each(rows: list[Record]) -> list[Record]:
+    """Compaction retires rows and inserts again those it keeps, sometimes with their output cut.
+
+    A copy has the time of its original, or that of the summary.
+    """
+    summaries = [_moment(row) for row in rows if as_text(row["content"]).startswith(SUMMARIES)]
+    compactions = {moment + step for moment in summaries if moment for step in (-1, 0, 1)}
     kept: list[Record] = []
     retired: dict[object, Record] = {}
     for row in rows:
@@ -107,13 +126,15 @@ def _once_each(rows: Iterable[Record]) -> list[Record]:
             kept.append(row)
             continue
         calls = [as_text(as_record(call).get("id")) for call in as_list(embedded(row["tool_calls"]))]
-        identity = (row["role"], row["timestamp"], row["tool_call_id"] or row["content"], *calls)
-        if original := retired.get(identity):
+        said = (row["role"], row["tool_call_id"] or row["content"], *calls)
+        restamped = _moment(row) in compactions
+        if original := retired.get(said if restamped else (said, row["timestamp"])):
             if not _is_undone(row):
                 original["compacted"] = 1
+            retired[said, row["timestamp"]] = original
             continue
         if row["active"] == 0:
-            retired[identity] = row
+            retired[said] = retired[said, row["timestamp"]] = row
         kept.append(row)
     return kept
 

@@ -15,7 +15,7 @@ from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.untimed import spread_times
 from dejatui.sources.values import Record, as_record, as_text, first_text
-from dejatui.sources.vibe import MESSAGES, META, SUBAGENTS
+from dejatui.sources.vibe import CURRENT, MESSAGES, META, SUBAGENTS, unified
 from dejatui.sources.whole import whole_batches
 
 NOTICES = ("<user_cancellation>", "<vibe_stop_event>", "<vibe_warning>")
@@ -25,6 +25,8 @@ _ECHOED_EDIT = re.compile(r"\n(?:content|old_string|new_string): ")
 
 def read(path: str) -> Iterator[Batch]:
     folder, name = os.path.split(path)
+    if name == CURRENT:
+        return unified.read(path)
     messages: list[Record] = []
     is_current, skipped = name.endswith(".jsonl"), 0
     if is_current:
