@@ -7,7 +7,7 @@ from dejatui.sources import cline, continue_dev, copilot, copilot_vscode, roo
 from tests import reading
 from tests.history import indexed
 from tests.stores import copilot_vscode as chats
-from tests.stores import script, write_json, write_jsonl
+from tests.stores import SESSION_ID, START, script, write_json, write_jsonl
 
 
 def document(reader, path, content):
@@ -114,6 +114,34 @@ def test_copilot_counts_each_run_once(home, second_exit):
     assert result.facts.usage == {"m": Tokens(250, 13)}
 
 
+REQUEST = "session.usage_record", {"usage": {"model": "m", "inputTokens": 100, "outputTokens": 5}}
+
+
+def exit_after(requests):
+    usage = {"inputTokens": 100 * requests, "outputTokens": 5 * requests}
+    return "session.shutdown", {"modelMetrics": {"m": {"usage": usage}}}
+
+
+def test_copilot_counts_recorded_requests_and_not_the_totals_that_repeat_them(home):
+    result = events(home, REQUEST, exit_after(1), REQUEST, exit_after(2), exit_after(2), REQUEST)
+    assert result.facts.usage == {"m": Tokens(300, 15)}
+
+
+def test_a_copilot_fork_replays_what_predates_its_start(home):
+    forked = f'Forked from "a (b)" ({SESSION_ID}) as "a (b) (fork)" (s).'
+    start = "session.start", {"sessionId": "s"}
+    copied = ("user.message", {"content": "old"}), REQUEST, exit_after(1)
+    own = ("session.info", {"message": forked}), ("user.message", {"content": "new"}), REQUEST, exit_after(2)
+    times = [START, *[START - 1000] * len(copied), *[START] * len(own)]
+    happened = zip([start, *copied, *own], times, strict=True)
+    path = home / "s/events.jsonl"
+    write_jsonl(path, [{"type": kind, "data": data, "timestamp": time} for (kind, data), time in happened])
+    reading.assert_resumable(copilot.READER, path, path.read_bytes(), seed=1)
+    facts, messages, _ = reading.read(copilot.READER, path)
+    assert [(one.text, one.replayed) for one in messages] == [("old", True), ("new", False)]
+    assert (facts.parent_id, facts.usage) == (SESSION_ID, {"m": Tokens(100, 5)})
+
+
 @pytest.mark.parametrize("written", ["it's: on", "'it''s: on'", '"it\'s: on"', "|-\n  it's:\n\n  on"])
 def test_copilots_title_is_read_in_each_yaml_style(home, written):
     (home / "s").mkdir()
@@ -152,3 +180,16 @@ def test_a_chat_without_rounds_is_read_from_what_the_panel_showed(home):
 def test_continues_placeholder_is_not_a_title(home):
     session = {"title": "New Session", "history": []}
     assert document(continue_dev.READER, home / "s.json", session).facts.title is None
+
+
+def test_continues_cli_gives_the_model_the_cache_and_a_commands_own_error(home):
+    spent = {"model": "m", "prompt_tokens_details": {"cached_tokens": 60}}
+    state = {
+        "toolCall": {"id": "a", "function": {"name": "Bash", "arguments": {"command": "make"}}},
+        "status": "errored",
+        "output": [{"content": "Error executing tool Bash: Error (exit code 3): no rule"}],
+    }
+    item = {"message": {"role": "assistant", "usage": spent}, "toolCallStates": [state]}
+    session = {"history": [item], "usage": {"promptTokens": 100, "completionTokens": 5}}
+    facts, (_, output), _ = document(continue_dev.READER, home / "s.json", session)
+    assert (facts.usage, output.text, output.exit_code) == ({"m": Tokens(40, 5, 60)}, "no rule", 3)

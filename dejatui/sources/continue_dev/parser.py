@@ -23,6 +23,7 @@ ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "thinking": 
 OUTCOMES = {"done": True, "errored": False, "canceled": False}
 
 _EXIT_CODE = re.compile(r"(?:Error[^\n]{0,60}\(|Command failed with )exit code (-?[0-9]{1,10})")
+_FAILURE_PREFIX = re.compile(r"\AError executing tool \w+: Error \(exit code -?[0-9]+\): ")
 
 
 def read(path: str) -> Iterator[Batch]:
@@ -37,21 +38,26 @@ def read(path: str) -> Iterator[Batch]:
     listed = listed_entry(os.path.join(folder, LISTING), "sessionId", session_id)
     created = parse_time(listed.get("dateCreated"))
     model = as_text(session.get("chatModelTitle")) or None
+    cached = 0
     for number, item in enumerate(map(as_record, history), 1):
         talk.recorder.time = created and (saved if number == len(history) else created)
         talk.item(item)
+        spent = as_record(as_record(item.get("message")).get("usage"))
+        cached += as_count(as_record(spent.get("prompt_tokens_details")).get("cached_tokens"))
+        model = as_text(spent.get("model")) or model
         for log in as_list(item.get("promptLogs")):
             model = as_text(as_record(log).get("modelTitle")) or model
     title = as_text(session.get("title")).strip()
-    usage = _usage(model, as_record(session.get("usage")))
+    usage = _usage(model, as_record(session.get("usage")), cached)
     facts = Facts(session_id, talk.folder, None if title in UNTITLED else title, model=model, usage=usage)
     return whole_batches(talk.recorder, facts)
 
 
-def _usage(model: str | None, usage: Record) -> dict[str, Tokens]:
+def _usage(model: str | None, usage: Record, cached: int) -> dict[str, Tokens]:
+    """`cached` is the replies' own count, since the total misses OpenAI's cache."""
     details, tokens = as_record(usage.get("promptTokensDetails")), TokenSums()
     sent = as_count(usage.get("promptTokens"))
-    reads, writes = as_count(details.get("cachedTokens")), as_count(details.get("cacheWriteTokens"))
+    reads, writes = as_count(details.get("cachedTokens")) or cached, as_count(details.get("cacheWriteTokens"))
     # These are the provider's counts. Anthropic, which reports writes, leaves the cache out of the prompt.
     inclusive = not writes and sent >= reads
     tokens.add(model, sent, usage.get("completionTokens"), reads, writes, input_has_cache=inclusive)
@@ -103,4 +109,4 @@ class ContinueConversation(Conversation):
             action: FileAction = "write" if self.tools.get(tool.lower()) is as_write else "edit"
             self.result(call_id, summary, ok, applied=[change(action, path, unified_hunks(diff))])
         else:
-            self.result(call_id, text, ok, int(exited[1]) if exited else None)
+            self.result(call_id, _FAILURE_PREFIX.sub("", text), ok, int(exited[1]) if exited else None)

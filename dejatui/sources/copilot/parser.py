@@ -22,10 +22,14 @@ NOTICES = {
     "session.task_complete": "summary",
 }
 """And the field that holds the text."""
+FORK_MARGIN = 250
+"""Milliseconds by which a fork's copies, which keep their times, must predate its start."""
+
+_FORKED_FROM = re.compile(r"Forked from .*?\(([0-9a-f-]{36})\) as ")
 
 
 class CopilotParser(Conversation, Remembering):
-    REMEMBERED = ("session_id", "cwd", "folder", "branch", "model")
+    REMEMBERED = ("session_id", "cwd", "folder", "branch", "model", "parent_id", "copies_before")
     tools = COMMON_TOOLS | {"local_shell": as_command}
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
@@ -35,6 +39,9 @@ class CopilotParser(Conversation, Remembering):
         """Where the session began. `folder` follows it when it moves."""
         self.branch: str | None = None
         self.model: str | None = None
+        self.parent_id: str | None = None
+        self.copies_before: int | None = None
+        """The time before which an event is a copy, until one is not."""
         self.usage = Usage(state and state["usage"])
         self.restore(state)
         folder, name = os.path.split(path)
@@ -54,13 +61,14 @@ class CopilotParser(Conversation, Remembering):
             title=_scalar(self._workspace, "name") or _scalar(self._workspace, "summary"),
             branch=self.branch,
             model=self.model,
+            parent_id=self.parent_id,
             usage=self.usage.by_model(),
             generation=int(self._in_folder),
         )
 
     def feed(self, record: Record) -> None:
         kind, data = as_text(record.get("type")), as_record(record.get("data"))
-        self.recorder.time = parse_time(record.get("timestamp"))
+        self._date(kind, parse_time(record.get("timestamp")))
         of_subagent = bool(record.get("agentId") or data.get("parentToolCallId"))
         if kind == "user.message":
             injected = data.get("source") not in (None, "", "user") or data.get("isAutopilotContinuation")
@@ -76,8 +84,18 @@ class CopilotParser(Conversation, Remembering):
             self._complete(data)
         elif kind in NOTICES:
             self.say("system", data.get(NOTICES[kind]))
+        elif kind == "session.usage_record":
+            self.usage.add_request(as_record(data.get("usage")), self.recorder.replayed)
         elif not of_subagent:
             self._describe(kind, data)
+
+    def _date(self, kind: str, time: int | None) -> None:
+        self.recorder.time = time
+        self.recorder.replayed = bool(time and self.copies_before and time < self.copies_before)
+        if kind == "session.start" and time and not self.session_id:
+            self.copies_before = time - FORK_MARGIN
+        elif not self.recorder.replayed:
+            self.copies_before = None
 
     def _describe(self, kind: str, data: Record) -> None:
         if kind in ("session.start", "session.resume", "session.context_changed"):
@@ -87,7 +105,9 @@ class CopilotParser(Conversation, Remembering):
             self.cwd = self.cwd or self.folder
             self.branch = as_text(context.get("branch")) or self.branch
         elif kind == "session.shutdown":
-            self.usage.add_exit(as_record(data.get("modelMetrics")))
+            self.usage.add_exit(as_record(data.get("modelMetrics")), self.recorder.replayed)
+        elif kind == "session.info" and (fork := _FORKED_FROM.match(as_text(data.get("message")))):
+            self.parent_id = fork[1]
         if (model := first_text(data, ("newModel", "selectedModel", "chosenModel"))) not in ("", "auto"):
             self.model = model
 
@@ -95,7 +115,8 @@ class CopilotParser(Conversation, Remembering):
         model = as_text(data.get("model")) or self.model
         if not of_subagent:
             self.model = model
-        self.usage.add_reply(model or "unknown", data.get("outputTokens"))
+        if not self.recorder.replayed:
+            self.usage.add_reply(model or "unknown", data.get("outputTokens"))
         self.say("thinking", data.get("reasoningText"))
         self.say("assistant", data.get("content"))
         for request in filter(None, map(as_record, as_list(data.get("toolRequests")))):
