@@ -88,6 +88,17 @@ def parse(path):
     return parse
 
 
+@pytest.mark.parametrize("folders", [(SESSION, PARENT), (PARENT, SESSION), (SESSION,)])
+def test_a_subagent_that_a_fork_copied_is_one_session(home, folders):
+    for folder in folders:
+        path = home / f".claude/projects/-p/{folder}/subagents/agent-a1.jsonl"
+        path.parent.mkdir(parents=True)
+        path.write_bytes(encode([user("look", sessionId=PARENT), reply("seen", sessionId=PARENT)]))
+        library = history.indexed()
+    [(session, messages)] = reading.stored_sessions(library, "claude")
+    assert max(folders) in session.path and len(messages) == 2
+
+
 def test_the_store_follows_its_variables(home, monkeypatch):
     assert READER.roots() == [f"{home}/.claude/projects"]
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", "/moved")

@@ -184,6 +184,14 @@ def test_boilerplate_and_copies_are_dropped_and_notices_are_system(parse):
     ]
 
 
+def test_a_command_that_the_person_ran_is_shown_once(parse):
+    ran = {"type": "CommandExecution", "id": "a", "command": ["bash", "-lc", "ls"], "source": "user_shell"}
+    told = "<user_shell_command>ls: a.py</user_shell_command>"
+    done = event("item_completed", item=ran | {"aggregated_output": "a.py", "exit_code": 0})
+    assert parse(header(), done, message("user", told)).said == [("command", "ls"), ("output", "a.py")]
+    assert parse(header(), message("user", told)).said == [("system", told)]
+
+
 def test_rollouts_without_an_envelope_are_read(parse):
     context = message("user", "<environment_context><cwd>/p</cwd></environment_context>")
     items = [context, message("user", "hi"), call("a", "shell", command=["apply_patch", PATCH])]

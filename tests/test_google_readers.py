@@ -130,6 +130,25 @@ def test_gemini_withdraws_rewound_turns_but_keeps_those_that_only_left_the_conte
     ]
 
 
+def test_gemini_does_not_repeat_the_turns_that_a_compression_writes_again(home):
+    talk = [said("a", "one"), said("b", "two", "gemini"), said("c", "three"), said("d", "four", "gemini")]
+    thanks = said("t", "Got it. Thanks for the additional context!", "gemini")
+    compression = [said("s", "So far"), thanks, said("c2", "three"), said("d2", "four", "gemini")]
+    records = [*talk, *compression, {"$patch": {"removeIds": [*"abcd"]}}, said("e", "three")]
+    assert read_lines("gemini", home / GEMINI_LOG, *records).said == [
+        *(("user", "one"), ("assistant", "two"), ("user", "three"), ("assistant", "four")),
+        *(("system", "So far"), ("user", "three")),
+    ]
+    rewound = read_lines("gemini", home / GEMINI_LOG, *records, {"$rewindTo": "c2"})
+    assert rewound.said == [("user", "one"), ("assistant", "two")]
+
+
+def test_what_gemini_tells_a_subagent_after_its_task_is_no_prompt(home):
+    records = {"sessionId": "c1", "kind": "subagent"}, said("a", "look"), said("b", "Finish now.")
+    result = read_lines("gemini", home / GEMINI_LOG, *records)
+    assert result.said == [("user", "look"), ("system", "Finish now.")]
+
+
 def test_gemini_keeps_context_attachments_and_commands_out_of_prompts_and_titles(home):
     attached = "fix @a.py\n--- Content from referenced files ---\nx = 1\n--- End of content ---"
     result = read_lines(

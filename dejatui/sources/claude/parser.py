@@ -27,7 +27,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 class ClaudeParser(Remembering):
     REMEMBERED = (
         *("cwd", "branch", "model", "parent_id", "lineage", "custom_title", "ai_title", "summary"),
-        *("has_messages", "past_replay", "enqueued_at", "opened_at", "summaries", "queued"),
+        *("has_messages", "past_replay", "enqueued_at", "opened_at", "summaries", "queued", "copied"),
     )
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
@@ -41,6 +41,8 @@ class ClaudeParser(Remembering):
         self.summary: str | None = None
         self.has_messages = False
         self.past_replay = False
+        self.copied = False
+        """A subagent that has only another session's records: a fork copies its parent's subagents."""
         self.enqueued_at: int | None = None
         self.opened_at: int | None = None
         """When the prompt that opened the file was queued."""
@@ -81,6 +83,7 @@ class ClaudeParser(Remembering):
             parent_id=self.parent_id or self.enclosing_id or None,
             lineage=self.lineage,
             usage=self.usage.by_model(),
+            generation=-1 if self.copied else 0,
         )
 
     def feed(self, record: Record) -> None:
@@ -103,6 +106,8 @@ class ClaudeParser(Remembering):
         self.recorder.time = parse_time(record.get("timestamp"))
         if not self.past_replay:
             self._judge_replay(record)
+        elif self.copied:
+            self.copied = record.get("sessionId") != self.enclosing_id
         branch = record.get("gitBranch")
         if branch and type(branch) is str:
             self.branch = branch
@@ -234,6 +239,7 @@ class ClaudeParser(Remembering):
         """A fork's copies all come first, so the first message of its own settles the matter."""
         if self.subagent:
             self.parent_id = as_text(record.get("sessionId")) or None
+            self.copied = bool(self.parent_id and self.enclosing_id and self.parent_id != self.enclosing_id)
         elif not self.has_messages:
             self.lineage = as_text(record.get("uuid")) or None
         self.recorder.replayed = self._is_copy(record)

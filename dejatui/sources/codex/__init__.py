@@ -64,7 +64,7 @@ def titles() -> dict[str, str]:
 READER = Reader(
     "codex",
     "Codex",
-    1,
+    2,
     roots,
     transcripts,
     streamed("dejatui.sources.codex.parser:CodexParser"),

@@ -41,7 +41,7 @@ class CodexParser(Remembering):
     REMEMBERED = (
         *("has_header", "thread_id", "cwd", "turn_cwd", "title", "branch", "model", "subagent", "parent_id"),
         *("inherits", "has_replied", "replaying", "burst_time", "turn_is_dated", "turns", "unpaired"),
-        "opened_at",
+        *("opened_at", "escape_end"),
     )
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
@@ -65,6 +65,8 @@ class CodexParser(Remembering):
         """The last time in the replay."""
         self.turn_is_dated = False
         """The turn's id showed whether it is replayed, so times need not."""
+        self.escape_end: int | None = None
+        """The position after the last command that the person ran, which the model is then told about."""
         self.turns: list[int] = []
         """The positions at which the latest prompts start."""
         self.unpaired: list[int] = []
@@ -219,6 +221,8 @@ class CodexParser(Remembering):
             self._say_prompt("\n".join(text_parts(event.get("content"))), is_event=True)
         elif kind == "exec_command_end" or kind == "CommandExecution":
             self.tools.command_event(call_id, event, self.turn_cwd)
+            if event.get("source") == "user_shell":
+                self.escape_end = self.recorder.position
         elif kind == "patch_apply_end" or kind == "FileChange":
             self.tools.patch_event(call_id, event, self.turn_cwd)
         elif kind == "mcp_tool_call_end" or kind == "McpToolCall":
@@ -243,6 +247,8 @@ class CodexParser(Remembering):
                 if text.startswith("<environment_context>") and (stated := _STATED_FOLDER.search(text)):
                     self.turn_cwd = self.turn_cwd or stated[1] or stated[2]
                     self.cwd = self.cwd or self.turn_cwd
+            elif self.escape_end == self.recorder.position and text.startswith("<user_shell_command>"):
+                continue
             elif text.startswith(INJECTED) or _PROGRAM_TAG.fullmatch(text):
                 self.recorder.say("system", text)
             elif not _IMAGE_LABEL.fullmatch(text):

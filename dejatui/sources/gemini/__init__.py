@@ -34,7 +34,7 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
 READER = Reader(
     harness="gemini",
     label="Gemini CLI",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

@@ -5,6 +5,9 @@ from typing import NamedTuple
 from dejatui.sources.gemini.talk import prose
 from dejatui.sources.values import Record, as_list, as_record, as_text, render
 
+ACKNOWLEDGEMENT = ("gemini", "Got it. Thanks for the additional context!")
+"""What the CLI puts in the model's mouth after a summary."""
+
 
 class Rewind(NamedTuple):
     to: int
@@ -21,8 +24,12 @@ class Log:
         """The index of each message that was not taken back, by its id."""
         self._originals: dict[str, str] = {}
         """The first id of each message that was given another."""
+        self._compressed: dict[tuple[str, str], str] = {}
+        """While a compression writes the turns that it keeps again: the ids of what was said before."""
 
     def feed(self, record: Record) -> None:
+        if "id" not in record:
+            self._compressed = {}
         if type(target := record.get("$rewindTo")) is str:
             self._rewind(self._originals.get(target, target))
         elif patch := as_record(record.get("$patch")):
@@ -31,7 +38,7 @@ class Log:
         elif changes := as_record(record.get("$set")):
             self._set(changes)
         elif type(record.get("id")) is str:
-            self._put(record)
+            self._append(record)
         elif "sessionId" in record or "messages" in record:
             self._set(record)
 
@@ -41,6 +48,17 @@ class Log:
             self.entries.append(Rewind(self._live[target]))
             while self._live.popitem()[0] != target:
                 pass
+
+    def _append(self, message: Record) -> None:
+        if not self._compressed:
+            if is_acknowledgement(message) and any(kind == "gemini" for kind, _ in self._said()):
+                self._compressed = self._said()
+            self._put(message)
+        elif (speech := _speech(message))[1] and speech in self._compressed:
+            self._originals[message["id"]] = self._compressed[speech]
+
+    def _said(self) -> dict[tuple[str, str], str]:
+        return {_speech(self._message(key)): key for key in self._live}
 
     def _put(self, message: Record) -> None:
         key = as_text(message.get("id"))
@@ -61,7 +79,7 @@ class Log:
         self.header |= changes | first_id
         if messages := as_list(self.header.pop("messages", None)):
             # Compression gives new ids to the turns that it keeps.
-            known = {_speech(self._message(key)): key for key in self._live}
+            known = self._said()
             for message in map(as_record, messages):
                 if self._message(message.get("id")):
                     self._patch(message)
@@ -84,6 +102,10 @@ class Log:
                 message["toolCalls"] = [*as_list(message.get("toolCalls")), newer]
             elif not call.get("result") or "<tool_output_masked>" not in render(newer.get("result")):
                 call.update({key: value for key, value in newer.items() if value})
+
+
+def is_acknowledgement(entry: Record | Rewind) -> bool:
+    return type(entry) is dict and "model" not in entry and _speech(entry) == ACKNOWLEDGEMENT
 
 
 def _speech(message: Record) -> tuple[str, str]:

@@ -4,11 +4,12 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from dejatui.sources.base import Batch, Facts
 from dejatui.sources.documents import read_with_list
 from dejatui.sources.files import printable_path
-from dejatui.sources.gemini.log import Log, Rewind
+from dejatui.sources.gemini.log import Log, Rewind, is_acknowledgement
 from dejatui.sources.gemini.project import project_folder
 from dejatui.sources.gemini.talk import OUTCOMES, GeminiTalk, add_tokens, as_parts, prose
 from dejatui.sources.jsonl import feed_records
@@ -34,7 +35,8 @@ def read(path: str) -> Iterator[Batch]:
     nested = os.path.basename(folder) != "chats"
     store = os.path.dirname(os.path.dirname(folder) if nested else folder)
     calls = (call.get("args") for entry in log.entries for call in _calls(as_record(entry)))
-    session = _Session(project_folder(store, as_text(log.header.get("projectHash")), calls))
+    subagent = nested or log.header.get("kind") == "subagent"
+    session = _Session(project_folder(store, as_text(log.header.get("projectHash")), calls), subagent)
     session.recorder.time = parse_time(log.header.get("startTime"))
     session.replay(log.entries)
     facts = Facts(
@@ -42,7 +44,7 @@ def read(path: str) -> Iterator[Batch]:
         cwd=session.talk.folder,
         title=as_text(log.header.get("summary")).strip() or session.title(),
         model=session.model,
-        subagent=nested or log.header.get("kind") == "subagent",
+        subagent=subagent,
         parent_id=printable_path(os.path.basename(folder)) if nested else None,
         usage=session.tokens.by_model(),
         # An upgrade copies a project's folder from its digest to its short name.
@@ -56,7 +58,8 @@ def _calls(message: Record) -> list[Record]:
 
 
 class _Session:
-    def __init__(self, folder: str | None) -> None:
+    def __init__(self, folder: str | None, subagent: bool) -> None:
+        self.subagent = subagent
         self.recorder = Recorder()
         self.talk = GeminiTalk(self.recorder, folder, {})
         self.tokens = TokenSums()
@@ -73,7 +76,7 @@ class _Session:
 
     def replay(self, entries: list[Record | Rewind]) -> None:
         recorder, positions = self.recorder, []
-        for entry in entries:
+        for entry, following in zip_longest(entries, entries[1:]):
             positions.append(recorder.position)
             if isinstance(entry, Rewind):
                 recorder.withdraw(positions[entry.to])
@@ -81,11 +84,11 @@ class _Session:
                 continue
             recorder.time = parse_time(entry.get("timestamp")) or recorder.time
             if entry.get("type") == "user":
-                self._user(entry)
-            elif entry.get("type") in REPLY_TYPES:
+                self._user(entry, is_acknowledgement(following))
+            elif entry.get("type") in REPLY_TYPES and not is_acknowledgement(entry):
                 self._reply(entry)
 
-    def _user(self, message: Record) -> None:
+    def _user(self, message: Record, is_summary: bool) -> None:
         parts, position = as_parts(message.get("content")), self.recorder.position
         answers = [part for part in parts if "functionResponse" in part]
         for part in answers:
@@ -93,7 +96,12 @@ class _Session:
             call_id = as_text(as_record(part["functionResponse"]).get("id"))
             if call_id in self.recorder.open_calls:
                 self.talk.answer(call_id, part)
-        if not answers and (typed := self.talk.typed(parts, prose(message.get("displayContent")))):
+        if answers:
+            return
+        # Once a subagent has its task, only the CLI speaks to it.
+        if is_summary or (self.subagent and self._prompts):
+            self.talk.say("system", prose(parts))
+        elif typed := self.talk.typed(parts, prose(message.get("displayContent"))):
             self._prompts.append((position, typed))
 
     def _reply(self, message: Record) -> None:
