@@ -3,6 +3,7 @@
 These are named tuples because importing `dataclasses` would cost each command a fifth of its start.
 """
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 Role = Literal["user", "assistant", "thinking", "command", "edit", "tool", "output", "system"]
@@ -91,3 +92,8 @@ class Session(NamedTuple):
     branch: str | None
     machine: str | None = None
     """The name of the machine that it was imported from. None for this machine's own."""
+
+    def masked(self, mask: Callable[[str], str]) -> "Session":
+        cwd, branch = (label and mask(label) for label in (self.cwd, self.branch))
+        project, title, path = map(mask, (self.project, self.title, self.path))
+        return self._replace(project=project, cwd=cwd, title=title, path=path, branch=branch)

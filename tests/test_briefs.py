@@ -300,3 +300,20 @@ def test_ctx_frames_its_digest_within_the_budget():
 def test_bad_usage_is_refused_in_a_line(words):
     done = dejatui(*words)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize("command", ["ctx", "share", "handoff"])
+def test_the_json_around_a_digest_is_masked_even_when_the_store_is_not(command):
+    configure("redact = false\n")
+    claude("s1", f"deploy with {KEY}", agent("Done."))
+    printed = json.dumps(dejatui_json(command, "s1"))
+    assert "deploy with [redacted:" in printed
+    assert KEY not in printed
+
+
+def test_words_that_meet_by_chance_in_a_long_output_do_not_lead_a_digest():
+    claude("dump", "look", run(1, "cat notes", (FILLER * 20).join(["add ", "agent ", "header ", ""])))
+    claude("work", "add a user agent", agent("The agent header is set."), agent("Each header has it."))
+    claude("said", "Please add the agent header.")
+    cited = brief_on(indexed(), "add agent header", 8000).sessions
+    assert [one.session_id for one in cited][:2] == ["said", "work"]

@@ -39,10 +39,10 @@ def findings_brief(
 ) -> Brief:
     """`meaning` is the query as it was typed, and lets in the semantic tier, as it does for `search`."""
     from dejatui.briefs.passages import passages
-    from dejatui.search.engine import search
+    from dejatui.search.best import best_sessions
 
     most = max(_LEAST_SESSIONS, min(budget // _BYTES_PER_SESSION, _MOST_SESSIONS))
-    page = search(library, query, most, meaning=meaning, is_cancelled=is_cancelled)
+    page = best_sessions(library, query, most, meaning, is_cancelled)
     if not page.hits:
         return Brief("", [], page.notes)
     audience = Audience(outgoing_mask(library))

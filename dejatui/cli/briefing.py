@@ -60,10 +60,12 @@ def run_ctx(options: Options) -> None:
 
     def ask(library: "Library", is_cancelled: Callable[[], bool]) -> "Brief":
         from dejatui.briefs.subjects import brief_on
+        from dejatui.index.outgoing import outgoing_session
 
-        return brief_on(
+        brief = brief_on(
             library, text, room, query, options.session, is_cancelled, by_meaning=not options.no_embed
         )
+        return brief._replace(sessions=[outgoing_session(library, one) for one in brief.sessions])
 
     brief, update = up_to_date(ask)
     tell(brief.notes)
@@ -80,9 +82,10 @@ def run_share(options: Options) -> None:
 
     def ask(library: "Library", _: object) -> "tuple[Session, str]":
         from dejatui.briefs.sharing import shared_brief
+        from dejatui.index.outgoing import outgoing_session
 
         session = library.catalog.find(options.id)
-        return session, shared_brief(library, session, budget)
+        return outgoing_session(library, session), shared_brief(library, session, budget)
 
     (session, digest), update = up_to_date(ask)
     if options.json:
@@ -97,6 +100,7 @@ def run_share(options: Options) -> None:
 
 def run_handoff(options: Options) -> None:
     from dejatui import handoff
+    from dejatui.index.outgoing import outgoing_session
     from dejatui.resume import hand_over, ignored_signals
 
     ignored, budget = ignored_signals(), _budget(options, budgets.LEAST_HANDOFF)
@@ -107,9 +111,10 @@ def run_handoff(options: Options) -> None:
 
     def ask(library: "Library", _: object) -> "tuple[Session, Handoff]":
         session = library.catalog.find(options.id)
+        shown = outgoing_session(library, session)
         if agent:
-            return session, handoff.plan_handoff(library, session, agent, budget=budget, **how)
-        return session, handoff.Handoff(handoff.first_prompt(library, session, budget))
+            return shown, handoff.plan_handoff(library, session, agent, budget=budget, **how)
+        return shown, handoff.Handoff(handoff.first_prompt(library, session, budget))
 
     (session, plan), update = up_to_date(ask)
     if options.json:

@@ -186,15 +186,10 @@ class Catalog:
 
     def _sessions(self, where: str, values: list[str | int]) -> list[Session]:
         sessions = map(Session._make, self._select(_COLUMNS, where, values))
-        return list(map(self._veiled_session, sessions) if self._veil else sessions)
+        return [one.masked(self._veiled) for one in sessions] if self._veil else list(sessions)
 
     def _veiled(self, label: str) -> str:
         return self._veil.label(label) if self._veil else label
-
-    def _veiled_session(self, session: Session) -> Session:
-        cwd, branch = (label and self._veiled(label) for label in (session.cwd, session.branch))
-        project, title, path = map(self._veiled, (session.project, session.title, session.path))
-        return session._replace(project=project, cwd=cwd, title=title, path=path, branch=branch)
 
     def _within(self, scope: Scope) -> Clause:
         tests = ["1" if scope.asks_for("withdrawn") else "messages > 0"]

@@ -3,6 +3,11 @@
 from collections.abc import Callable
 
 from dejatui.index.library import Library
+from dejatui.model import Session
+
+
+def outgoing_session(library: Library, session: Session) -> Session:
+    return session.masked(outgoing_mask(library))
 
 
 def outgoing_mask(library: Library) -> Callable[[str], str]:
