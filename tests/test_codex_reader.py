@@ -192,6 +192,56 @@ def test_a_command_that_the_person_ran_is_shown_once(parse):
     assert parse(header(), message("user", told)).said == [("system", told)]
 
 
+def ran_in_script(script, *results):
+    printed = [json.dumps({"wall_time_seconds": 1, **result}) for result in results]
+    parts = [{"text": text} for text in ("Script completed\nWall time 1 seconds\nOutput:\n", *printed)]
+    return (
+        item("custom_tool_call", call_id="a", name="exec", input=script),
+        item("custom_tool_call_output", call_id="a", output=parts),
+    )
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'const r = await tools.exec_command({cmd: "make"}); text(r);',
+        'const r = await tools.exec_command({cmd: "make"}); text(JSON.stringify(r));',
+        'text(await tools.exec_command({cmd: "make", yield_time_ms: 5}));',
+        'text((await tools.exec_command({cmd: "make"})).output)',
+    ],
+)
+@pytest.mark.parametrize("code", [0, 2])
+def test_a_commands_result_that_a_script_printed_whole_gives_its_output_and_exit_code(parse, script, code):
+    parsed = parse(*ran_in_script(script, {"exit_code": code, "output": "one\ntwo"}))
+    assert parsed.said == [("command", "make"), ("output", "one\ntwo")]
+    assert (parsed.messages[1].ok, parsed.messages[1].exit_code) == (code == 0, code)
+
+
+def test_several_results_of_a_script_each_keep_their_status(parse):
+    results = {"exit_code": 2, "output": "no\n"}, {"session_id": 7, "output": "slow\n"}
+    output = parse(*ran_in_script("both()", *results)).messages[1]
+    assert (output.text, output.ok) == ("no\nExit code 2\nslow\nProcess running with session ID 7", True)
+
+
+def test_the_commands_of_a_longer_script_are_taken_from_their_events(parse):
+    script, output = ran_in_script("both()")
+    events = [
+        event("exec_command_end", call_id=line, command=line, exit_code=code, aggregated_output="said")
+        for line, code in (("ls", 0), ("make", 2))
+    ]
+    messages = parse(script, *events, output).messages
+    assert [(messages[m.answers].text, m.text, m.exit_code) for m in messages if m.role == "output"] == [
+        ("ls", "", 0),
+        ("make", "said", 2),
+        ("exec both()", "", None),
+    ]
+
+
+def test_a_subagent_whose_task_is_encrypted_goes_by_the_tasks_name(parse):
+    task = item("agent_message", recipient="/root/count", content=[{"text": "Message Type: NEW_TASK"}])
+    assert parse(header(thread_source="subagent"), task).facts.title == "/root/count"
+
+
 def test_rollouts_without_an_envelope_are_read(parse):
     context = message("user", "<environment_context><cwd>/p</cwd></environment_context>")
     items = [context, message("user", "hi"), call("a", "shell", command=["apply_patch", PATCH])]

@@ -26,6 +26,11 @@ def parse_output(output: object) -> Output:
             return _from_record(output)
         first, *rest = text_parts(output) or [""]
         text, exit_code, running_as, ok = parse_output(first)
+        printed = [*map(_printed, rest)]
+        if len(printed) == 1 and exit_code is None:
+            rest, exit_code = [printed[0][0]], printed[0][1]
+        else:
+            rest = [f"{part.rstrip()}\nExit code {code}" if code else part for part, code in printed]
         return "\n".join([text, *rest] if text else rest), exit_code, running_as, ok
     if header := _HEADER.match(output):
         code, running_as, script = header.groups()
@@ -35,6 +40,17 @@ def parse_output(output: object) -> Output:
     if output.startswith('{"') and type(record := decode(output)) is dict:
         return _from_record(record, output)
     return output, None, None, None
+
+
+def _printed(part: str) -> tuple[str, int | None]:
+    """What a script printed. A command's whole result is JSON, whose escapes would hide its lines."""
+    if not part.startswith('{"') or type(record := decode(part)) is not dict:
+        return part, None
+    if "wall_time_seconds" not in record or type(text := record.get("output")) is not str:
+        return part, None
+    if (handle := as_integer(record.get("session_id"))) is not None:
+        text = f"{text.rstrip()}\nProcess running with session ID {handle}".lstrip("\n")
+    return text, as_integer(record.get("exit_code"))
 
 
 def _from_record(record: dict[str, object], source: str = "") -> Output:

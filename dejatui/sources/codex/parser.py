@@ -24,6 +24,7 @@ BOILERPLATE = (
 INJECTED = ("<skill>", "<turn_aborted>", "<subagent_notification>", "<user_action>", "<user_shell_command>")
 TURN_OPENERS = ("task_started", "turn_started")
 REQUEST_HEADING = "## My request for Codex:"
+NEW_TASK = "Message Type: NEW_TASK"
 
 MAX_TURNS = 500
 """How far back a rollback can reach."""
@@ -195,7 +196,11 @@ class CodexParser(Remembering):
                 parts += text_parts(content)
             recorder.say("thinking", "\n\n".join(parts))
         elif kind == "agent_message":
-            recorder.say("system", "\n".join(text_parts(item.get("content") or item.get("message"))))
+            text = "\n".join(text_parts(item.get("content") or item.get("message")))
+            recorder.say("system", text)
+            if self.subagent and text.startswith(NEW_TASK) and not recorder.replayed:
+                # The task's text is encrypted, and there is no prompt.
+                self.title = self.title or as_text(item.get("recipient")) or None
         elif kind == "local_shell_call":
             call_id = call_id or as_text(item.get("id"))
             self.tools.call("local_shell", call_id, item.get("action"), self.turn_cwd)

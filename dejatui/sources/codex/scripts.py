@@ -8,10 +8,10 @@ from dejatui.sources.values import as_text
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _STRINGS = re.compile(_STRING + '|"[^\n]*')
 _OPTION = rf'\s*+"?\w+"?\s*+:\s*+(?:{_STRING}|\w+)\s*+,?'
-_ONE_COMMAND = re.compile(
-    r"\s*+const (\w+) = await tools\.exec_command\(\{"
-    rf'\s*+"?cmd"?\s*+:\s*+({_STRING})\s*+,?(?:{_OPTION})*+\s*+\}}\);'
-    r"\s*+text\(\1(?:\.output)?\);?\s*+"
+_RUN = rf'await tools\.exec_command\(\{{\s*+"?cmd"?\s*+:\s*+(?P<line>{_STRING})\s*+,?(?:{_OPTION})*+\s*+\}}\)'
+_ONE_COMMAND = (
+    re.compile(rf"\s*+const (\w+) = {_RUN};\s*+text\((?:\1(?:\.output)?|JSON\.stringify\(\1\))\);?\s*+"),
+    re.compile(rf"\s*+text\(\(?{_RUN}(?:\)\.output)?\);?\s*+"),
 )
 _PATCH_COMMAND = re.compile(
     r"""\s*(?:cd +(?P<folder>'[^']*'|"[^"]*"|\S+) *&& *)?apply_?patch\s++(?:<<-? *['"]?\w+['"]?\s+)?['"]?"""
@@ -28,8 +28,8 @@ def patch_in_command(line: str) -> tuple[str, str] | None:
 
 def command_in_script(script: str) -> str:
     """The command, if the script does nothing but run one and print its output."""
-    found = _ONE_COMMAND.fullmatch(script)
-    return as_text(decode(found[2])) if found else ""
+    found = _ONE_COMMAND[0].fullmatch(script) or _ONE_COMMAND[1].fullmatch(script)
+    return as_text(decode(found["line"])) if found else ""
 
 
 def split_script(script: str) -> tuple[str, list[str]]:

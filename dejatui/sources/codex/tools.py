@@ -122,6 +122,8 @@ class Tools:
         else:
             if call_id in self.scripts:
                 ok = self._end_script(call_id, ok)
+                if exit_code is not None:
+                    ok = ok is not False and exit_code == 0
             elif ok is None and kind == "edit":
                 ok = "Success. Updated the following files:" in text
             _remember(self.answered, call_id, (position, ok))
@@ -165,14 +167,13 @@ class Tools:
             position, known = self.answered[call_id]
             if files or ok != known:
                 self.recorder.result(position, "", ok, code, files)
-        elif self.scripts:
-            script_id, (position, kind, _) = next(reversed(self.scripts.items()))
-            if kind == "command":
-                self._report(script_id, position, "", ok, code, files)
+        elif self.scripts and (script := next(reversed(self.scripts.items())))[1][1] == "command":
+            self._report(script[0], script[1][0], "", ok, code, files)
         elif call_id not in self.polls and (line := command_line(event.get("command"))).strip():
             position = self.recorder.command("exec_command", call_id, line)
             self.recorder.close(call_id)
-            self.recorder.result(position, text, ok, code, files)
+            # A script prints its commands' output itself, but an error must stand with its command.
+            self.recorder.result(position, "" if self.scripts and ok else text, ok, code, files)
 
     def patch_event(self, call_id: str, event: Record, folder: str | None) -> None:
         success = event.get("success")
