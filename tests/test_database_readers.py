@@ -248,6 +248,14 @@ def test_vibe_3_replays_its_journal_over_the_snapshot(home):
         reading.read(readers()["vibe"], path)
 
 
+def test_what_opens_a_vibe_3_fork_after_a_compaction_is_no_prompt(home):
+    opening = "You are continuing a trajectory after a context compaction."
+    said = [{"type": "message", "role": "user", "content": text} for text in (opening, "go")]
+    vibe.write_unified(home, script(home, 1), {"op": "set_history_entries", "entries": said})
+    [path] = reading.transcripts_under(readers()["vibe"], home)
+    assert reading.read(readers()["vibe"], path).said == [("system", opening), ("user", "go")]
+
+
 def test_vibe_follows_its_own_setting(home):
     vibe.write(home, script(home, 1), "kept/chat_20260310_120000_01990000")
     (home / ".vibe").mkdir()

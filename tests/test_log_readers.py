@@ -137,6 +137,27 @@ def test_omp_reads_a_subagents_anchored_patch(tmp_path):
     assert (result.facts.subagent, result.facts.parent_id) == (True, "boss")
 
 
+def test_omps_devices_and_internal_addresses_are_no_files(tmp_path):
+    calls = [
+        {"type": "toolCall", "id": name, "name": name, "arguments": arguments}
+        for name, arguments in (
+            ("write", {"path": "xd://mcp__wiki_find", "content": '{"query": "tax"}'}),
+            ("read", {"path": "skill://plan"}),
+        )
+    ]
+    result = read("omp", tmp_path / "s.jsonl", [HEADER, entry("a", None, "assistant", content=calls)])
+    assert result.said == [("tool", "mcp__wiki_find query: tax"), ("tool", "read path: skill://plan")]
+    assert not any(message.files for message in result.messages)
+
+
+def test_a_subagent_that_an_omp_fork_copied_is_one_session(home):
+    folders = [home / f".omp/agent/sessions/-shop/2026-01-01T00-00-00-000Z_{name}" for name in ("a", "b")]
+    for folder in folders:
+        header = HEADER | {"parentSession": f"{folders[0]}.jsonl"}
+        write_jsonl(folder / "Scout.jsonl", [header, entry("look", None)])
+    assert [session.path for session, _ in stored("omp")] == [f"{folders[0]}/Scout.jsonl"]
+
+
 def test_openclaw_finds_archives_and_passes_over_side_files(home):
     kept = ["a.jsonl", "b.jsonl.reset.2026-01-01T00-00-00.000Z", "c.jsonl.deleted.1.zst", "d.jsonl.full.bak"]
     others = ["a.checkpoint.1.jsonl", "a.trajectory.jsonl", "a.jsonl.full.bak", "a.jsonl.lock"]

@@ -1,5 +1,6 @@
 """What omp adds to pi's entries."""
 
+import re
 from typing import Any
 
 from dejatui.sources.base import Facts
@@ -9,6 +10,10 @@ from dejatui.sources.patches import Change, change
 from dejatui.sources.pi.diffs import applied_diff
 from dejatui.sources.pi.parser import PiParser
 from dejatui.sources.values import Record, as_list, as_record, as_text
+
+DEVICE = "xd://"
+"""Writing to such a path calls the tool that it names."""
+_INTERNAL = re.compile(r"(?!file:)[a-z]{2,}://")
 
 
 class OmpParser(PiParser):
@@ -21,7 +26,17 @@ class OmpParser(PiParser):
         super().__init__(path, state)
 
     def facts(self) -> Facts:
-        return super().facts()._replace(title=self.slot_title or self.title)
+        # A fork copies its parent's subagents, which go on naming that parent.
+        copied = self.subagent and self.parent_id not in (None, self.started_by)
+        return super().facts()._replace(title=self.slot_title or self.title, generation=-1 if copied else 0)
+
+    def call(self, tool: object, call_id: object, arguments: object) -> int:
+        path = as_text(as_record(arguments).get("path"))
+        if tool == "write" and path.startswith(DEVICE):
+            return super().call(path.removeprefix(DEVICE), call_id, as_record(arguments).get("content"))
+        if _INTERNAL.match(path):
+            return self.recorder.other(as_text(tool), as_text(call_id), arguments)
+        return super().call(tool, call_id, arguments)
 
     def feed_silent(self, kind: object, entry: Record) -> None:
         if kind == "title" and not self.header_id:

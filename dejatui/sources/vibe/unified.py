@@ -30,6 +30,8 @@ TOKEN_FIELDS = ("inputTokens", "outputTokens", "cachedInputTokens")
 OUTCOMES = {"completed": True, "failed": False, "cancelled": False, "skipped": False}
 COPIED = "imported-"
 """Opens the ids of what came from another session."""
+COMPACTED = ("You are continuing a trajectory after a context compaction.", "</previous_user_messages>")
+"""What a fork of a compacted session has around the prompts that were kept."""
 
 
 def read(path: str) -> Iterator[Batch]:
@@ -134,7 +136,8 @@ class _Talk(Conversation):
             return
         if kind == "message":
             text = "\n".join(text_parts(entry.get("content")))
-            self.say("user" if role == "user" else "assistant" if role == "assistant" else "system", text)
+            spoken = role in ("user", "assistant") and not text.startswith(COMPACTED)
+            self.say(role if spoken and role else "system", text)
         elif kind == "reasoning":
             self.say("thinking", entry.get("text") or "\n".join(text_parts(entry.get("summary"))))
         elif kind == "effect":
