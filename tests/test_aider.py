@@ -62,6 +62,33 @@ def test_history_is_found_where_another_agent_worked(home):
     assert [one[:6] for one in found("quince")] == ["aider-"]
 
 
+def test_a_report_of_failures_that_is_one_notice_judges_each_block(launch):
+    other = BLOCK.replace("old", "stale")
+    report = (
+        "# 1 SEARCH/REPLACE block failed to match!\n\n## SearchReplaceNoExactMatch: This SEARCH block failed"
+        f" to exactly match lines in b.py\n{other}\n\nThe SEARCH section must exactly match a block\n\n"
+        "# The other 1 SEARCH/REPLACE block were applied successfully.\nDon't re-send them."
+    )
+    reply = f"a.py\n```\n{BLOCK}\n```\n\nb.py\n```\n{other}\n```"
+    messages = launch(f"#### go  \n\n{reply}\n\n> Tokens: 1 sent, 1 received.  \n> {report}  \n").messages
+    outcomes = {messages[one.answers].files[0].path[-4:]: one.ok for one in messages if one.role == "output"}
+    assert outcomes == {"a.py": True, "b.py": False}
+
+
+def test_history_is_found_from_inside_its_repository_and_then_from_anywhere(home, monkeypatch):
+    path = write(f"code/shop/{aider.HISTORY}", HEADER + "#### quince  \n")
+    for folder in ("src", "vendored/.git"):
+        (path.parent / folder).mkdir(parents=True)
+    monkeypatch.chdir(path.parent / "vendored")
+    assert not indexed().catalog.stored()
+    monkeypatch.chdir(path.parent / "src")
+    assert [one.title for one in indexed().catalog.stored()] == ["quince"]
+    monkeypatch.chdir(home)
+    append(path, f"{HEADER}#### medlar  \n")
+    stored = sorted((one.title, one.archived) for one in indexed().catalog.stored())
+    assert stored == [("medlar", False), ("quince", False)]
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_the_models_headings_quotes_and_open_fences_stay_in_its_reply(launch, newline):
     reply = "#### Plan\n\n> a quotation\n\n```python\nunclosed"

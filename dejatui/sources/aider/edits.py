@@ -19,6 +19,7 @@ _VERDICT = re.compile(
 )
 _FAILURE = re.compile(r"## SearchReplaceNoExactMatch: .* lines in (.+)|UnifiedDiff\w+: (\S+) .*")
 _OTHERS_APPLIED = re.compile(r"# The other \d+ SEARCH/REPLACE blocks? were applied successfully\.")
+_REPORT = re.compile(r"# \d+ SEARCH/REPLACE blocks? failed to match!|UnifiedDiff\w+: ")
 _DEEPEST = 32
 _AFTER_FAILURES = ("The SEARCH section must exactly match", "Commit ", "Tokens: ")
 
@@ -76,7 +77,7 @@ def split_verdicts(notices: list[str]) -> tuple[list[Verdict], list[str]]:
     failures: list[tuple[str, list[str]]] = []
     verdicts, others = [], []
     quoting = False
-    for notice in notices:
+    for notice in _reports_by_line(notices):
         if failure := _FAILURE.fullmatch(notice):
             failures.append((failure[1] or failure[2], [notice]))
             quoting = True
@@ -93,6 +94,12 @@ def split_verdicts(notices: list[str]) -> tuple[list[Verdict], list[str]]:
             quoting = False
     texts = [(path, "\n".join(lines).strip()) for path, lines in failures]
     return [Verdict(path, False, text, search_replace_diff(text)) for path, text in texts] + verdicts, others
+
+
+def _reports_by_line(notices: list[str]) -> Iterator[str]:
+    """A report of failed edits is one notice, or in older versions one for each line."""
+    for notice in notices:
+        yield from notice.split("\n") if _REPORT.match(notice) else (notice,)
 
 
 def proposals(lines: list[str]) -> list[Proposal]:
