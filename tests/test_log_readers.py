@@ -1,5 +1,7 @@
 """What is particular to pi, omp, OpenClaw, Grok Build, Kimi Code, DeepSeek Harness and Droid."""
 
+import json
+
 import pytest
 import zstandard
 
@@ -289,6 +291,14 @@ def test_deepseek_reads_only_the_newest_format_and_marks_a_seed(home):
     assert found_files("deepseek") == [str(path)]
     assert [message.replayed for message in result.messages] == [True, False]
     assert (result.facts.subagent, result.facts.parent_id) == (False, "p")
+
+
+def test_droids_account_of_an_edit_reads_as_a_diff(tmp_path):
+    lines = [{"type": kind, "content": kind} for kind in ("unchanged", "removed", "added")]
+    call = {"type": "tool_use", "id": "k", "name": "Edit", "input": {"file_path": "/a", "new_str": "added"}}
+    answer = {"type": "tool_result", "tool_use_id": "k", "content": json.dumps({"diffLines": lines})}
+    records = [entry("a", None, "assistant", content=[call]), entry("b", "a", content=[answer])]
+    assert read("droid", tmp_path / "s.jsonl", records).said[1] == ("output", " unchanged\n-removed\n+added")
 
 
 def test_droid_separates_mentions_and_reminders_from_the_prompt(tmp_path):

@@ -12,11 +12,12 @@ from dejatui.sources.files import printable_path
 from dejatui.sources.log_parser import LogParser
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
-from dejatui.sources.values import Record, as_count, as_record, as_text
+from dejatui.sources.values import Record, as_count, as_list, as_record, as_text
 
 KNOWN_VERSION = 2
 UNTITLED = "New Session"
 USAGE_FIELDS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
+SIGNS = {"added": "+", "removed": "-"}
 
 _INJECTED = re.compile(r"Contents of [^\n]+ \(lines [0-9]|Request (?:cancelled|interrupted) by user\s*\Z")
 _EXIT = re.compile(r"^\[Process exited with code (-?[0-9]{1,10})\]\s*\Z", re.MULTILINE)
@@ -79,12 +80,18 @@ class DroidParser(LogParser):
         kind = self.recorder.kind_of(call_id)
         failed, code = block.get("is_error") is True, None
         if kind == "edit":
-            failed = failed or text.startswith("Error:") or embedded_record(text).get("success") is False
+            report = embedded_record(text)
+            failed = failed or text.startswith("Error:") or report.get("success") is False
+            text = "\n".join(map(_diff_line, as_list(report.get("diffLines")))) or text
         elif kind == "command":
             failed = failed or text.startswith("Error: Command failed")
             if ending := _EXIT.search(text, max(len(text) - 100, 0)):
                 code = int(ending[1])
         self.result(call_id, text, not failed, code)
+
+
+def _diff_line(line: object) -> str:
+    return SIGNS.get(as_text(as_record(line).get("type")), " ") + as_text(as_record(line).get("content"))
 
 
 def _is_notice(message: Record) -> bool:
