@@ -39,6 +39,7 @@ STARTERS = {
     "pi": ("pi",),
     "omp": ("omp",),
     "vibe": ("vibe",),
+    "continue": ("cn",),
 }
 """What stands before a first prompt that leaves the agent open. Other agents would answer once and exit."""
 

@@ -270,7 +270,7 @@ def _omp(parts: _Parts) -> Wiring:
 def _cline(parts: _Parts) -> Wiring:
     stores, named = [cline.data_folder(), *cline.editor_stores()], path_from_env("CLINE_MCP_SETTINGS_PATH")
     paths = [named] if named else [f"{store}/settings/cline_mcp_settings.json" for store in _existing(stores)]
-    return Wiring([home_path(".cline"), *stores], list(map(parts.server, paths)))
+    return Wiring([home_path(".cline"), *stores], list(map(parts.server, paths)), [parts.skill()])
 
 
 def _roo(parts: _Parts) -> Wiring:
@@ -302,7 +302,12 @@ def _goose(parts: _Parts) -> Wiring:
 
 def _hermes(parts: _Parts) -> Wiring:
     folder = hermes.agent_folder()
-    return Wiring([folder], [parts.yaml(folder, "mcp_servers", **parts.entry())], [parts.skill(folder)])
+    return Wiring(
+        [folder],
+        [parts.yaml(folder, "mcp_servers", **parts.entry())],
+        [parts.skill(folder)],
+        note="A Hermes from pip starts MCP servers only with its extra: hermes-agent[mcp].",
+    )
 
 
 def _vibe(parts: _Parts) -> Wiring:
