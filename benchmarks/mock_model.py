@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 CALL_ID = "call_scripted_"
 DONE = "That is all."
 _RECALL = "mcp__dejatui__recall"
+_DEVICE = "xd://mcp__dejatui_recall"
 _LOADERS = ("ToolSearch", "tool_search")
 """Some agents offer a server's tools only once the model has asked for them."""
 _SHELLS = {"Bash": "command", "exec_command": "cmd"}
@@ -35,6 +36,11 @@ class MockModel(ThreadingHTTPServer):
                 arguments = {"name": _RECALL, "arguments": {"query": self.query}}
             elif name == "codemode":
                 arguments = {"code": f"return await tools.{_RECALL}({json.dumps({'query': self.query})})"}
+            elif name == "run_typescript":
+                call = f"tools.mcp_dejatui.recall({json.dumps({'query': self.query})})"
+                arguments = {"code": f"async function main() {{ return await {call}; }}"}
+            elif name == "write" and _DEVICE in json.dumps(request):
+                arguments = {"i": "Recall", "path": _DEVICE, "content": json.dumps({"query": self.query})}
             elif name in _SHELLS:
                 arguments = {_SHELLS[name]: self.command}
             else:

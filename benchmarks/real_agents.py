@@ -68,6 +68,19 @@ _OPENCODE = {
     },
 }
 _PI = {"baseUrl": "@URL@/v1", "api": "openai-completions", "apiKey": KEY, "models": [{"id": "mock"}]}
+_KIMI = f"""\
+default_model = "mock"
+telemetry = false
+providers.mock = {{ type = "openai", base_url = "@URL@/v1", api_key = "{KEY}" }}
+models.mock = {{ provider = "mock", model = "mock", max_context_size = 200000 }}
+"""
+_VIBE = """\
+active_model = "mock"
+enable_telemetry = false
+enable_update_checks = false
+providers = [{ name = "mock", api_base = "@URL@/v1", api_key_env_var = "MOCK_KEY" }]
+models = [{ name = "mock", provider = "mock", alias = "mock" }]
+"""
 
 
 def _signed_in(kind):
@@ -107,6 +120,16 @@ AGENTS = {
         {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"},
         "--provider mock --model mock -p",
     ),
+    "copilot": Agent(
+        {},
+        {"COPILOT_PROVIDER_BASE_URL": "@URL@/v1", "COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true"},
+        "--allow-tool=dejatui -p",
+    ),
+    "kimi": Agent({".kimi-code/config.toml": _KIMI}, {"KIMI_CODE_NO_AUTO_UPDATE": "1"}, "-p"),
+    "omp": Agent(
+        {".omp/agent/models.yml": json.dumps({"providers": {"mock": _PI}})}, {}, "--model mock/mock -p"
+    ),
+    "vibe": Agent({".vibe/config.toml": _VIBE}, {"MOCK_KEY": KEY}, "--auto-approve -p"),
 }
 
 
@@ -165,14 +188,17 @@ class Trial:
 
     def observe(self):
         version = re.search(r"\d+\.\d+\.\d+", self.run(self.name, "--version"))
-        listing = sanitise(self.run(self.name, "mcp", "list"))
+        # These have no such command, and some would take the words for a prompt.
+        listing = "" if self.name in ("omp", "kimi", "vibe") else sanitise(self.run(self.name, "mcp", "list"))
         wired = next(one for one in self.dejatui("doctor")["mcp"] if one["name"] == self.name)
         answer = self.run(self.name, *self.agent.run.split(), PROMPT)
         sent, has_command = json.dumps(self.model.requests), self._tries_command()
         self._write("requests.json", json.dumps(self.model.requests, indent=1))
         return {
             "version": version and version[0],
-            "listed": bool(re.search(r"(?i)dejatui.*\b(connected|enabled)", listing)),
+            "listed": bool(re.search(r"(?i)dejatui.*\b(connected|enabled|local)", listing))
+            if listing
+            else None,
             "doctor": f"{wired['state']}, hooks {wired['hooks']}",
             "answered": DONE in answer,
             "skill": SKILL in sent or "dejatui/SKILL.md" in sent,
@@ -191,7 +217,7 @@ class Trial:
         self.run("dejatui", "remember", NOTE, "--trigger", COMMAND)
 
     def _tries_command(self):
-        if self.name == "codex":
+        if self.name in ("codex", "copilot", "kimi", "omp", "vibe"):
             return None
         words = ["--command", "deja", QUERY] if self.name == "opencode" else [f"/deja {QUERY}"]
         self.run(self.name, *self.agent.run.split(), *words)
@@ -218,7 +244,7 @@ class Trial:
         sessions = self.dejatui("last", "100", "--all")["sessions"]
         new = [one["id"] for one in sessions if "/projects/earlier/" not in one["path"]]
         shown = json.dumps([self.dejatui("show", session)["messages"] for session in new])
-        words = (DIGEST, RECALLED, SERVED, NOTED, "dejatui-recall")
+        words = (DIGEST, RECALLED, SERVED, NOTED, "<dejatui-recall")
         return {"indexed": "ledger_flush" in shown, "stored again": [word for word in words if word in shown]}
 
     def _write(self, path, text):
