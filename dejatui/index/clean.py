@@ -1,5 +1,6 @@
 """What happens to every string before it is stored: strip escapes, redact, and only then cut."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,16 +12,21 @@ from dejatui.settings import load_settings
 from dejatui.sources.base import Facts
 from dejatui.text.framing import TAG, unframed
 from dejatui.text.masking import Masking
-from dejatui.text.redact import Secret, redact
+from dejatui.text.redact import Secret, redact, redact_repeats
 from dejatui.text.sanitise import one_line, sanitise
 
 MESSAGE_CAP = 4_000_000
 TITLE_CAP = 200
 RECALLED = "[recalled by dejatui, and not stored again]"
+REACH = 32
+"""A value that is recognised in one message is masked in this many on either side."""
+_MOST_CLUES_A_SIDE = 128
 _LABELS_KEPT = 10_000
 
 Found = tuple[int, int | None, Secret]
 """Which message held a value, where its marker stands in that message's text if it does, and the value."""
+Clue = tuple[int, Secret]
+"""The number of a message, and a value that was recognised in it."""
 
 
 def mask_for_export(folders: Folders) -> Callable[[str], str]:
@@ -85,6 +91,17 @@ class Cleaner:
         return state
 
     def messages(self, messages: list[Message]) -> tuple[list[Message], list[Found]]:
+        """Give them in order, since a value from one is masked in its neighbours."""
+        cleaned, found = self.each_alone(messages)
+        return with_repeats_masked(cleaned, found, self.clues(found, 0), 0)
+
+    def clues(self, found: list[Found], first: int) -> list[Clue]:
+        """In order. A user's pattern gives none, so that it masks just what its preview showed."""
+        own = dict(self.masking.patterns)
+        distinct = {(first + at, secret.value): secret for at, _, secret in found if secret.kind not in own}
+        return [(number, secret) for (number, _), secret in distinct.items()]
+
+    def each_alone(self, messages: list[Message]) -> tuple[list[Message], list[Found]]:
         """Most messages need no change, and are passed on as they are."""
         names = "\n".join([*{message.tool for message in messages}, *(one.call_id for one in messages)])
         names_are_clean = self.text(names) == names
@@ -115,6 +132,34 @@ class Cleaner:
     def _event(self, event: FileEvent) -> FileEvent:
         action, path, added, removed, moved_to = event
         return FileEvent(action, self.label(path), added, removed, moved_to and self.label(moved_to))
+
+
+def with_repeats_masked(
+    messages: list[Message], found: list[Found], clues: list[Clue], first: int
+) -> tuple[list[Message], list[Found]]:
+    """For cleaned messages that are numbered from `first`, and what was found in them."""
+    if not clues:
+        return messages, found
+    messages, numbers = messages.copy(), [number - first for number, _ in clues]
+    held: dict[int, list[Found]] = {}
+    for one in found:
+        held.setdefault(one[0], []).append(one)
+    reached = {place for at in set(numbers) for place in range(at - REACH, at + REACH + 1)}
+    for place in reached.intersection(range(len(messages))):
+        middle = bisect_left(numbers, place)
+        start = max(bisect_left(numbers, place - REACH), middle - _MOST_CLUES_A_SIDE)
+        stop = min(bisect_left(numbers, place + REACH + 1), middle + _MOST_CLUES_A_SIDE)
+        known = [secret for _, secret in clues[start:stop]]
+        message, own = messages[place], held.get(place, ())
+        in_text = [secret._replace(start=at) for _, at, secret in own if at is not None]
+        text, secrets = redact_repeats(message.text, in_text, known, message.role == "edit")
+        patch, in_patch = redact_repeats(message.patch, [], known, False) if message.patch else ("", [])
+        if in_patch or len(secrets) > len(in_text):
+            messages[place] = message._replace(text=text, patch=patch)
+            elsewhere = [secret for _, at, secret in own if at is None] + in_patch
+            held[place] = [(place, secret.start, secret) for secret in secrets]
+            held[place] += [(place, None, secret) for secret in elsewhere]
+    return messages, [one for place in sorted(held) for one in held[place]]
 
 
 def clean_id(text: str) -> str:

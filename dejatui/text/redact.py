@@ -6,18 +6,22 @@ several times slower on `str`.
 """
 
 from bisect import bisect_left
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
 import re2
 
+from dejatui.text import secret_gutters
+from dejatui.text.secret_repeats import repeats
 from dejatui.text.secret_rules import RULES
 from dejatui.text.secret_spans import Rule, Span, compiled
 from dejatui.text.versions import MARKER_PATTERN
 
 # A marker changes what its neighbours touch, which can uncover another secret. The cap keeps time linear.
 _MAX_PASSES = 4
+_GUTTERS = len(RULES)
+"""The number of the cue that follows those of the rules."""
 
 Patterns = tuple[tuple[str, str], ...]
 """A user's own: a kind and a regular expression."""
@@ -45,6 +49,18 @@ def redact(text: str, patterns: Patterns = (), allowed: Container[str] = ()) -> 
     return text, secrets
 
 
+def redact_repeats(
+    text: str, masked: list[Secret], known: Iterable[Secret], in_edit: bool
+) -> tuple[str, list[Secret]]:
+    """Redacted `text` and the secrets `masked` in it, once the `known` values are masked there too."""
+    present = {secret.value: secret.kind for secret in known if secret.value in text}
+    if not present:
+        return text, masked
+    data = text.encode()
+    spans = [span for value, kind in present.items() for span in repeats(data, kind, value, in_edit)]
+    return _mask(data, _merged(_outside_markers(data, _in_order(spans))), masked)
+
+
 def fault_in_pattern(source: str) -> str | None:
     """Why a user's pattern cannot be used, in words that do not quote it."""
     try:
@@ -55,14 +71,29 @@ def fault_in_pattern(source: str) -> str | None:
 
 
 def _find(data: bytes, patterns: Patterns) -> list[Span]:
-    """In order of position, longest first. Of two with the same extent, the earlier rule's is first."""
-    spans = [span for index in sorted(_rules_cued_in(data) or ()) for span in _apply(RULES[index], data)]
+    cued = _rules_cued_in(data) or []
+    spans = _apply_all(cued, data)
+    if _GUTTERS in cued:
+        cues = (cue.start() for cue in _cue_pattern(secret_gutters.CUE).finditer(data))
+        for bare in secret_gutters.bare_stretches(data, cues):
+            found = _apply_all(_rules_cued_in(bare.data) or [], bare.data)
+            # The rule for keys reads through gutters itself.
+            spans += bare.placed(span for span in found if span.canonical is None) if found else ()
     for kind, source in patterns:
         pattern = _own_pattern(source)
         # With a group, the rest of the pattern only says where the value stands.
         extents = (match.span(min(pattern.groups, 1)) for match in pattern.finditer(data))
         spans += [Span(kind, start, _character_end(data, end)) for start, end in extents if start < end]
+    return _in_order(spans)
+
+
+def _in_order(spans: list[Span]) -> list[Span]:
+    """By position, longest first. Of two with the same extent, the earlier rule's is first."""
     return sorted(spans, key=lambda span: (span.start, -span.end))
+
+
+def _apply_all(cued: list[int], data: bytes) -> list[Span]:
+    return [span for index in sorted(cued) if index != _GUTTERS for span in _apply(RULES[index], data)]
 
 
 def _apply(rule: Rule, data: bytes) -> Iterator[Span]:
@@ -146,9 +177,13 @@ def _own_pattern(source: str) -> Any:
 
 
 def _all_cues() -> Any:
-    cues = re2.Set.SearchSet(_byte_options())
+    options = _byte_options()
+    # Varied code meets more states than fit in the default 8 MB, and then they are built again and again.
+    options.max_mem = 24 << 20
+    cues = re2.Set.SearchSet(options)
     for rule in RULES:
         cues.Add(rule.cue.encode())
+    cues.Add(secret_gutters.CUE.encode())
     cues.Compile()
     return cues
 

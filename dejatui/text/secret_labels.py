@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dejatui.text import secret_values as values
-from dejatui.text.secret_spans import QUOTE, Rule, Span, compiled
+from dejatui.text.secret_spans import LINE_NUMBER, QUOTE, Rule, Span, compiled
 from dejatui.text.secret_values import word_set
 
 _PASSWORD = r"pass(?:w(?:or)?d|_?phrase|code)"
@@ -18,14 +18,18 @@ _FOREIGN_PASSWORD = (
     "|salasana|parola|(?:ş|Ş)ifre|mật khẩu|(?:п|П)ароль|ПАРОЛЬ|密码|密碼|口令|パスワード|비밀번호|암호"
 )
 _FOREIGN_KEY = "clave|chave|clé|schlüssel|(?:т|Т)окен|(?:к|К)люч|密钥|秘钥|令牌|トークン|キー|토큰"
-_SURE_LABEL = rf"{_PASSWORD}|secret|(?:api|access|auth|secret|private)[_-]?(?:key|token)|[_.-](?:pass|pw)|pwd"
+_SURE_LABEL = (
+    rf"{_PASSWORD}|secret|(?:api|access|auth|secret|private)[_-]?(?:key|token)|[_.-](?:pass|pw)|pwd|psk"
+)
 _ANY_LABEL = rf"{_PASSWORD}|secret|token|key|pass|pwd?|auth|credentials?|_pat|_sig|signature|{_FOREIGN_KEY}"
 
 # Before `key`, these make it a credential.
 _KEY_QUALIFIERS = word_set("""
     api access secret private auth app client master encryption signing license licence account admin
     subscription consumer shared service deploy webhook hmac jwt aes crypto application preshared
+    unseal recovery
 """)
+_SPOKEN_KEY_QUALIFIERS = (b"api ", b"secret ", b"access ", b"license ", b"unseal ", b"recovery ")
 _TOKEN_QUALIFIERS = _KEY_QUALIFIERS | word_set("refresh bearer session bot oauth personal security github")
 # Before any label, these make it something else.
 _HARMLESS_QUALIFIERS = word_set("""
@@ -46,7 +50,7 @@ _ASSIGN = r"(?:=>|<- |[:?]?=|:|：|＝|%3[ADad])"
 _COPULA = r"(?: (?:is now|is|was|to|ist|lautet|es|est|é|è|это|-|—):? | ?(?:是|为|為|は|는|은)(?:：|:)? ?)"
 _OWNER = r"(?: (?:for|of|de|do|für|от|для)(?: [^\s:=]+){1,3}?)"
 _TYPE = r"(?:: ?[\w&'\[\]<>|.? ]+| string|\[\d*\]) ?= ?"
-_PAIRED_VALUE = rf"""{_CLOSE}(?:[\s,+\d]|\\n|→)+{QUOTE}?[vV]alue{QUOTE}? ?[:=] ?"""
+_PAIRED_VALUE = rf"""{_CLOSE}(?:[\s,+\d]|\\n|→)+{QUOTE}?(?:Parameter|android:)?[vV]alue{QUOTE}? ?[:=] ?"""
 _ELEMENT = r"""(?:</(?:key|name)>\s*<\w+|"| [\w:]+="[^"\n]*")?>"""
 # A Python block follows a colon too, so a value on the next line has to be a string or end in a number.
 _NEXT_LINE = (
@@ -97,15 +101,18 @@ class _Value(NamedTuple):
     quoted: bool
 
 
-def _read(data: bytes, position: int) -> Iterator[Span]:
+def read_labelled(
+    data: bytes, position: int, forms: tuple[tuple[str, str], ...] = _FORMS, reach: int = 100
+) -> Iterator[Span]:
     word = compiled(rf"(?i)({_FOREIGN_PASSWORD})|({_FOREIGN_KEY})|[\w.-][\w-]{{0,60}}").match(data, position)
     label = _label_at(data, word) if word else None
     if not word or not label:
         return
-    for form, pattern in _FORMS:
-        if separator := compiled(pattern).match(data, word.end(), word.end() + 100):
+    for form, pattern in forms:
+        if separator := compiled(pattern).match(data, word.end(), word.end() + reach):
             value = _value_at(data, separator.end(), form)
-            if value and _is_secret(label, form, separator[0], value, data[value.end : value.end + 40]):
+            between = b" " if form == "flag" else separator[0]
+            if value and _is_secret(label, form, between, value, data[value.end : value.end + 40]):
                 yield Span(label.kind, value.start, _whole_end(data, value))
             return
 
@@ -113,7 +120,14 @@ def _read(data: bytes, position: int) -> Iterator[Span]:
 def _label_at(data: bytes, word: re.Match[bytes]) -> _Label | None:
     line = data[max(0, word.start() - 80) : word.start()].rpartition(b"\n")[2].rpartition(b"\\n")[2]
     before = line.rstrip(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
-    name = (line[len(before) :] + word[0]).decode(errors="replace")
+    line += word[0]
+    if (
+        b"-" in line
+        and (number := compiled(LINE_NUMBER).match(line))
+        and len(before) < number.end() < len(line)
+    ):
+        before = number[0]  # `grep` joins it to the name with a dash
+    name = line[len(before) :].decode(errors="replace")
     if before.endswith((b"? '", b'? "')):  # a branch of a conditional, whose colon assigns nothing
         return None
     if before.endswith(b"[redacted:"):  # the kind in a marker labels nothing
@@ -146,7 +160,7 @@ def _is_part_of_address(before: bytes, name: str, after: bytes) -> bool:
 
 def _kind_of(last: str, qualifier: str, words: list[str]) -> tuple[str, bool]:
     """The kind of secret that a label with these words names, if any, and whether it surely does."""
-    if last.endswith(("password", "passwd", "passphrase", "passcode")) or last in ("phrase", "pwd"):
+    if last.endswith(("password", "passwd", "passphrase", "passcode")) or last in ("phrase", "pwd", "psk"):
         return "password", True
     if last in ("pass", "pw", "dbpass", "sshpass", "storepass", "keypass", "requirepass", "masterauth"):
         return "password", bool(qualifier) or len(last) > 4
@@ -214,14 +228,18 @@ def _is_secret(label: _Label, form: str, separator: bytes, value: _Value, after:
     tight = separator == b"="
     # One dash at the start of a line is a diff's.
     is_flag = label.name.startswith("-" if label.before else "--") and (tight or not separator.strip())
+    is_flag = is_flag and not label.name.startswith(("--no-", "--ask-"))
     is_environment = tight and label.name.isupper()
     shortest = 1 if is_flag or (label.kind == "password" and (value.quoted or is_environment)) else 3
+    shortest = 6 if label.name.lower().endswith("psk") else shortest  # also the name of a kind of cipher
     if len(text) < shortest or values.is_stand_in(text) or values.is_location(text):
         return False
-    if _is_code(value, after, in_shell=is_flag or is_environment) or (
-        is_flag and text.startswith(("-", "id="))
-    ):
+    in_shell = is_flag or is_environment
+    if is_flag and text.startswith(("-", "id=")):
         return False
+    if _is_code(value, after, in_shell):
+        is_setting = in_shell or (label.sure and form == "assignment")
+        return is_setting and not value.quoted and values.has_stray_brackets(text, after, in_shell)
     if label.name in ("PWD", "OLDPWD", "pwd") and (text[0] == "/" or " " in text or after[:1] == b"`"):
         return False
     if label.name.lower() == "pass" and not (tight or value.quoted or is_flag):
@@ -230,7 +248,7 @@ def _is_secret(label: _Label, form: str, separator: bytes, value: _Value, after:
     is_field = tight and label.before.endswith((b"?", b"&", b";"))
     sure = label.sure or ((is_flag or is_environment or is_field) and label.kind in ("token", "password"))
     if not sure:
-        return _fits_vague_label(label, form, text, value.quoted, shell=is_flag or is_environment)
+        return _fits_vague_label(label, form, text, value.quoted, shell=in_shell)
     if text.isdigit():
         return len(text) >= (3 if label.kind == "password" else 6) and (form != "mention" or is_flag)
     if is_flag:
@@ -257,7 +275,7 @@ def _fits_vague_label(label: _Label, form: str, text: str, quoted: bool, shell: 
     """After `key`, `token` and the like, which parsers, caches and dictionaries use too."""
     if label.kind == "api-key":
         sent = shell or label.name.isupper() or label.before.endswith((b"?", b"&"))
-        sent = sent or label.before.lower().endswith((b"api ", b"secret ", b"access ", b"license "))
+        sent = sent or label.before.lower().endswith(_SPOKEN_KEY_QUALIFIERS)
         if text.startswith("SHA256:") or (values.is_hash_or_uuid(text) and not sent):
             return False
         if (
@@ -352,7 +370,8 @@ def _fits_unquoted(label: _Label, separator: bytes, text: str, after: bytes) -> 
         return text != "secret" and re.match(rb"""\s|$|["'&;]|\\n""", after) is not None
     ends_line = re.match(rb"""[ \t]*(?:\n|\\n|$|#)|["'`]""", after) is not None
     if b"=" in separator:
-        return ends_line and not label.before and not label.name.startswith(("self.", "this."))
+        starts_line = compiled(rf"{LINE_NUMBER}?[+-]?").fullmatch(label.before) is not None
+        return ends_line and starts_line and not label.name.startswith(("self.", "this."))
     return ends_line and (
         not label.name.isascii() or not re.search(rb"^[^:]*[A-Za-z] $|:param", label.before)
     )
@@ -380,5 +399,5 @@ RULE = Rule(
     rf"(?i:{_SURE_LABEL}|{_FOREIGN_PASSWORD})\d*(?:{'|'.join(_AFTER_SURE_LABEL)})"
     rf"|{_SHELL_LABEL}"
     rf"|(?i:{_ANY_LABEL}|{_FOREIGN_PASSWORD}){_SUFFIX}{_SEPARATOR}{_OPENING}{_TELLING_VALUE}",
-    _read,
+    read_labelled,
 )

@@ -4,7 +4,7 @@ import re
 from binascii import a2b_base64
 from collections.abc import Callable, Iterator
 
-from dejatui.text import secret_labels, secret_pem
+from dejatui.text import secret_defaults, secret_labels, secret_pem
 from dejatui.text import secret_values as values
 from dejatui.text.secret_spans import QUOTE, WORD_START, Rule, Span, compiled
 
@@ -88,6 +88,12 @@ def _is_argument(value: str) -> bool:
     return _is_literal(value) and not value.startswith("-") and not values.is_prose_word(value)
 
 
+def _is_unlike_a_word(value: str) -> bool:
+    is_name = values.is_words(value) or values.is_location(value) or value.isdigit()
+    is_name = is_name or value[0] == "/" or "=$" in value
+    return len(value) >= 6 and " " not in value and _is_argument(value) and not is_name
+
+
 def _is_credential(value: str) -> bool:
     is_code = values.is_expression(value) and not value.isalnum()
     is_long = len(value) >= 16 and value.isalpha() and not values.names_a_secret(value)
@@ -127,6 +133,18 @@ _SAME_COMMAND = r"""(?>"[^"\n]{0,200}"|'[^'\n]{0,200}'|\\\n|[^\s|;&]{1,200}| +){
 def _option(program: str, option: str) -> Rule:
     """A password that `program` takes after `option`, which means something else to other programs."""
     return _rule("password", f"(?:{program}) ", rf"{_SAME_COMMAND}(?<= ){option}{_ARGUMENT}", _is_argument)
+
+
+def _operand(command: str, others: int = 0, accept: Callable[[str], bool] = _is_unlike_a_word) -> Rule:
+    """A password that follows `command` and so many `others`, with no option before it."""
+    return _rule("password", f"(?:{command}) ", rf"(?:{command}) (?:\S+ ){{{others}}}{_ARGUMENT}", accept)
+
+
+def _parameter(kind: str, function: str, others: int) -> Rule:
+    """A string that `function` takes after so many `others`. Code names things there too."""
+    other = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w$.]{1,80}|\{[^{}\n]{0,200}\}),\s*"""
+    pattern = rf"(?:{function})\(\s*(?:{other}){{{others}}}b?(?={QUOTE}){_ARGUMENT}"
+    return _rule(kind, rf"(?:{function})\(", pattern, _is_unlike_a_word)
 
 
 def _read_cookies(data: bytes, position: int) -> Iterator[Span]:
@@ -205,12 +223,42 @@ RULES: tuple[Rule, ...] = (
     _option("smbclient", r"-U [\w.\\/-]{1,80}%"),
     _option("redis-cli", "-a "),
     _option("ldap(?:search|add|modify)", "-w "),
-    _option("sqlcmd|unzip", "-P "),
+    _option("sqlcmd|unzip|mosquitto_[ps]ub|ipmitool", "-P "),
+    _option("gh secret set", "(?:-b|--body)[ =]"),
+    _option("keyvault secret set", "--value[ =]"),
+    _option("openssl enc", "-[kK] "),
+    _option("ssh-keygen", "-[NP] (?!\"\"|'')"),
+    _option("lftp", r"-u [\w.@-]{1,80},"),
+    _rule("password", "https? -a ", rf"\w+ -a [\w.@-]{{1,80}}:{_ARGUMENT}"),
+    _rule(
+        "secret",
+        "ssm put-parameter ",
+        rf"(?={_SAME_COMMAND}\S{{0,8}}SecureString){_SAME_COMMAND}(?<= )--value[ =]{_ARGUMENT}",
+    ),
+    _operand("zip -P|(?:vault|wandb) login|operator unseal|add-authtoken|:_authToken|bindpw"),
+    _operand("ConvertTo-SecureString(?: -String)?|snmp-server community|enable secret [0-9]"),
+    _operand("config set --secret|rabbitmqctl (?:add_user|change_password)|net user", 1),
+    _operand("mc alias set", 3),
+    _rule("password", "sqlplus ", r"sqlplus (?:-\w+ )?\w+/([^\s@\"']{1,200})", _is_argument),
+    _rule("password", "(?i:set password for) ", rf"(?i)set password for \S+ = (?={QUOTE}){_ARGUMENT}"),
+    _parameter("password", r"\.login|NetworkCredential", 1),
+    _parameter("password", r"\.getConnection|mysqli(?:_connect)?|new PDO", 2),
+    _parameter("secret", r"jwt\.(?:sign|verify|encode|decode)|createHmac", 1),
+    _parameter("secret", "Fernet", 0),
+    _rule("password", r"(?i:password)=\{\w", r"\w+=\{(\w{1,200})\}(?=[;\s]|$)", values.is_generated),
+    _rule("secret", r"_SALT\W", rf"_SALT{QUOTE}?(?:,| ?[=:]) *{_ARGUMENT}", values.is_generated),
+    _rule(
+        "secret",
+        r"(?i:mnemonic|(?:seed|recovery)[ _]phrase)\W",
+        rf"[\w ]{{8,15}}{QUOTE}? ?[=:] ?{QUOTE}?((?:[a-z]{{3,8}} ){{11,23}}[a-z]{{3,8}})(?![\w ])",
+        lambda words: not values.is_sentence(words),
+    ),
     _rule("password", r" pass:[^\s]", rf"(?:(?<=in)|(?<=out)|(?<=pass)|(?<=word)) pass:{_ARGUMENT}"),
     _rule(
         "password",
-        r"echo [^\n|]+\| ?(?:sudo -S|docker login)",
-        rf"echo (?:-n )?{_ARGUMENT} ?\|",
+        r"(?:echo|printf) [^\n|]+\| ?"
+        r"(?:sudo -S|(?:docker|gh auth) login|[a-z ]+ secrets? (?:set|put|create))",
+        rf"\w+ (?:-n |{QUOTE}?%s{QUOTE}? )?{_ARGUMENT} ?\|",
         _is_argument,
     ),
     _rule(
@@ -231,5 +279,6 @@ RULES: tuple[Rule, ...] = (
     _rule("password", r":5432:[\w*-]+:[\w-]+:", rf":5432:[\w*-]+:[\w-]+:({_SHELL_WORD})"),
     _rule("password", r"""[aA]uth=?\(["']""", rf"""\w+=?\(["'][^"'\n]{{0,80}}["'], ?(?=["']){_ARGUMENT}"""),
     secret_labels.RULE,
+    *secret_defaults.RULES,
     Rule(rf"(?:(?i:cookie){QUOTE}?[: ] ?{QUOTE}?| -b {QUOTE})[\w.-]+=", _read_cookies),
 )

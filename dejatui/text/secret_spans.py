@@ -9,6 +9,8 @@ from typing import NamedTuple
 QUOTE = r"""(?:\\*["'`])"""
 # What may stand before a word: a letter or digit only if it ends an escape, as in `\n` and `%20`.
 WORD_START = r"(?:^|[^A-Za-z0-9]|\\[nrt]|\\u00[0-9a-fA-F]{2}|%(?:25)?[0-9A-Fa-f]{2})"
+# A line's number as `cat -n`, `grep -n` and agents' own readers write it, or the mark of a quotation.
+LINE_NUMBER = r"(?: *L?\d+(?:→|\t|: ?| ?(?:\||│) ?| )|\d+-|[\w-]*[./][\w./-]*[:-]\d+[:-]|> )"
 
 
 class Span(NamedTuple):

@@ -46,6 +46,7 @@ _PLACEHOLDER = (
 _TECHNICAL_TERM = (
     r"[~^<>=v]*\d+\.\d+\.[\dx]+(?:-[a-z.\d]+)?"  # a version
     r"|[a-z\d]+-(?:encoded|encrypted|hashed|based)|(?:erc|pkcs|rfc)-?\d+|0x[\da-f]{1,8}"
+    r"|\(?not[ _-](?:set|found|configured|provided|defined)\)?"
 )
 _LOCATION = r"[a-z][a-z0-9+]{1,15}://|arn:|~/|\.\.?/|[A-Z]:\\|/[a-z._][\w.@-]*(?:/[\w.@-]*)+$|projects/"
 _FILE_NAME = r"[\w./-]+\.(?:pem|key|crt|pub|json|txt|ya?ml|toml|env|p12|pfx|jks|py|[jt]sx?|go|md|html|png)"
@@ -180,3 +181,20 @@ def is_expression(value: str) -> bool:
         not re.search(r"\d", head)
         and re.match(r"[,;)}\]{<]|&&|\|\||\?\?|[!=]=|\?$|\|[A-Za-z]+$", rest) is not None
     )
+
+
+def has_stray_brackets(value: str, after: bytes, in_shell: bool) -> bool:
+    """Whether what starts as a call or a subscript goes on as no code does, but a generated password may."""
+    if re.search(r"""["'`]""", value):
+        return False
+    if not looks_random(value):
+        if not re.search(r"[(\[{].*\d", value):
+            return False
+    elif re.search(r"[\w()\[\]{}](?:[@#^]|[!%]\w)|^\w*[)\]}]\w", value):
+        return True
+    ends_line = re.match(rb"[ \t]*(?:\n|\\n|$)", after) is not None
+    if sum(map(value.count, "([{")) > sum(map(value.count, ")]}")) and value[-1] not in "([{":
+        return ends_line or (in_shell and re.match(rb"""["' ][^)\]}\n]*(?:\n|$)""", after) is not None)
+    is_cast = value[0] == "(" and not in_shell
+    goes_on = re.search(r"[)\]}][\w$#@~]", value) is not None and not is_cast and value[0] != "["
+    return goes_on or (in_shell and is_generated(value) and not re.search(r"_|\.[a-z]{3}", value))

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import orjson
-
 from dejatui.index import blocks
 from dejatui.index.clean import Cleaner
 from dejatui.index.rules import fingerprint
 from dejatui.index.schema import COMMAND_CAP
-from dejatui.index.writing.reading import batches_of, contained
+from dejatui.index.writing.neighbours import Cleaned, cleaned_batches
+from dejatui.index.writing.reading import contained
 from dejatui.index.writing.tally import Tally, tally_of
-from dejatui.sources.base import Batch, Cursor, Facts
+from dejatui.sources.base import Batch, Facts
 from dejatui.sources.stamps import Source
 
 # Plain tuples, which cross between processes several times faster than named ones.
@@ -46,17 +45,24 @@ def prepare(
     source: Source, cleaner: Cleaner, fingerprint_key: bytes, cursor: bytes | None = None, first: int = 0
 ) -> Iterator[Prepared]:
     """Raises `Unreadable`, or with a cursor, `StartOver`."""
-    for batch in batches_of(source, Cursor(*orjson.loads(cursor)) if cursor else None):
-        if batch.withdraw_from is not None:
-            first = batch.withdraw_from
+    for cleaned in cleaned_batches(source, cleaner, cursor):
+        if cleaned.batch.withdraw_from is not None:
+            first = cleaned.batch.withdraw_from
         with contained(source):
-            prepared = prepare_batch(batch, first, cleaner, fingerprint_key)
+            prepared = _rows_of(cleaned, first, cleaner, fingerprint_key)
         yield prepared
-        first += len(batch.messages)
+        first += len(cleaned.batch.messages)
 
 
 def prepare_batch(batch: Batch, first: int, cleaner: Cleaner, key: bytes) -> Prepared:
+    """For messages that come from no source of ours, and so leave no cursor."""
     messages, secrets = cleaner.messages(batch.messages)
+    return _rows_of(Cleaned(batch._replace(messages=messages), secrets, b""), first, cleaner, key)
+
+
+def _rows_of(cleaned: Cleaned, first: int, cleaner: Cleaner, key: bytes) -> Prepared:
+    batch, secrets, bookmark = cleaned
+    messages = batch.messages
     masked = [
         (first + place, start, secret.kind, fingerprint(secret.value, key), messages[place].time)
         for place, start, secret in secrets
@@ -73,7 +79,6 @@ def prepare_batch(batch: Batch, first: int, cleaner: Cleaner, key: bytes) -> Pre
         if files:
             # A result's account of the files replaces its call's.
             touches[position if call is None else call] = [event[:] for event in files], time, replayed
-    offset, checksum, skipped, state = batch.cursor
     return Prepared(
         cleaner.facts(batch.facts),
         first,
@@ -83,7 +88,7 @@ def prepare_batch(batch: Batch, first: int, cleaner: Cleaner, key: bytes) -> Pre
         touches,
         outcomes,
         masked,
-        orjson.dumps([offset, checksum, skipped, cleaner.state(state)]),
-        offset,
-        skipped,
+        bookmark,
+        batch.cursor.offset,
+        batch.cursor.skipped,
     )
