@@ -126,6 +126,65 @@ def test_only_the_failing_command_passing_counts_as_working(first, again, worked
     assert [outcome for _, outcome, _, _ in fixes()] == [worked]
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "worked"),
+    [
+        ('pytest; echo "exit: $?"', "exit: 1", False),
+        ('pytest >/dev/null; echo "exit: $?"', "exit: 0", True),
+        ("pytest; rc=$?; echo $rc", "2", False),
+        ("pytest; echo $?", "3\n0", True),
+        ('pytest | tail -1; echo "rc=${PIPESTATUS[0]}"', "rc=1", False),
+        ("pytest >/dev/null 2>&1 || true; echo $?", "0", None),
+        ("pytest >/dev/null 2>&1 && echo yes || echo no", "no", False),
+        ("pytest >/dev/null 2>&1 && echo yes || echo no", "yes", True),
+        ("pytest &>/dev/null || echo broken", "", True),
+        ("if pytest >/dev/null; then echo good; else echo bad; fi", "bad", False),
+        ("if ! pytest >/dev/null; then echo bad; fi", "bad", None),
+        ("pytest >/dev/null 2>&1 || true", "", None),
+        ("pytest || true", "", None),
+        ("pytest || true", "== 2 failed, 5 passed in 1s ==", False),
+        ("pytest > /tmp/t.log 2>&1; echo done", "done", None),
+        ("pytest > /tmp/t.log 2>&1; tail /tmp/t.log", "5 passed", True),
+        ("pytest > /tmp/t.log 2>&1", "", True),
+        ("pip install a >/dev/null; pytest | tail", "5 passed", True),
+        ("pip install a; pytest >/dev/null", "", True),
+    ],
+)
+def test_a_hidden_status_is_read_from_the_output_or_is_unknown(command, output, worked):
+    claude("one", "go", failing(), ran(command, output))
+    assert [outcome for _, outcome, _, _ in fixes()] == [worked]
+    assert how("pytest") == [(command, 1)] * (worked is True)
+
+
+def test_runs_that_failed_behind_an_echo_do_not_add_to_a_commands_count():
+    hidden = [ran("pytest; echo $?", "1")] * 3
+    claude("one", "go", *hidden, ran("pytest", "ok"), *[ran("pytest -x", "ok")] * 2)
+    assert how("pytest") == [("pytest -x", 2), ("pytest", 1)]
+    assert [one.command for one in find_recipes(indexed(), "pytest", 1, None).found] == ["pytest -x"]
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "The user doesn't want to proceed with this tool use. The tool use was rejected.",
+        "Permission to use Bash with command pytest has been denied.",
+        "exec command rejected by user",
+        "",
+    ],
+)
+def test_what_the_user_refused_was_neither_run_nor_edited(refusal):
+    steps = [edited("/work/api/a.py", failed=True), failing("pip install a", refusal)]
+    claude("one", "go", failing(), *steps, failing(error=refusal))
+    assert fixes() == [("one", None, [], [])]
+
+
+def test_a_file_that_is_only_formatted_or_staged_names_no_purpose():
+    commands = ["gofmt -w a/b_test.go", "git add tests/a.py", "npx prettier a.test.ts", "python tests/all.py"]
+    claude("one", "go", *(ran(command, "ok") for command in commands))
+    assert how("run the tests") == [("python tests/all.py", 1)]
+    assert how("gofmt b_test.go") == [(commands[0], 1)]
+
+
 def test_a_pasted_error_counts_once_and_a_mention_not_at_all():
     claude("pasted", TRACEBACK, ran("pip install pyyaml", "ok"), "thanks", ran("git push", "ok"))
     claude("reproduced", TRACEBACK, failing(), ran("pytest", "ok"))
@@ -215,9 +274,9 @@ def test_how_lists_what_succeeded_most_used_first():
 
 def test_how_passes_over_reading_but_not_what_is_joined_to_it():
     joined = [f"cat notes{joint}make lint" for joint in (" && ", "; ", "\n", " | ")]
-    claude("one", "go", *(ran(line, "ok") for line in [*joined, "cat lint.txt", "cat a > lint.cfg"]))
+    claude("one", "go", *(ran(line, "ok") for line in [*joined, "cat lint.txt", "cat a > lint-rules"]))
     found = find_recipes(indexed(), "lint", None, None).found
-    assert [(one.command.split()[-1], one.runs) for one in found] == [("lint", 4), ("lint.cfg", 1)]
+    assert [(one.command.split()[-1], one.runs) for one in found] == [("lint", 4), ("lint-rules", 1)]
     assert [one.command for one in find_recipes(indexed(), "cat txt", None, None).found] == ["cat lint.txt"]
 
 

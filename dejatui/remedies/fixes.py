@@ -20,6 +20,7 @@ from dejatui.index.scope import Scope
 from dejatui.index.term_schema import LONGEST_WORD, TITLE, words_of
 from dejatui.model import Session
 from dejatui.remedies import shell
+from dejatui.remedies.outcome import is_refusal, shown_outcome
 from dejatui.remedies.signature import Signature, message_of, reports_failure, signature_of
 from dejatui.text.sanitise import sanitise
 
@@ -249,7 +250,7 @@ class _Trail:
         steps += [
             (one.message, Step(False, one.text, one.ok == 0 or (one == last and not worked)))
             for one in after
-            if one == last or shell.parse(one.text).work
+            if one == last or (shell.parse(one.text).work and not self._was_refused(one))
         ]
         ordered = [step for _, step in sorted(steps, key=lambda pair: pair[0])]
         distinct = [step for place, step in enumerate(ordered) if not place or step != ordered[place - 1]]
@@ -274,15 +275,24 @@ class _Trail:
         line = shell.parse(run.text)
         if self._error_at(run.result):
             return False
-        if not (line.hides_status or first.ok) or run.ok is None:
-            return None if run.ok is None else bool(run.ok)
-        if reports_failure(self._runs.text_at(self._number, run.result)):
-            return False
+        if run.ok is None or self._was_refused(run):
+            return None
+        if not (line.hides_status or first.ok):
+            return bool(run.ok)
+        output = self._runs.text_at(self._number, run.result)
+        if not (shown := shown_outcome(line, output, shell.parse(first.text).work or line.work)):
+            return shown
         # A filter's status is not the command's, and a new filter may just be hiding the error.
         filters = {step for step in line.looks if step.startswith(("grep", "rg"))}
         if filters and not (run.ok and filters <= set(shell.parse(first.text).looks)):
             return None
         return bool(run.ok)
+
+    def _was_refused(self, run: Run) -> bool:
+        if run.ok != 0 or run.result is None:
+            return False
+        result = self._runs.view.transcript(self._number).get(run.result)
+        return result is not None and is_refusal(result)
 
     def _end_of_turn(self, position: int) -> int:
         """The first prompt after something was done, since an agent may ask before it acts."""

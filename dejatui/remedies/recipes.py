@@ -1,6 +1,7 @@
 """The commands that succeeded for a purpose, which is named in them or in what was said before them."""
 
 import os
+from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
@@ -29,6 +30,13 @@ _COMMANDS_PER_LEAD = 3
 _SESSIONS_PROBED = 4
 _FILLERS = STOP_WORDS - {"up", "down", "all"} | {"run", "command", "use"}
 _SHORTEST_PART = 4
+_HANDLERS = frozenset(
+    """
+    gofmt goimports gofumpt rustfmt prettier eslint biome black isort ruff flake8 pylint mypy clang-format
+    shfmt shellcheck rubocop git rm mv cp mkdir touch chmod ln sed cat echo printf tee
+    """.split()  # noqa: SIM905
+)
+"""Programs that treat all files alike, so that a file's name says nothing of what they were run for."""
 _ANNOUNCING = ("Now ", "Now,", "Next", "Let me ", "Let's ", "I'll ", "I will ")
 
 
@@ -77,34 +85,40 @@ def find_recipes(
     for use in uses:
         line = shell.parse(use.run.text)
         groups.setdefault(line.work or line.looks, []).append(use)
-    ranked = sorted(groups.values(), key=_standing, reverse=True)
-    found: list[Recipe] = []
+    # Outputs are read only for as many groups as could still be among the best.
+    ranked = sorted(groups.values(), key=_rank)
+    best: list[list[_Use]] = []
     total = len(ranked)
     for group in ranked:
-        if len(found) == limit:
+        if len(best) == limit and (not best or _rank(best[-1]) <= _rank(group)):
             break
-        if any(_is_credible(runs, use.run) for use in group) and (recipe := _recipe(runs, group)):
-            found.append(recipe)
+        if credible := [use for use in group if _is_credible(runs, use.run)]:
+            insort(best, credible, key=_rank)
+            del best[len(best) if limit is None else limit :]
         else:
             total -= 1
+    found = [recipe for group in best if (recipe := _recipe(runs, group))]
 
     elsewhere = is_narrow and purpose.is_met_outside(sessions, thoroughly=not total)
     return Recipes(found, total, elsewhere, widened)
 
 
-def _standing(group: list[_Use]) -> tuple[bool, int, bool, int]:
+def _rank(group: list[_Use]) -> tuple[bool, int, bool, int]:
     does_work = bool(shell.parse(group[0].run.text).work)
     last = max(use.run.time for use in group)
-    return does_work, sum(use.times for use in group), group[0].said is None, last
+    return not does_work, -sum(use.times for use in group), group[0].said is not None, -last
 
 
 def _is_credible(runs: Runs, run: Run) -> bool:
     """`make | tail` exits with 0 whatever `make` did, so its output has to bear the success out."""
-    if not shell.parse(run.text).hides_status:
+    line = shell.parse(run.text)
+    if not line.hides_status:
         return True
-    from dejatui.remedies.signature import reports_failure
+    from dejatui.remedies.outcome import shown_outcome
 
-    return not reports_failure(runs.text_at(run.session, run.result))
+    shown = shown_outcome(line, runs.text_at(run.session, run.result), line.work[-1:])
+    # Starting is all that is asked of a server.
+    return line.in_background if shown is None else shown
 
 
 def _recipe(runs: Runs, group: list[_Use]) -> Recipe | None:
@@ -230,7 +244,10 @@ class _Purpose:
 
 def _lacking(sought: list[frozenset[str]], steps: tuple[str, ...]) -> list[frozenset[str]]:
     """A word may be part of a program's name, as in `pytest`."""
-    held, names = _words_and_programs(steps)
+    held, names, handled = _words_and_programs(steps)
+    for program, files in handled:
+        if any(program in forms for forms in sought):
+            held = held | files
     return [
         forms
         for forms in sought
@@ -239,15 +256,24 @@ def _lacking(sought: list[frozenset[str]], steps: tuple[str, ...]) -> list[froze
 
 
 @lru_cache(1024)
-def _words_and_programs(steps: tuple[str, ...]) -> tuple[set[str], str]:
-    """Without here-documents and commit messages, which may be about anything."""
+def _words_and_programs(steps: tuple[str, ...]) -> tuple[set[str], str, list[tuple[str, set[str]]]]:
+    """Without here-documents and commit messages, which may be about anything.
+
+    `gofmt -w a_test.go` runs no test, so the words of such files come apart, each with their program.
+    """
     heads = [fold(step.partition("\n")[0]) for step in steps]
     heads = [
         head.replace(" -am ", " -m ").partition(" -m ")[0] if head.startswith("git ") else head
         for head in heads
     ]
-    names = " ".join(word.rpartition("/")[2] for head in heads for word in _program_of(head))
-    return set(words_of(" ".join(heads))), names
+    names, handled = [], []
+    for place, head in enumerate(heads):
+        program = [word.rpartition("/")[2] for word in _program_of(head)]
+        names += program
+        if program and program[-1] in _HANDLERS:
+            handled.append((program[-1], set(words_of(head))))
+            heads[place] = " ".join(word for word in head.split() if "/" not in word and "." not in word)
+    return set(words_of(" ".join(heads + names))), " ".join(names), handled
 
 
 def _program_of(step: str) -> list[str]:

@@ -9,6 +9,9 @@ _QUOTED = r""""(?:\\.|[^"\\])*+"|'[^']*+'|\\."""
 _PIECE = rf"(?s)(?<![^\s|;&])#[^\n]*|(?:{_QUOTED}|>&|&>|(?<=\S)#|[^|;&\n#])++|&&|\|\||."
 _SETTING = rf"(?s)\w+=(?:{_QUOTED}|\$\([^()]*+\)|[^\s(])*+(?: |$)"
 _OPENS_DOCUMENT = r"""(?<!<)<<-? *['"\\]?([A-Za-z_][\w-]*)"""
+_OUTPUT_FILE = r"(?<=\s)[12&]?>>? ?([\w/.$~-]+)(?=[\s)]|$)"
+_TO_A_LOG = r" [12&]?>>? ?(?:/tmp/\S+|\S+\.(?:log|out))(?= |$)"
+_BRANCHES = {"then": "&&", "else": "||"}
 _LONGEST_SETTING = 40
 """In words."""
 _JOINTS = frozenset({"&&", "||", "|", ";", "&", "\n"})
@@ -18,7 +21,7 @@ _LOOKING = frozenset(
     """
     cat bat head tail less more nl wc ls ll dir tree find fd grep egrep fgrep rg ag ack sed awk cut sort uniq
     tr jq column diff cmp file stat du df ps pwd which type whoami date printenv echo printf xxd od strings
-    realpath basename dirname tee test [ [[ true false sleep exit set for done fi }
+    realpath basename dirname tee test [ [[ true false : sleep exit set for done fi }
     get-content get-childitem select-string select-object
     """.split()  # noqa: SIM905
 )
@@ -37,6 +40,11 @@ class Line(NamedTuple):
     """Where it changes directory to, if it does."""
     hides_status: bool
     """It can exit with 0 though its work failed, as `make | tail` does."""
+    unseen: tuple[str, ...]
+    """Work whose status is lost, and whose output goes nowhere or to a file that is not printed later."""
+    echoes: tuple[tuple[str, str], ...]
+    """What it prints that can depend on its work's status, each after its joint, such as `||`."""
+    in_background: bool
 
     @property
     def clue(self) -> str:
@@ -57,21 +65,39 @@ def parse(command: str) -> Line:
     script, documents = _without_documents(command) if "<<" in command else (command, [])
     work: list[str] = []
     looks: list[str] = []
-    folder, joint, hides_status = "", "", False
+    echoes: list[tuple[str, str]] = []
+    redirected: list[tuple[str, str]] = []
+    folder, joint, hides_status, in_background = "", "", False, False
+    status_of = ""  # the work whose status `$?` now holds
     is_compound = "#" in script or not _JOINTS.isdisjoint(script)
     for piece in re.findall(_PIECE, script.replace("\\\n", " ")) if is_compound else [script]:
         if piece in _JOINTS:
-            joint = piece if joint != "&&" else joint
+            joint = piece if joint in ("", ";", "\n") else joint
+            in_background |= bool(work) and piece == "&"
         elif words := _words_of(piece):
             hides_status |= bool(work) and joint != "&&"
-            joint = ""
+            step, branch, joint = " ".join(words), _BRANCHES.get(piece.split()[0], joint), ""
+            opens = documents and re.search(_OPENS_DOCUMENT, piece)
+            document = documents.pop() if opens else ""
             if words[0] == "cd":
                 folder = " ".join(words[1:])
+            elif _only_looks(words):
+                looks.append(step + document)
+                redirected = [one for one in redirected if one[1] not in words]
+                is_echo = words[0] in ("echo", "printf")
+                if is_echo and (status_of or "PIPESTATUS" in step):
+                    echoes.append((branch, " ".join(words[1:])))
+                status_of = status_of if is_echo and branch in ("&&", "||") else ""
             else:
-                opens = documents and re.search(_OPENS_DOCUMENT, piece)
-                step = " ".join(words) + (documents.pop() if opens else "")
-                (looks if _only_looks(words) else work).append(step)
-    return Line(tuple(work), tuple(looks), folder, hides_status or (bool(work) and joint == "&"))
+                is_redirected = ">" in piece and words[0] not in _LOOKING
+                work.append((re.sub(_TO_A_LOG, "", step) if is_redirected else step) + document)
+                if is_redirected:
+                    redirected += [(work[-1], file) for file in re.findall(_OUTPUT_FILE, piece)]
+                status_of = "" if "!" in piece.split()[:2] else work[-1]
+    hides_status |= in_background
+    last = "" if echoes or in_background else status_of
+    unseen = tuple([step for step, _ in redirected if step != last]) if hides_status else ()
+    return Line(tuple(work), tuple(looks), folder, hides_status, unseen, tuple(echoes), in_background)
 
 
 def _without_documents(command: str) -> tuple[str, list[str]]:
