@@ -237,6 +237,23 @@ def test_the_commands_of_a_longer_script_are_taken_from_their_events(parse):
     ]
 
 
+def test_a_command_that_outlasts_its_script_gets_its_own_outcome(parse):
+    slow = ran_in_script('text(await tools.exec_command({cmd: "make"}))', {"session_id": 7, "output": ""})
+    call, output = ran_in_script(
+        'text(await tools.exec_command({cmd: "ls"}))', {"exit_code": 0, "output": "a"}
+    )
+    ended = event("exec_command_end", call_id="e", command="make", exit_code=4, aggregated_output="late")
+    messages = parse(*slow, call, ended, output).messages
+    outcomes = [(messages[m.answers].text, m.text, m.exit_code) for m in messages if m.ok is not None]
+    assert outcomes == [("make", "late", 4), ("ls", "a", 0)]
+
+
+def test_results_that_a_script_printed_in_a_list_keep_their_lines(parse):
+    call, output = ran_in_script("both()")
+    output["payload"]["output"].append({"text": json.dumps([{"wall_time_seconds": 1, "output": "a\nb"}])})
+    assert parse(call, output).said[1] == ("output", "wall_time_seconds: 1\noutput: a\nb")
+
+
 def test_a_subagent_whose_task_is_encrypted_goes_by_the_tasks_name(parse):
     task = item("agent_message", recipient="/root/count", content=[{"text": "Message Type: NEW_TASK"}])
     assert parse(header(thread_source="subagent"), task).facts.title == "/root/count"

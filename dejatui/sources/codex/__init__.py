@@ -64,7 +64,7 @@ def titles() -> dict[str, str]:
 READER = Reader(
     "codex",
     "Codex",
-    2,
+    3,
     roots,
     transcripts,
     streamed("dejatui.sources.codex.parser:CodexParser"),

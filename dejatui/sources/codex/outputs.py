@@ -44,10 +44,11 @@ def parse_output(output: object) -> Output:
 
 def _printed(part: str) -> tuple[str, int | None]:
     """What a script printed. A command's whole result is JSON, whose escapes would hide its lines."""
-    if not part.startswith('{"') or type(record := decode(part)) is not dict:
+    if not part.startswith(('{"', '[{"')) or '"wall_time_seconds"' not in part:
         return part, None
+    record = as_record(decoded := decode(part))
     if "wall_time_seconds" not in record or type(text := record.get("output")) is not str:
-        return part, None
+        return render(decoded) or part, None
     if (handle := as_integer(record.get("session_id"))) is not None:
         text = f"{text.rstrip()}\nProcess running with session ID {handle}".lstrip("\n")
     return text, as_integer(record.get("exit_code"))

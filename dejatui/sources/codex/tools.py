@@ -38,9 +38,12 @@ class Tools:
         """Open polls: the call that they continue."""
         self.scripts: dict[str, Any] = state.get("scripts", {})
         """Open code-mode scripts: the kind, and the positions of patches that await an event."""
+        self.started: dict[str, Any] = state.get("started", {})
+        """Scripts' commands that await an event, by a digest of the line: they can outlast the script."""
 
     def state(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("answered", "reported", "running", "polls", "scripts")}
+        names = ("answered", "reported", "running", "polls", "scripts", "started")
+        return {name: getattr(self, name) for name in names}
 
     def withdraw(self, position: int) -> None:
         for name, calls in self.state().items():
@@ -79,7 +82,9 @@ class Tools:
 
     def _call_script(self, call_id: str, script: str, folder: str | None) -> None:
         if (line := command_in_script(script)).strip():
-            _remember(self.scripts, call_id, [self.recorder.command("exec", call_id, line), "command", []])
+            position = self.recorder.command("exec", call_id, line)
+            _remember(self.scripts, call_id, [position, "command", []])
+            _remember(self.started, str(digest(line)), [position])
             return
         rest, patches = split_script(script)
         position = self.recorder.other(scripted_tool(script) or "exec", call_id, rest)
@@ -154,6 +159,8 @@ class Tools:
             for step in map(as_record, as_list(event.get("parsed_cmd")))
             if step.get("type") == "read" and (path := as_text(step.get("path")))
         )
+        line = command_line(event.get("command"))
+        started = self.started.pop(str(digest(line)), None) if self.started else None
         if call_id in self.running:
             # The event repeats all the output so far. An open poll is about to give the rest.
             position, _, _, shown = self.running[call_id]
@@ -167,9 +174,11 @@ class Tools:
             position, known = self.answered[call_id]
             if files or ok != known:
                 self.recorder.result(position, "", ok, code, files)
+        elif started and all(script[0] != started[0] for script in self.scripts.values()):
+            self.recorder.result(started[0], "" if ok else text, ok, code, files)
         elif self.scripts and (script := next(reversed(self.scripts.items())))[1][1] == "command":
             self._report(script[0], script[1][0], "", ok, code, files)
-        elif call_id not in self.polls and (line := command_line(event.get("command"))).strip():
+        elif call_id not in self.polls and line.strip():
             position = self.recorder.command("exec_command", call_id, line)
             self.recorder.close(call_id)
             # A script prints its commands' output itself, but an error must stand with its command.
