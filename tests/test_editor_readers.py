@@ -38,6 +38,15 @@ def test_cline_gives_each_command_of_a_batch_its_outcome(home):
     ]
 
 
+def test_a_cline_fork_replays_what_predates_it(home):
+    fork = {"forkedFromSessionId": "first", "forkedAt": START}
+    write_json(home / "s/s.json", {"metadata": {"fork": fork, "git": {"branch": "trunk"}}})
+    said = [{"content": "hm", "ts": START + step, "metrics": {"outputTokens": 5}} for step in (-1, 1)]
+    facts, messages, _ = document(cline.READER, home / "s/s.messages.json", {"messages": said})
+    assert [one.replayed for one in messages] == [True, False]
+    assert (facts.parent_id, facts.branch, facts.usage) == ("first", "trunk", {"unknown": Tokens(0, 5)})
+
+
 def test_a_cline_subagent_is_a_session_of_its_own_in_its_leads_folder(home):
     write_json(home / "s/s.json", {"cwd": "/srv", "metadata": {"title": "The lead's"}})
     session = {"agent": "subagent", "sessionId": "s", "messages": []}

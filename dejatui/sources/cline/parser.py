@@ -56,23 +56,29 @@ def _read_session(path: str) -> Iterator[Batch]:
     talk = SessionConversation(folder=first_text(place, ("cwd", "workspace_root")) or None)
     talk.recorder.time = parse_time(manifest.get("created_at") or manifest.get("started_at"))
     model, tokens = as_text(manifest.get("model")) or None, TokenSums()
+    metadata = as_record(manifest.get("metadata"))
+    fork = as_record(metadata.get("fork"))
+    copies_before = parse_time(fork.get("forkedAt")) or 0
     for message in map(as_record, document["messages"]):
-        talk.recorder.time = parse_time(message.get("ts")) or talk.recorder.time
+        if time := parse_time(message.get("ts")):
+            talk.recorder.time, talk.recorder.replayed = time, time < copies_before
         model = as_text(as_record(message.get("modelInfo")).get("id")) or model
-        tokens.add_fields(model, message.get("metrics"), METRICS, input_has_cache=True)
+        if not talk.recorder.replayed:
+            tokens.add_fields(model, message.get("metrics"), METRICS, input_has_cache=True)
         talk.blocks("user" if message.get("role") == "user" else "assistant", message.get("content"))
     session_id = as_text(document.get("sessionId")) or stem or name
     if subagent and session_id == lead != stem:
         session_id = f"{lead}__{stem}"
     parent = as_text(manifest.get("parent_session_id")) or (lead if subagent and lead != session_id else None)
-    title = _typed(as_text(as_record(manifest.get("metadata")).get("title")))
+    title = _typed(as_text(metadata.get("title")))
     facts = Facts(
         session_id=session_id,
         cwd=talk.folder,
         title=title or None,
+        branch=as_text(as_record(metadata.get("git")).get("branch")) or None,
         model=model,
         subagent=subagent,
-        parent_id=parent,
+        parent_id=parent or as_text(fork.get("forkedFromSessionId")) or None,
         usage=tokens.by_model(),
     )
     return whole_batches(talk.recorder, facts)
