@@ -314,6 +314,6 @@ def test_the_json_around_a_digest_is_masked_even_when_the_store_is_not(command):
 def test_words_that_meet_by_chance_in_a_long_output_do_not_lead_a_digest():
     claude("dump", "look", run(1, "cat notes", (FILLER * 20).join(["add ", "agent ", "header ", ""])))
     claude("work", "add a user agent", agent("The agent header is set."), agent("Each header has it."))
+    assert brief_on(indexed(), "add agent header", 8000).sessions[0].session_id == "work"
     claude("said", "Please add the agent header.")
-    cited = brief_on(indexed(), "add agent header", 8000).sessions
-    assert [one.session_id for one in cited][:2] == ["said", "work"]
+    assert brief_on(indexed(), "add agent header", 8000).sessions[0].session_id == "said"
