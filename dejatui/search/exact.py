@@ -29,7 +29,7 @@ _MOST_COUNTED = 9
 """Where each match has to be read to be counted."""
 _COMPANY = 5
 """The words of a query keep company this much more often than chance would have it."""
-_FEW_MESSAGES = 70
+_FEW_MESSAGES = 25
 """Reading this many costs about as much as narrowing them further."""
 _MANY_MESSAGES = 300
 _MOST_WORDS_FOR_SHORT = 1000
