@@ -4,10 +4,9 @@ import pytest
 
 from dejatui.model import Tokens
 from dejatui.sources import cline, continue_dev, copilot, copilot_vscode, roo
-from dejatui.text.framing import framed
 from tests import reading
 from tests.history import indexed
-from tests.stores import SESSION_ID, START, script, write_bytes, write_json, write_jsonl
+from tests.stores import SESSION_ID, START, script, write_json, write_jsonl
 from tests.stores import copilot_vscode as chats
 
 
@@ -135,12 +134,6 @@ def exit_after(requests):
 def test_copilot_counts_recorded_requests_and_not_the_totals_that_repeat_them(home):
     result = events(home, REQUEST, exit_after(1), REQUEST, exit_after(2), exit_after(2), REQUEST)
     assert result.facts.usage == {"m": Tokens(300, 15)}
-
-
-def test_a_handed_over_digest_is_no_part_of_copilots_title(home):
-    prompt = " ".join(f"Continue it. {framed('a digest')}".split())
-    write_bytes(home / "s/workspace.yaml", f"name: {prompt[:-25]}\n".encode())
-    assert events(home).facts.title == "Continue it."
 
 
 def test_a_copilot_fork_replays_what_predates_its_start(home):

@@ -291,6 +291,12 @@ def test_a_prompt_keeps_what_was_typed_around_a_frame():
     assert found("what is this") == ["pasted"]
 
 
+def test_a_title_that_an_agent_cut_from_a_handed_over_prompt_keeps_nothing_recalled():
+    title = {"type": "custom-title", "customTitle": "Continue it " + framed("quokka " * 9)[:-25]}
+    claude("next", "go on", title)
+    assert indexed().catalog.find("next").title == "Continue it"
+
+
 def test_a_call_of_our_own_tool_does_not_find_itself():
     claude(
         "next", "go on", call("c", "mcp__dejatui__recall", query="quokka"), result("c", "No sessions match.")

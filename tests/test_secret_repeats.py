@@ -79,6 +79,7 @@ def test_a_call_that_was_stored_first_is_masked_when_its_result_arrives():
     append(path, lines(applied))
     library = indexed()
     assert texts(library, "one")[1] == f"*** /work/api/.env\n-{MARKER}\n+{MARKER}"
+    assert (texts(library, "one", withdrawn=True), kept(indexed())) == ([], set())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -92,3 +93,4 @@ def test_the_text_is_the_same_wherever_readings_and_batches_end(seed, monkeypatc
         append(path, lines(*map(agent, said[done:stop])))
         done = stop
         assert texts(indexed(), "one") == cleaned("go", *said[:stop])
+    assert texts(indexed(), "one", withdrawn=True) == []

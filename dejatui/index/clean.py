@@ -62,7 +62,8 @@ class Cleaner:
         return clean
 
     def title(self, text: str) -> str:
-        return shorten(self.text(text))
+        """An agent may make one from a prompt that began with recalled text."""
+        return shorten(self.text(unframed(text, may_be_cut=True)))
 
     def facts(self, facts: Facts) -> Facts:
         def optional(text: str | None) -> str | None:

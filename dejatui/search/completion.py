@@ -9,6 +9,7 @@ from dejatui.index.scope import LOCAL
 from dejatui.model import ROLES
 from dejatui.search.query import FILTERS, FLAGS, Query, parse
 from dejatui.sources.registry import readers
+from dejatui.text.sanitise import sanitise
 
 _AGES = ("today", "yesterday", "7d", "30d", "90d", "1y")
 _SHORTEST_NAME = 3
@@ -30,7 +31,7 @@ class Completion(NamedTuple):
 
 
 def completion_of(library: Library, text: str) -> Completion:
-    name, colon, begun = text.rpartition(" ")[2].removeprefix("!").partition(":")
+    name, colon, begun = sanitise(text).rpartition(" ")[2].removeprefix("!").partition(":")
     if colon:
         choices = [value for value in _values(library, name, begun) if " " not in value]
     else:

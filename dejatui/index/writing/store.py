@@ -1,10 +1,11 @@
 """Writing one session's rows to the archive."""
 
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from dejatui.index import blocks
+from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner
 from dejatui.index.projects import project_label
 from dejatui.index.transcript import stored_blocks, transcript
@@ -13,6 +14,7 @@ from dejatui.index.writing.tally import Tally, tally_of
 from dejatui.model import CALL_ROLES, WITHDRAWN, Message
 from dejatui.sources.base import Facts
 from dejatui.sources.stamps import Source
+from dejatui.text.versions import MARKER_PATTERN
 
 GAP = Message(
     "system", "[Messages are missing here. They were lost when dejatui's archive was damaged.]", None
@@ -67,6 +69,19 @@ def _grew_into(old: Message, new: Message | None) -> bool:
     marker = new.text.rfind("[redacted:", 0, len(old.text) + len("[redacted:"))
     is_half_a_secret = marker >= 0 and len(old.text[marker:].split()) == 1
     return new.text.startswith(old.text[:marker] if is_half_a_secret else old.text)
+
+
+def _was_masked_into(old: Message, new: Message | None) -> bool:
+    """As a message is whose bare value a later one showed to be a secret."""
+    if new is None or new.role != old.role or new.text.count("[redacted:") <= old.text.count("[redacted:"):
+        return False
+    first, *rest = re.split(MARKER_PATTERN, new.text)
+    position = len(first)
+    for piece in rest:
+        if (position := old.text.find(piece, position + 1)) < 0:
+            return False
+        position += len(piece)
+    return old.text.startswith(first) and old.text.endswith(rest[-1] if rest else first)
 
 
 class SessionWriter:
@@ -201,6 +216,8 @@ class SessionWriter:
                 identity = hash((message.role, self._cleaner.text(message.text)))
             if kept[identity] > 0:
                 kept[identity] -= 1
+            elif _was_masked_into(message, new.get(position)):
+                archive.request_purge(self._db)
             elif position >= WITHDRAWN or (
                 source_changed and message[:2] != GAP[:2] and not _grew_into(message, new.get(position))
             ):

@@ -15,7 +15,6 @@ from dejatui.sources.recorder import Recorder
 from dejatui.sources.remembering import Remembering
 from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_integer, as_list, as_record, as_text, first_text
-from dejatui.text.framing import unframed
 
 NOTICES = {
     "session.error": "message",
@@ -56,12 +55,10 @@ class CopilotParser(Conversation, Remembering):
         return self.remembered() | {"recorder": self.recorder.state(), "usage": self.usage.state()}
 
     def facts(self) -> Facts:
-        # It can be the start of the first prompt, and so of a handed-over digest.
-        name = _scalar(self._workspace, "name") or _scalar(self._workspace, "summary")
         return Facts(
             session_id=self.session_id or self._file_id or EVENTS,
             cwd=self.cwd or _scalar(self._workspace, "cwd"),
-            title=name and unframed(name, may_be_cut=True),
+            title=_scalar(self._workspace, "name") or _scalar(self._workspace, "summary"),
             branch=self.branch,
             model=self.model,
             parent_id=self.parent_id,
