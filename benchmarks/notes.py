@@ -72,7 +72,6 @@ def measure(home: Home, programs: Path, seed: int) -> None:
             _measure_reading(own, programs, label, random.Random(seed).sample(notes, _RUNS), notes)
             if keep is _archive:
                 _measure_writing(own, programs, label)
-    recalling.measure_hooks(own, programs, seed, f"{NOTES:,} notes: ")
     shutil.rmtree(own.scratch)
     beside_history(home, programs, seed)
 
