@@ -1,4 +1,4 @@
-"""Which recorded paths are one file: those at the same place in the worktrees of one repository."""
+"""Which recorded paths are one file: those at the same place in a project, its worktrees and links to it."""
 
 import os
 from collections.abc import Iterable
@@ -40,19 +40,18 @@ class Checkouts:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._on_disk: dict[str, str] = {}
-        self._removed = sorted(
-            (
-                (_root_of(slashed(folder), project), project)
-                for folder, project in file_history.outlying_folders(library).items()
-                if not os.path.isdir(folder)
-            ),
-            reverse=True,
-        )
+        self._other_roots: list[tuple[str, str]] = []
+        for folder, project in file_history.outlying_folders(library).items():
+            if not os.path.isdir(folder):
+                self._other_roots.append((_root_of(slashed(folder), project), project))
+            elif os.path.realpath(folder) == project:
+                self._other_roots.append((folder.rstrip("/"), project))
+        self._other_roots.sort(reverse=True)
 
     def main_path(self, path: str) -> str:
         """The file's path in the main checkout, which is the same for all its twins."""
         path = slashed(path)
-        for root, project in self._removed:
+        for root, project in self._other_roots:
             if is_under(path, root):
                 return project + path[len(root) :]
         folder, slash, name = path.rpartition("/")

@@ -1,6 +1,7 @@
 """Patterns that hide whole projects: ours, and deja's, which keep the meaning that they have there."""
 
 import os
+from functools import cache
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -22,7 +23,7 @@ class Exclusion(NamedTuple):
         folders = [_comparable(path).rstrip("/") for path in (cwd, project) if path]
         pattern = _comparable(self.pattern)
         if pattern.startswith(("/", "~")) or pattern[1:3] == ":/":
-            under = os.path.expanduser(pattern).rstrip("/") + "/"
+            under = _spellings(os.path.expanduser(self.pattern.replace("\\", "/")))
             if any(f"{folder}/".startswith(under) for folder in folders):
                 return True
             if not self.dejas:
@@ -49,6 +50,13 @@ def add_exclusion(folders: Folders, pattern: str) -> None:
 
 def remove_exclusion(folders: Folders, pattern: str) -> None:
     edit_list(exclusions_path(folders), lambda lines: [line for line in lines if line.strip() != pattern])
+
+
+@cache
+def _spellings(folder: str) -> tuple[str, ...]:
+    """As it was written and with its links resolved, each with a final slash."""
+    real = os.path.realpath(folder) if os.path.isdir(folder) else folder
+    return tuple(_comparable(one).rstrip("/") + "/" for one in (folder, real))
 
 
 def _comparable(path: str) -> str:

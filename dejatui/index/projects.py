@@ -15,19 +15,24 @@ _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
 
 
 def project_path(folder: str) -> str:
-    """The root of the folder's repository, the main one for a worktree, or else the folder itself."""
+    """The root of the folder's repository, the main one for a worktree, or else the folder itself.
+
+    Links are resolved, since a command knows its folder by the real path and an editor may not.
+    """
     if re.match(r"[A-Za-z]:[\\/]|\\\\", folder):
         folder = folder.replace("\\", "/")
     folder = folder.rstrip("/") or "/"
     for worktrees in _WORKTREE_FOLDERS:
         folder = folder.partition(worktrees)[0] or folder
+    if folder.startswith("/") and os.path.isdir(folder):
+        folder = os.path.realpath(folder)
     # Dotfiles kept in a repository at home do not make everything under home one project.
-    stops = ("/", "", home_path())
+    stops = ("/", "", home_path(), os.path.realpath(home_path()))
     candidate = folder if folder.startswith("/") else ""
     while candidate not in stops:
         marker = os.path.join(candidate, ".git")
         if os.path.exists(marker):
-            return _main_checkout(marker) or candidate
+            return _main_checkout(marker) or os.path.realpath(candidate)
         candidate = os.path.dirname(candidate) if candidate.strip("/") else ""
     return folder
 
@@ -40,7 +45,7 @@ def in_main_checkout(folder: str, known: dict[str, str]) -> str:
         if not (parent and folder.startswith("/")):
             known[folder] = folder
         elif os.path.exists(marker):
-            known[folder] = _main_checkout(marker) or folder
+            known[folder] = _main_checkout(marker) or os.path.realpath(folder)
         else:
             known[folder] = f"{in_main_checkout(parent, known)}/{name}"
     return known[folder]

@@ -23,9 +23,7 @@ class Place(NamedTuple):
     def names(self) -> list[str]:
         """What a note of this project may have as its own. deja's labels are a path's last segments."""
         segments = self.project.lower().strip("/").split("/")
-        # A command knows its folder by the real path, and an editor by the link that it was opened through.
-        real = project_path(os.path.realpath(self.checkout)) if self.checkout[0] == "/" else self.project
-        return list(dict.fromkeys((self.project, real, segments[-1], "/".join(segments[-2:]))))
+        return list(dict.fromkeys((self.project, segments[-1], "/".join(segments[-2:]))))
 
 
 def place_of(folder: str) -> Place:

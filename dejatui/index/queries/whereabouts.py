@@ -10,7 +10,7 @@ from dejatui.index.projects import project_path
 def project_at(library: Library, folder: str) -> str:
     """The folder's project as sessions record it. Outside a repository, that may be a folder above."""
     root = project_path(folder)
-    candidates = [root, project_path(os.path.realpath(folder))] if os.path.isdir(folder) else [root]
+    candidates = [root]
     if not os.path.exists(root + "/.git"):
         # Sessions that were started in a folder of many projects belong to none of them.
         above = root
