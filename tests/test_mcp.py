@@ -281,3 +281,20 @@ def test_an_update_that_the_system_has_reaped_does_not_fail_later_calls(monkeypa
     keeper.update_later()
     keeper.update_later()
     assert len(started) == 2
+
+
+@pytest.mark.parametrize("dumps", [2, 5, 12])
+def test_words_that_meet_by_chance_do_not_lead_and_paging_reaches_each_hit_once(project, dumps):
+    log = ("nothing to see here " * 200).join(["add ", "agent ", "header ", ""])
+    for number in range(dumps):
+        claude(f"dump{number}", f"look {number}", ran("cat notes", log), cwd=project)
+    claude("work", "add a user agent", agent("The agent header is set."), agent("Any header."), cwd=project)
+    claude("part", "the agent header", agent("The agent header is odd."), cwd=project)
+    ids = {one.session_id: one.id for one in indexed().catalog.stored()}
+    server, offset, seen = History(), 0, []
+    while offset is not None:
+        text = ask("recall", server, query="add agent header", offset=offset)
+        seen += re.findall(r"claude session (\w+)", text)
+        offset = next(map(int, re.findall(r"offset=(\d+)", text)), None)
+    assert seen[0] == ids["work"]
+    assert sorted(seen) == sorted(ids[name] for name in ids if name != "part")

@@ -13,11 +13,12 @@ from dejatui.model import Role, Session
 from dejatui.notes.recall import note_line, notes_matching
 from dejatui.recall.caller import Caller
 from dejatui.recall.sections import heading_of, reader_of
+from dejatui.search.best import page_with_the_best_first
 from dejatui.search.engine import meaning_could_change, search, search_again_by_meaning
 from dejatui.search.exact import exact_hits
 from dejatui.search.hunt import Hunt
 from dejatui.search.query import Query, parse
-from dejatui.search.results import Hit
+from dejatui.search.results import Hit, Page
 from dejatui.search.snippets import snippet_of
 from dejatui.text.labels import speaker
 from dejatui.text.sanitise import one_line
@@ -66,11 +67,10 @@ def recall(asking: Asking, text: str, offset: int) -> Answer:
     query = parse(text)
     scoped = _scoped(asking, query)
     page = search(asking.library, scoped, PAGE, offset)
-    if meaning_could_change(asking.library, scoped, page, None):
-        # Decided by the first page, so that all pages of one query are in the same order.
-        first = search(asking.library, scoped, 1).hits if offset else page.hits
-        if not first or first[0].missing:
-            page = search_again_by_meaning(asking.library, scoped, PAGE, offset, text)
+    if _needs_meaning(asking.library, scoped, page, offset):
+        page = search_again_by_meaning(asking.library, scoped, PAGE, offset, text)
+    else:
+        page = page_with_the_best_first(asking.library, scoped, page, PAGE, offset)
     noted = [] if offset else _notes(asking, query)
     shown = fitting([*noted, *(_hit_text(asking, hit) for hit in page.hits)])[len(noted) :]
     end, remarks = offset + len(shown), [page.notice] if page.notice else []
@@ -140,6 +140,14 @@ def fitting(texts: Iterable[str]) -> list[str]:
             break
         taken.append(text)
     return taken
+
+
+def _needs_meaning(library: Library, query: Query, page: Page, offset: int) -> bool:
+    """Decided by the first page, so that all pages of one query are in the same order."""
+    if not meaning_could_change(library, query, page, None):
+        return False
+    first = search(library, query, 1).hits if offset else page.hits
+    return not first or bool(first[0].missing)
 
 
 def _speaker(role: Role, session: Session) -> str:

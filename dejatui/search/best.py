@@ -1,4 +1,4 @@
-"""The few sessions that best answer a query, for a digest, which has no second page."""
+"""The sessions that best answer a query, for an agent, which seldom reads past the first few."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -17,6 +17,27 @@ def best_sessions(
 ) -> Page:
     """A search's first page, but an exact hit that came by chance has to earn its place among the close."""
     page = search(library, query, most, meaning=meaning, is_cancelled=is_cancelled)
+    return _with_the_best_first(library, query, page, most, is_cancelled)
+
+
+def page_with_the_best_first(library: Library, query: Query, plain: Page, limit: int, offset: int) -> Page:
+    """In place of a `plain` page of a search by words. The best sessions lead, and the rest follow, once."""
+    first = search(library, query, limit) if offset else plain
+    best = _with_the_best_first(library, query, first, limit, lambda: False)
+    if best is first:
+        return plain
+    so_far = search(library, query, offset + limit) if offset else first
+    # After exact hits, a search neither lists nor counts sessions that lack a word. Only the best is added.
+    leading = {hit.session.number: hit for hit in best.hits if hit is best.hits[0] or not hit.missing}
+    hits = [*leading.values(), *(hit for hit in so_far.hits if hit.session.number not in leading)]
+    total = so_far.total + bool(hits[0].missing)
+    more = not so_far.total_exact or offset + limit < total
+    return so_far._replace(hits=hits[offset : offset + limit], total=total, more=more)
+
+
+def _with_the_best_first(
+    library: Library, query: Query, page: Page, most: int, is_cancelled: Callable[[], bool]
+) -> Page:
     hunt = Hunt(library, query.scope, is_cancelled)
     exact = {hit.session.number: hit for hit in page.hits if hit.tier == "exact"}
     hits = {number: hit for number, hit in exact.items() if not _is_by_chance(hunt, query, hit)}
