@@ -349,3 +349,19 @@ def test_blame_loads_no_heavy_library():
     indexed()
     loaded = dejatui("blame", "a.py", python=("-X", "importtime")).stderr.split()
     assert not {"orjson", "rich", "re2", "rapidfuzz", "dataclasses"} & set(loaded)
+
+
+def test_a_go_ahead_comes_with_the_request_before_it():
+    talk = [
+        agent("With a lock?"),
+        "yes",
+        agent("Now?"),
+        "ok do it",
+        edit("a.py"),
+        "rename x",
+        edit("a.py", "y"),
+    ]
+    claude("one", "add a cache", *talk)
+    claude("two", "continue", edit("b.py"))
+    assert {one.prompt for one in stories("a.py")} == {"ok do it (after: add a cache)", "rename x"}
+    assert [one.prompt for one in stories("b.py")] == ["continue"]

@@ -12,7 +12,8 @@ from dejatui.index.queries.speeches import speeches
 from dejatui.index.transcript import Stored
 from dejatui.model import WITHDRAWN
 
-_LONGEST_SPEECH = 2000
+_LONGEST_SPEECH, _SHORT_PROMPT = 2000, 40
+_BLOCKS_BACK = 12
 _PART = itemgetter(0)
 _MOVE_LINE = "@@ moved to "
 
@@ -79,7 +80,19 @@ class Records:
                 end = position
                 break
             concluded_at, conclusion = position, part
-        return Turn(range(start, end), self._speech(prompt), self._speech(conclusion), concluded_at)
+        return Turn(
+            range(start, end), self._request(messages, start, prompt), self._speech(conclusion), concluded_at
+        )
+
+    def _request(self, messages: Stored[blocks.Sketch], position: int, part: bytes) -> str:
+        """A go-ahead does not say why, so the last prompt that names a task comes with it."""
+        prompt = self._speech(part)
+        if not _is_go_ahead(prompt):
+            return prompt
+        before = speeches(messages, range(position - 1, -1, -1), _PART, _BLOCKS_BACK)
+        earlier = (self._speech(one) for _, one in before if blocks.role_of(one) == "user")
+        task = next((text for text in earlier if text and not _is_go_ahead(text)), "")
+        return f"{prompt} (after: {task})" if task else prompt
 
     def _speech(self, part: bytes) -> str:
         text = self._veiled(blocks.text_of(part)).strip()
@@ -96,6 +109,15 @@ class Records:
 
     def _veiled(self, text: str) -> str:
         return self._veil.text(text) if self._veil else text
+
+
+def _is_go_ahead(prompt: str) -> bool:
+    if not 0 < len(prompt) <= _SHORT_PROMPT:
+        return False
+
+    from dejatui.text.assent import is_slight
+
+    return is_slight(prompt, len(prompt.encode()))
 
 
 def _section(text: str, event: Event) -> str:

@@ -39,13 +39,6 @@ NARRATING = _cues(
 )
 """How a sentence begins that announces work, or is only polite."""
 
-ASSENTING = _cues(
-    "yes|yep|yeah|ok|sure|go |do it|do that|let's do|continue|proceed|keep going|just keep|please do|thank|"
-    "sounds good|lgtm|hello|hey|great|perfect|wow|nice|好|可以|继续|是的|对|行|嗯|谢谢|你好|はい|お願い|"
-    "続け"
-)
-"""How a short prompt begins that only greets or agrees."""
-
 DECISIVE_PHRASES = _cues(
     "decided|we chose|i chose|agreed|settled on|root cause|caused by|turns out|turned out|workaround|"
     "ruled out|from now on|决定|根因|根本原因|结论|改用|決定|結論"

@@ -13,6 +13,7 @@ from dejatui.index.queries.session_work import in_span
 from dejatui.index.queries.speeches import speeches
 from dejatui.index.terms import Match
 from dejatui.model import WITHDRAWN, Role, Session
+from dejatui.text.assent import is_slight
 from dejatui.text.labels import minute_label
 
 WINDOW = 4000
@@ -22,7 +23,7 @@ _SCANNED = 400
 _BLOCKS_BACK = 12
 _PROMPTS = blocks.marks_of("user")
 _TITLE_BYTES = 100
-_SLIGHTEST, _SLIGHT, _SHORT_PROMPT = 5, 26, 300
+_SHORT_PROMPT = 300
 """In bytes."""
 
 
@@ -52,9 +53,7 @@ class Speech(NamedTuple):
 
     @property
     def is_slight(self) -> bool:
-        """A greeting or a go-ahead, which names no task."""
-        length = self.length
-        return length <= _SLIGHTEST or (length <= _SLIGHT and self.text.lower().startswith(cues.ASSENTING))
+        return is_slight(self.text, self.length)
 
     @property
     def lays_down_a_rule(self) -> bool:
