@@ -6,8 +6,15 @@ from dejatui.text.redact import redact
 from tests.test_redact import HEX, MASKED, RANDOM, assert_masks, encoded
 
 PASSWORD, SECRET, TOKEN, KEY = (f"⟦{kind}:tulip42⟧" for kind in ("password", "secret", "token", "api-key"))
+UUID = "-".join(HEX[:length] for length in (8, 4, 4, 4, 12))
 
 SHAPES = [
+    f"${{DB_PASSWORD-{PASSWORD}}}",
+    f"AUTH {PASSWORD}\nPING",
+    f"127.0.0.1:6379> auth ann {PASSWORD}\nOK",
+    f"redis-cli -h db AUTH {PASSWORD}",
+    f"vault write auth/approle/login secret_id=⟦secret:{UUID}⟧",
+    f"secret_id           ⟦secret:{UUID}⟧\nsecret_id_accessor  {UUID}",
     "DB_PASSWORD=⟦password:Xy(tulip42⟧",
     "DB_PASSWORD=⟦password:Xy[tulip42⟧ make run",
     "DB_PASSWORD=⟦password:(tulip42⟧\nA=1",
@@ -60,6 +67,22 @@ SHAPES = [
 GUTTERS = ["+", "-", "{:6}→", "{:6}\t", "{:05}| ", "{} | ", "L{}: ", "{}:", "src/a.conf-{}-", "{:4} +", "> "]
 
 LOOK_ALIKES = [
+    "${DB_PASSWORD-} ${DB_PASSWORD-unset} ${MAX_TOKEN-1} ${API_KEY-$OTHER}",
+    "run vault login first, then retry",
+    "wandb login failed: 401",
+    "vault login role=my-role",
+    "the internet user base 2024Q1",
+    "ConvertTo-SecureString (Get-Content a)",
+    "sqlplus scripts/run.sql",
+    "AUTH CRAM-MD5",
+    "AUTH <password>",
+    "NOAUTH oauth2",
+    "// AUTH middleware",
+    "redis-cli AUTH $REDIS_PASSWORD",
+    "redis-cli ping returns an auth error here",
+    "redis-cli gives auth errors",
+    "redis-cli get auth",
+    f'get_secret(secret_id="{UUID}")',
     'name = token || "anonymous"',
     'print(os.environ.get("API_KEY") or "(not set)")',
     'errors.password || "Password is required"',

@@ -10,6 +10,7 @@ from dejatui.text.secret_spans import QUOTE, WORD_START, Rule, Span, compiled
 
 _LETTERS_AND_DIGITS = r"[A-Za-z0-9]{16,}"
 _URL_SAFE = r"[\w-]{16,}"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _DOTTED = r"[\w-]{16,}(?:\.[\w-]{2,}\.[\w-]{6,}|\.[\w-]{16,})*"
 
 # Tokens known by how they start: kind, prefixes, and a pattern for the rest.
@@ -89,7 +90,8 @@ def _is_argument(value: str) -> bool:
 
 
 def _is_unlike_a_word(value: str) -> bool:
-    is_name = values.is_words(value) or values.is_location(value) or value.isdigit()
+    is_words = values.is_words(re.sub(r"^\(|[),:]+$|=(?=[a-z])", "", value))
+    is_name = is_words or values.is_location(value) or value.isdigit()
     is_name = is_name or value[0] == "/" or "=$" in value
     return len(value) >= 6 and " " not in value and _is_argument(value) and not is_name
 
@@ -127,6 +129,7 @@ def _rule(kind: str, cue: str, pattern: str, accept: Callable[[str], bool] = _is
 
 _SHELL_WORD = r"""[^\s"'`\\;|&<>\xe0-\xff]{1,200}"""
 _ARGUMENT = rf"""(?:\\*"([^"\n]{{1,200}}?)\\*"|'([^'\n]{{1,200}})'|({_SHELL_WORD}))"""
+_SHELL_LABEL = r"[A-Z_]*(?:PASSWORD|PASSWD|_PASS|SECRET|SECRET_KEY|API_KEY|_TOKEN)"
 _SAME_COMMAND = r"""(?>"[^"\n]{0,200}"|'[^'\n]{0,200}'|\\\n|[^\s|;&]{1,200}| +){0,60}?"""
 
 
@@ -135,9 +138,10 @@ def _option(program: str, option: str) -> Rule:
     return _rule("password", f"(?:{program}) ", rf"{_SAME_COMMAND}(?<= ){option}{_ARGUMENT}", _is_argument)
 
 
-def _operand(command: str, others: int = 0, accept: Callable[[str], bool] = _is_unlike_a_word) -> Rule:
+def _operand(command: str, others: int = 0) -> Rule:
     """A password that follows `command` and so many `others`, with no option before it."""
-    return _rule("password", f"(?:{command}) ", rf"(?:{command}) (?:\S+ ){{{others}}}{_ARGUMENT}", accept)
+    pattern = rf"(?:(?<![\w.])|(?<=\\n)|(?=:))(?:{command}) (?:\S+ ){{{others}}}{_ARGUMENT}"
+    return _rule("password", f"(?:{command}) ", pattern, _is_unlike_a_word)
 
 
 def _parameter(kind: str, function: str, others: int) -> Rule:
@@ -145,6 +149,15 @@ def _parameter(kind: str, function: str, others: int) -> Rule:
     other = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w$.]{1,80}|\{[^{}\n]{0,200}\}),\s*"""
     pattern = rf"(?:{function})\(\s*(?:{other}){{{others}}}b?(?={QUOTE}){_ARGUMENT}"
     return _rule(kind, rf"(?:{function})\(", pattern, _is_unlike_a_word)
+
+
+def _read_approle_secret(data: bytes, position: int) -> Iterator[Span]:
+    """Vault's `secret_id` is a credential. Elsewhere that is only the name of one."""
+    found = compiled(rf"(?i)secret[_-]?id{QUOTE}?[ =:]+{QUOTE}?({_UUID})").match(data, position)
+    if found and compiled(r"(?i)vault_|approle|role[_-]?id|secret_id_accessor").search(
+        data, max(0, position - 200), found.end() + 200
+    ):
+        yield Span("secret", *found.span(1))
 
 
 def _read_cookies(data: bytes, position: int) -> Iterator[Span]:
@@ -239,7 +252,24 @@ RULES: tuple[Rule, ...] = (
     _operand("ConvertTo-SecureString(?: -String)?|snmp-server community|enable secret [0-9]"),
     _operand("config set --secret|rabbitmqctl (?:add_user|change_password)|net user", 1),
     _operand("mc alias set", 3),
-    _rule("password", "sqlplus ", r"sqlplus (?:-\w+ )?\w+/([^\s@\"']{1,200})", _is_argument),
+    _rule(
+        "password",
+        r"(?:redis-cli|redis>|:6379(?:\[\d+\])?>) ",
+        rf"\S+ (?:-\S+ (?:\S+ )??){{0,8}}(?i:auth) (?:[\w-]+ (?=[\w\"']))?{_ARGUMENT}(?= ?(?:[\n;|&`]|$))",
+        _is_argument,
+    ),
+    # Alone on a line. Mail servers name their mechanisms in the same way, but in capitals.
+    _rule(
+        "password",
+        r"AUTH \S",
+        rf"(?<!\w )(?<!\w)(?<![A-Za-z]-)AUTH (?:default )?(?=\S*[a-z])(?!\S*[=(:]){_ARGUMENT}(?=\n|\\[rn]|$)",
+        _is_unlike_a_word,
+    ),
+    _rule("password", rf"\$\{{{_SHELL_LABEL}-", r"\$\{\w+-([^\s{}]{1,200})\}", _is_unlike_a_word),
+    Rule(rf"(?i:secret[_-]?id){QUOTE}?[ =:]+{QUOTE}?[0-9a-f]{{8}}-", _read_approle_secret),
+    _rule(
+        "password", "sqlplus ", r"sqlplus (?:-\w+ )?\w+/(?![\w/-]+\.sql\b)([^\s@\"']{1,200})", _is_argument
+    ),
     _rule("password", "(?i:set password for) ", rf"(?i)set password for \S+ = (?={QUOTE}){_ARGUMENT}"),
     _parameter("password", r"\.login|NetworkCredential", 1),
     _parameter("password", r"\.getConnection|mysqli(?:_connect)?|new PDO", 2),
