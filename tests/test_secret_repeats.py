@@ -94,3 +94,17 @@ def test_the_text_is_the_same_wherever_readings_and_batches_end(seed, monkeypatc
         done = stop
         assert texts(indexed(), "one") == cleaned("go", *said[:stop])
     assert texts(indexed(), "one", withdrawn=True) == []
+
+
+def test_a_rewrite_that_moves_a_bare_value_keeps_no_copy_of_it():
+    claude("one", "drop", "go", f"try {OLD} or {OLD}")
+    indexed()
+    claude("one", "go", f"try {OLD} or {OLD}", f"DB_PASSWORD={OLD}")
+    assert (texts(indexed(), "one", withdrawn=True), kept(indexed())) == (["drop"], set())
+
+
+def test_a_message_that_a_secret_replaces_is_kept_as_withdrawn():
+    claude("one", "go", "my plan for the day")
+    indexed()
+    claude("one", "go", "ghp_" + "a1B2c3D4e5" * 4)
+    assert texts(indexed(), "one", withdrawn=True) == ["my plan for the day"]

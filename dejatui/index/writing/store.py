@@ -2,12 +2,13 @@
 
 import re
 import sqlite3
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 
 from dejatui.index import archive, blocks
 from dejatui.index.clean import Cleaner
 from dejatui.index.projects import project_label
+from dejatui.index.rules import fingerprint
 from dejatui.index.transcript import stored_blocks, transcript
 from dejatui.index.writing.prepare import NO_OUTCOME, Prepared
 from dejatui.index.writing.tally import Tally, tally_of
@@ -25,6 +26,7 @@ _KNOWN_OF_AN_EMPTY_FILE = (
     *("messages", "replayed", "replies", "characters", "dated", "opening_rank"),
     *("withdrawn", "path", "archived", "given_title"),
 )
+_LONGEST_VALUE = 8192
 _TALLY_COLUMNS = ", ".join(Tally._fields)
 
 
@@ -71,17 +73,20 @@ def _grew_into(old: Message, new: Message | None) -> bool:
     return new.text.startswith(old.text[:marker] if is_half_a_secret else old.text)
 
 
-def _was_masked_into(old: Message, new: Message | None) -> bool:
+def _was_masked_into(old: str, new: str, is_masked: Callable[[str], bool]) -> bool:
     """As a message is whose bare value a later one showed to be a secret."""
-    if new is None or new.role != old.role or new.text.count("[redacted:") <= old.text.count("[redacted:"):
+    first, *pieces = re.split(MARKER_PATTERN, new)
+    if len(pieces) <= len(re.findall(MARKER_PATTERN, old)):
         return False
-    first, *rest = re.split(MARKER_PATTERN, new.text)
-    position = len(first)
-    for piece in rest:
-        if (position := old.text.find(piece, position + 1)) < 0:
+    if not (old.startswith(first) and old.endswith(pieces[-1])):
+        return False
+    start = len(first)
+    for piece in pieces[:-1]:
+        ends = (end for end in range(start, start + _LONGEST_VALUE) if old.startswith(piece, end))
+        if (end := next((end for end in ends if is_masked(old[start:end])), None)) is None:
             return False
-        position += len(piece)
-    return old.text.startswith(first) and old.text.endswith(rest[-1] if rest else first)
+        start = end + len(piece)
+    return is_masked(old[start : len(old) - len(pieces[-1])])
 
 
 class SessionWriter:
@@ -209,6 +214,7 @@ class SessionWriter:
         """
         new = transcript(self._db, self.session)
         kept = Counter(hash(message[:2]) for _, message in new.between())
+        is_now_masked = self._test_for_masked_forms()
         for position, message in transcript(self._db, -self.session).between():
             identity = hash(message[:2])
             if not kept[identity]:
@@ -216,12 +222,29 @@ class SessionWriter:
                 identity = hash((message.role, self._cleaner.text(message.text)))
             if kept[identity] > 0:
                 kept[identity] -= 1
-            elif _was_masked_into(message, new.get(position)):
+            elif is_now_masked(message):
                 archive.request_purge(self._db)
             elif position >= WITHDRAWN or (
                 source_changed and message[:2] != GAP[:2] and not _grew_into(message, new.get(position))
             ):
                 yield position, message
+
+    def _test_for_masked_forms(self) -> Callable[[Message], bool]:
+        """Whether the new reading has an old message with more of it masked, wherever it now stands."""
+        db, key = self._db, archive.get_meta(self._db, "fingerprint_key")
+        rows = db.execute("SELECT message, fingerprint FROM secrets WHERE session = ?", (self.session,))
+        places = rows.fetchall()
+        known, new = {value for _, value in places}, transcript(db, self.session)
+        marked: defaultdict[tuple[str, int | None], set[str]] = defaultdict(set)
+        for message in filter(None, map(new.get, sorted({position for position, _ in places}))):
+            marked[message.role, message.time].add(message.text)
+
+        def is_masked(text: str) -> bool:
+            return bool(re.fullmatch(MARKER_PATTERN, text)) or fingerprint(text, key) in known
+
+        return lambda old: any(
+            _was_masked_into(old.text, text, is_masked) for text in marked.get((old.role, old.time), ())
+        )
 
     def _rewind(self, position: int) -> None:
         stored = transcript(self._db, self.session)
