@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from dejatui.demo.home import demo_home
 from dejatui.forget.plan import forget
 from dejatui.forget.selectors import by_query
 from dejatui.model import Tokens
@@ -195,3 +196,25 @@ def test_a_launch_that_was_seen_before_its_first_prompt_is_one_session():
     indexed()
     append(path, "\n#### quince  \n")
     assert [one.title for one in indexed().catalog.stored()] == ["quince"]
+
+
+def test_a_reply_that_is_trimmed_from_the_top_of_the_file_stays():
+    write(aider.HISTORY, "the end of a quince\n")
+    indexed()
+    write(aider.HISTORY, "medlar\n")
+    assert len(found("quince")) == 1
+
+
+def test_a_history_that_is_listed_through_a_link_is_read_once_from_inside(home, monkeypatch):
+    write(f"real/shop/{aider.HISTORY}", HEADER + "#### quince  \n")
+    (home / "link").symlink_to(home / "real")
+    write("../dejatui/config.toml", '[roots]\naider = ["~/link"]\n')
+    indexed()
+    monkeypatch.chdir(home / "link/shop")
+    assert len(found("quince")) == 1
+
+
+def test_the_demo_shows_no_history_of_the_folder_that_it_is_run_in(monkeypatch):
+    monkeypatch.chdir(write(f"shop/{aider.HISTORY}", HEADER + "#### quince  \n").parent)
+    with demo_home():
+        assert found("agent:aider") == []

@@ -15,6 +15,8 @@ from dejatui.sources.scan import roots_of, scan, sources_of
 from dejatui.sources.stamps import Problem, Source, Stamps, stamp_of_paths
 from dejatui.text.versions import RULES_VERSION
 
+DEMO_HOME_PREFIX = "dejatui-demo-"
+
 
 def version_of(harness: str) -> int:
     """Rises when either the parser or the redaction rules would give other messages."""
@@ -78,11 +80,27 @@ def stamps_of(
 
 
 def project_candidates(db: sqlite3.Connection, reader: Reader) -> list[str]:
+    if not reader.project_files:
+        return []
     # A batch from another machine must not choose which of our files are read.
     own = "SELECT DISTINCT project_path, cwd FROM sessions WHERE origin_project IS NULL"
-    places = db.execute(own) if reader.project_files else ()
-    folders = {folder for pair in places for folder in pair if folder and folder.startswith("/")}
-    return [os.path.join(folder, name) for folder in sorted(folders) for name in reader.project_files]
+    folders = {folder for pair in db.execute(own) for folder in pair if folder and folder.startswith("/")}
+    known = [os.path.join(folder, name) for folder in sorted(folders) for name in reader.project_files]
+    # Those here come last, so that a file keeps the path that it is known by if a link leads to it.
+    return [*known, *filter(None, map(_file_here, reader.project_files))]
+
+
+def _file_here(name: str) -> str | None:
+    """In the working folder or above it in its repository, where the demo must find nothing real."""
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        return None
+    while not os.path.exists(path := os.path.join(folder, name)):
+        if folder == os.path.dirname(folder) or os.path.exists(os.path.join(folder, ".git")):
+            return None
+        folder = os.path.dirname(folder)
+    return None if os.path.basename(os.path.expanduser("~")).startswith(DEMO_HOME_PREFIX) else path
 
 
 def changed_members(

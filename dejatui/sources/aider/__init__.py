@@ -16,22 +16,8 @@ def roots() -> list[str]:
     below = children + [grandchild for child in children for grandchild in folders_in(child)]
     files = [home_path(HISTORY), *(os.path.join(folder, HISTORY) for folder in listed)]
     files += filter(os.path.exists, (os.path.join(folder, HISTORY) for folder in below))
-    files += _history_here()
     moved = path_from_env("AIDER_CHAT_HISTORY_FILE")
     return [*files, moved] if moved else files
-
-
-def _history_here() -> list[str]:
-    """That of the repository we are run in. Once read, its folder is one where a known session worked."""
-    try:
-        folder = os.getcwd()
-    except FileNotFoundError:
-        return []
-    while not os.path.exists(path := os.path.join(folder, HISTORY)):
-        if folder == os.path.dirname(folder) or os.path.exists(os.path.join(folder, ".git")):
-            return []
-        folder = os.path.dirname(folder)
-    return [] if path == home_path(HISTORY) else [path]
 
 
 def subfolders(folder: str, names: list[str]) -> list[str]:
