@@ -317,3 +317,53 @@ def test_the_commands_print_json_and_the_machine(machines, folder):
     (folder / "dejatui-odd.jsonl").unlink()
     assert history.dejatui_json("sync", "import", str(folder))["cut_short"] == ["dejatui-late.jsonl"]
     assert history.dejatui_json("show", "one")["session"]["machine"] == laptop.name
+
+
+def test_aider_launches_of_the_same_second_stay_apart(machines, folder):
+    laptop, server, _ = machines
+    start = "# aider chat started at 2026-03-10 12:00:00\n\n> Aider v1\n\n"
+    history.write(".aider.chat.history.md", start + "#### quince\n")
+    laptop.export(folder)
+    server()
+    history.write(".aider.chat.history.md", start + "#### medlar\n")
+    server.take(folder)
+    assert len(server.held()) == 2
+
+
+def test_a_launch_that_was_exported_before_its_first_prompt_does_not_come_back(machines, folder):
+    path = history.write(".aider.chat.history.md", "# aider chat started at 2026-03-10 12:00:00\n\n> v1\n")
+    machines[0].export(folder)
+    append(path, "\n#### quince\n")
+    assert machines[0].take(folder).sessions == 0
+
+
+def test_an_exported_copy_does_not_come_back_when_its_original_is_deleted(machines, folder):
+    original = claude("one", "a")
+    claude("one", "a", "b", folder="moved")
+    machines[0].export(folder)
+    original.unlink()
+    machines[0].export(folder)
+    assert machines[0].take(folder).sessions == 0
+
+
+def test_a_pin_travels_after_its_session_has_passed_to_a_copy(machines, folder):
+    laptop, server, _ = machines
+    original = claude("one", "a")
+    library = laptop.library
+    marks.pin(library, library.catalog.find("one"), True)
+    claude("one", "a", "b", folder="moved")
+    indexed()
+    original.unlink()
+    laptop.export(folder)
+    server.take(folder)
+    assert [one.pinned for one in server.library.catalog.stored()] == [True]
+
+
+def test_a_subagent_that_worked_elsewhere_is_withheld_with_its_excluded_parent(machines, folder):
+    laptop, server, _ = machines
+    claude("boss", "plan", cwd="/work/client")
+    record = {"isSidechain": True, "agentId": "helper", "sessionId": "boss", **history.user("look")}
+    claude("agent-helper", record, folder="project/boss/subagents", cwd="/tmp", day=1)
+    laptop.export(folder)
+    (server.ours / "exclude").write_text("/work/client\n")
+    assert (server.take(folder).withheld, server.held()) == (2, {})

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from dejatui.index.exchange.intake import Arrival, Intake
-from dejatui.index.exchange.twins import portable
 from dejatui.index.writing.reading import Unreadable
 from dejatui.sync.batches import Piece, read_pieces
 from dejatui.sync.routes import best_route, by_session, with_latest_marks
@@ -42,6 +41,11 @@ class Received:
             self.refused.append(str(failure))
 
 
+def _parents_first(pieces: list[Piece]) -> tuple[bool, int]:
+    head = pieces[-1].stretch.head
+    return head.subagent, head.started * head.subagent
+
+
 class PieceDelivery:
     """`again` takes the version that is held once more, whole."""
 
@@ -53,10 +57,10 @@ class PieceDelivery:
 
     def plan(self, intake: Intake) -> list[Arrival]:
         arrivals: dict[tuple[str, str], Arrival] = {}
-        for identity, pieces in list(self._sessions.items()):
+        for identity, pieces in sorted(self._sessions.items(), key=lambda one: _parents_first(one[1])):
             newest = pieces[-1].stretch.head
             # A twin waits for the next round, when it can be compared with what this one stored.
-            key = (newest.harness, portable(newest.session_id))
+            key = (newest.harness, newest.session_id)
             if key not in arrivals:
                 if arrival := self._arrival(intake, pieces):
                     arrivals[key] = arrival

@@ -8,7 +8,7 @@ from dejatui.index import archive
 from dejatui.index.clean import Cleaner
 from dejatui.index.exchange.counterparts import Counterparts, imported_label
 from dejatui.index.exchange.editions import UNFIT, Carried, Extent, Head
-from dejatui.index.exchange.twins import DEJA, Likeness, portable, shares_id, twins_of
+from dejatui.index.exchange.twins import DEJA, Likeness, shares_id, twins_of
 from dejatui.index.library import Library
 from dejatui.index.rules import Policy
 from dejatui.index.tombstones import session_key
@@ -81,16 +81,18 @@ class Intake:
         self._db, self._gate, self._key = db, gate, policy.key
         self.cleaner = Cleaner(policy.masking)
         self._counterparts = Counterparts(db, settings)
-        self._forgotten = set(map(portable, gate.forgotten))
+        self._refused: set[str] = set()
         self.own_id = archive.archive_id(db)
 
     def standing(self, head: Head) -> Standing:
+        """A subagent is withheld with its parent, so ask about that first."""
         head = head.cleaned(self.cleaner)
         project = self._counterparts.project(head.project, head.remote)
-        forgotten = portable(session_key(head.harness, head.session_id)) in self._forgotten
-        if forgotten or not (
-            head.session_id and self._gate.admits(head.harness, head.facts, project, head.project)
+        if not (
+            head.session_id
+            and self._gate.admits(head.harness, head.facts, project, head.project, refused=self._refused)
         ):
+            self._refused.add(session_key(head.harness, head.session_id))
             return Standing("withheld")
         session = self._same(head) or self._twin(head)
         if session is None:

@@ -3,7 +3,6 @@
 A shared id is not enough. Some agents number their sessions by day, so two machines use the same ids.
 """
 
-import re
 import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,8 +20,6 @@ DEJA = "deja"
 
 _RANDOM_ID_LENGTH = 32
 """An id this long is a UUID or the like, which no two machines arrive at separately."""
-_PATH_IN_ID = re.compile(r"\baider-[0-9a-f]{12}-(?=[0-9]{8}T)")
-"""aider has no ids. Ours hold a hash of the history's path, which differs between machines, and a time."""
 
 
 class Likeness(NamedTuple):
@@ -47,11 +44,6 @@ class Twin(NamedTuple):
         return self.origin == DEJA
 
 
-def portable(name: str) -> str:
-    """A session's id or key, with `*` for any part that depends on the machine."""
-    return _PATH_IN_ID.sub("aider-*-", name)
-
-
 def opening_of(part: bytes) -> str:
     return xxh3_64_hexdigest(part)
 
@@ -74,20 +66,17 @@ def holds_imports(db: sqlite3.Connection) -> bool:
 def twins_of(db: sqlite3.Connection, likeness: Likeness) -> list[Twin]:
     """The likeliest first."""
     harness, session_id = likeness.harness, likeness.session_id
-    pattern = portable(session_id)
-    elsewhere = "OR session_id > 'aider-' AND session_id < 'aider.' AND session_id GLOB :pattern"
     rows = db.execute(
-        "SELECT number, id, started, machine IS NOT NULL, origin, "
-        "session_id IN (:id, :dejas) OR deja_id = :id "
-        "FROM sessions LEFT JOIN editions ON session = number WHERE +harness = :harness "
-        f"AND (session_id IN (:id, :dejas) OR deja_id = :id {elsewhere * (pattern != session_id)})",
-        {"harness": harness, "id": session_id, "dejas": likeness.deja_id, "pattern": pattern},
+        "SELECT number, id, started, machine IS NOT NULL, origin "
+        "FROM sessions LEFT JOIN editions ON session = number "
+        "WHERE +harness = ?1 AND (session_id IN (?2, ?3) OR deja_id = ?2)",
+        (harness, session_id, likeness.deja_id),
     )
     found = []
-    for number, our_id, started, imported, origin, same_id in rows.fetchall():
+    for number, our_id, started, imported, origin in rows.fetchall():
         same_opening = not set(likeness.openings).isdisjoint(openings_of(db, number))
         unique = not (likeness.shares_id or shares_id(our_id, harness, session_id))
         by_id = likeness.by_deja or origin == DEJA or (unique and len(session_id) >= _RANDOM_ID_LENGTH)
-        if same_opening or (same_id and (started == likeness.started or by_id)):
+        if same_opening or started == likeness.started or by_id:
             found.append((not same_opening, Twin(number, bool(imported), origin)))
     return [twin for _, twin in sorted(found)]

@@ -15,6 +15,10 @@ from dejatui.index.writing.store import GAP, delete_rows, record_change
 from dejatui.model import WITHDRAWN
 from dejatui.sources.stamps import Source
 
+_NEVER_SENT = "NOT IN (SELECT session FROM editions)"
+"""A session that other machines may hold has to stay, or the next import would bring it back."""
+_IS_MERE_START = f"junk AND NOT (replies OR withdrawn OR pinned OR titled_at) AND number {_NEVER_SENT}"
+
 
 class Shadowed(Exception):
     """The agent keeps this session in a newer format too, and that copy is the one stored."""
@@ -33,7 +37,7 @@ class Identities:
         """None until the source has a message. Raises `Shadowed`."""
         self.changed_format = False
         held = self._db.execute(
-            "SELECT number, session_id, junk FROM sources JOIN sessions ON number = session "
+            f"SELECT number, session_id, {_IS_MERE_START} FROM sources JOIN sessions ON number = session "
             "WHERE locator = ?",
             (locator_of(source),),
         ).fetchone()
@@ -59,19 +63,22 @@ class Identities:
         """
         db = self._db
         twins = db.execute(
-            "SELECT lost.id, lost.pinned, lost.own_title, lost.messages, twin.number, locator "
+            "SELECT lost.id, lost.pinned, lost.pinned_at, lost.own_title, lost.titled_at, "
+            "lost.messages, twin.number, locator "
             "FROM sessions AS lost JOIN sessions AS twin USING (harness, session_id) "
-            "JOIN sources ON session = twin.number WHERE lost.number = ? AND NOT lost.withdrawn",
+            "JOIN sources ON session = twin.number "
+            f"WHERE lost.number = ? AND NOT lost.withdrawn AND twin.number {_NEVER_SENT}",
             (lost,),
         )
         for *marks, count, twin, locator in twins.fetchall():
             pairs = zip_longest(*(parts(db, session).between(0, count) for session in (lost, twin)))
             if twin != lost and locator not in self._gone and all(starmap(eq, pairs)):
-                db.execute("UPDATE OR REPLACE editions SET session = ? WHERE session = ?", (twin, lost))
+                db.execute("UPDATE editions SET session = ? WHERE session = ?", (twin, lost))
+                db.execute("UPDATE sources SET shadowed_by = ? WHERE shadowed_by = ?", (twin, lost))
                 delete_rows(db, lost)
                 db.execute(
-                    "UPDATE sessions SET id = ?, pinned = max(pinned, ?), own_title = coalesce(?, own_title) "
-                    "WHERE number = ?",
+                    "UPDATE sessions SET id = ?, pinned = max(pinned, ?), pinned_at = max(pinned_at, ?), "
+                    "own_title = coalesce(?, own_title), titled_at = max(titled_at, ?) WHERE number = ?",
                     (*marks, twin),
                 )
                 record_change(db, twin, 2 * WITHDRAWN, retitled=True)
