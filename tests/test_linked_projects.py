@@ -52,3 +52,12 @@ def test_a_linked_home_that_is_a_repository_is_no_project(home, monkeypatch):
     (home / "me").symlink_to("disk")
     monkeypatch.setenv("HOME", str(home / "me"))
     assert Path(project_path(str(home / "me/scratch"))) == home / "disk/scratch"
+
+
+def test_excluding_a_links_name_hides_a_session_in_a_folder_under_it(home):
+    for inner in (".git", "src"):
+        (home / "disk/x1" / inner).mkdir(parents=True)
+    (home / "client").symlink_to("disk/x1")
+    claude("one", "hello", cwd=str(home / "client/src"))
+    add_exclusion(folders(), "client")
+    assert indexed().catalog.stored() == []

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from dejatui.config import Folders
 from dejatui.errors import UsageError
-from dejatui.index.projects import IMPORTED
+from dejatui.index.projects import IMPORTED, project_path
 from dejatui.settings import edit_list
 
 _TWO_SEGMENT_AGENTS = ("claude", "copilot", "cline")
@@ -20,7 +20,10 @@ class Exclusion(NamedTuple):
 
     def covers(self, harness: str, cwd: str, project: str, *, imported: bool = False) -> bool:
         """`project` is the path of the session's repository or folder."""
-        folders = [_comparable(path).rstrip("/") for path in (cwd, project) if path]
+        # A project that was opened through a link goes by the link's name as well.
+        is_elsewhere = cwd and not imported and not f"{cwd}/".startswith(f"{project}/")
+        as_opened = project_path(cwd, through_links=False) if is_elsewhere else ""
+        folders = [_comparable(path).rstrip("/") for path in (cwd, project, as_opened) if path]
         pattern = _comparable(self.pattern)
         if pattern.startswith(("/", "~")) or pattern[1:3] == ":/":
             under = _spellings(os.path.expanduser(self.pattern.replace("\\", "/")))

@@ -14,7 +14,7 @@ IMPORTED = "imported:"
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
 
 
-def project_path(folder: str) -> str:
+def project_path(folder: str, *, through_links: bool = True) -> str:
     """The root of the folder's repository, the main one for a worktree, or else the folder itself.
 
     Links are resolved, since a command knows its folder by the real path and an editor may not.
@@ -24,7 +24,7 @@ def project_path(folder: str) -> str:
     folder = folder.rstrip("/") or "/"
     for worktrees in _WORKTREE_FOLDERS:
         folder = folder.partition(worktrees)[0] or folder
-    if folder.startswith("/") and os.path.isdir(folder):
+    if through_links and folder.startswith("/") and os.path.isdir(folder):
         folder = os.path.realpath(folder)
     # Dotfiles kept in a repository at home do not make everything under home one project.
     stops = ("/", "", home_path(), os.path.realpath(home_path()))
@@ -32,7 +32,7 @@ def project_path(folder: str) -> str:
     while candidate not in stops:
         marker = os.path.join(candidate, ".git")
         if os.path.exists(marker):
-            return _main_checkout(marker) or os.path.realpath(candidate)
+            return _main_checkout(marker) or (os.path.realpath(candidate) if through_links else candidate)
         candidate = os.path.dirname(candidate) if candidate.strip("/") else ""
     return folder
 
