@@ -11,8 +11,12 @@ from dejatui.demo import claude, codex
 from dejatui.demo.notes import write_notes
 from dejatui.demo.script import bundled_projects
 
-_LEADS_ELSEWHERE = ("DEJA", "XDG_CONFIG", "XDG_DATA", "XDG_CACHE", "XDG_STATE", "CLAUDE_CONFIG_DIR", "CODEX_")
-"""The starts of the names of variables that could point at real history, or at our real files."""
+_KEPT = (
+    *("PATH", "PYTHON", "LD_", "DYLD_", "TMPDIR", "LANG", "LC_", "TZ", "SHELL", "EDITOR", "VISUAL"),
+    *("TERM", "COLOR", "NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "PAGER", "TEXTUAL", "ESCDELAY"),
+    *("TMUX", "STY", "SSH_", "WSL", "DISPLAY", "XAUTHORITY", "WAYLAND_", "XDG_RUNTIME_DIR"),
+)
+"""The starts of the variables that Python, the terminal and the clipboard need. Others may name a store."""
 _WRITERS = {"claude": claude.write, "codex": codex.write}
 
 
@@ -24,11 +28,11 @@ def demo_home() -> Iterator[Path]:
         folder = os.path.realpath(made)
         try:
             for name in environment:
-                if name.startswith(_LEADS_ELSEWHERE):
+                if not name.startswith(_KEPT):
                     del os.environ[name]
             # The indexer is a new interpreter, which looks under HOME for a `pip install --user`.
             os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
-            os.environ.update(HOME=folder, DEJATUI_HOME=os.path.join(folder, "dejatui"))
+            os.environ.update(HOME=folder, DEJATUI_HOME=os.path.join(folder, "dejatui"), DEJATUI_DEMO="1")
             _furnish(Path(folder))
             yield Path(folder)
         finally:

@@ -5,6 +5,7 @@ from dejatui.blame.timeline import file_at
 from dejatui.demo.home import demo_home
 from dejatui.index.library import Library
 from dejatui.index.scope import Scope
+from tests.conftest import RELOCATING
 from tests.tui.user import index
 
 
@@ -45,3 +46,12 @@ def test_the_demo_sees_no_real_history_and_leaves_nothing_behind(small_history, 
         assert all(session.path.startswith(str(folder)) for session in Library().catalog.recent(Scope()))
     assert not folder.exists()
     assert (dict(os.environ), set(tmp_path.rglob("*"))) == (environment, files)
+
+
+def test_the_demo_keeps_no_variable_that_could_move_a_store(monkeypatch):
+    moving = {f"{start}HOME" for start in RELOCATING} | {"A_PLUGINS_STORE"}
+    for name in moving:
+        monkeypatch.setenv(name, "/elsewhere")
+    monkeypatch.setenv("TERM", "screen")
+    with demo_home():
+        assert (moving & set(os.environ), os.environ["TERM"]) == (set(), "screen")

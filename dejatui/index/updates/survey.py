@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 
+from dejatui.config import switched_on
 from dejatui.index import archive
 from dejatui.index.locators import FILES, files_of_agent, locator_of, members_of, path_in, private_name
 from dejatui.index.updates.status import Survey
@@ -14,8 +15,6 @@ from dejatui.sources.registry import load_readers, reader_for, readers
 from dejatui.sources.scan import roots_of, scan, sources_of
 from dejatui.sources.stamps import Problem, Source, Stamps, stamp_of_paths
 from dejatui.text.versions import RULES_VERSION
-
-DEMO_HOME_PREFIX = "dejatui-demo-"
 
 
 def version_of(harness: str) -> int:
@@ -100,7 +99,7 @@ def _file_here(name: str) -> str | None:
         if folder == os.path.dirname(folder) or os.path.exists(os.path.join(folder, ".git")):
             return None
         folder = os.path.dirname(folder)
-    return None if os.path.basename(os.path.expanduser("~")).startswith(DEMO_HOME_PREFIX) else path
+    return None if switched_on("DEJATUI_DEMO") else path
 
 
 def changed_members(
