@@ -14,7 +14,7 @@ from dejatui.text.masking import Masking
 
 _LARGEST_SOURCE = 100_000_000
 """A larger one is streamed by the writer itself, since a worker's answer is held in memory."""
-_TASK_BYTES, _QUEUED_BYTES = 8_000_000, 150_000_000
+_TASK_BYTES, _QUEUED_BYTES = 8_000_000, 100_000_000
 _OWN_START_BYTES = 16_000_000
 """The writer reads this much itself while the workers start."""
 _BYTES_PER_FILE = 20_000

@@ -1,7 +1,7 @@
-"""Giving back the memory that tantivy has finished with, during bulk work.
+"""Giving back the memory that bulk work has finished with.
 
-A merge maps its segments and reads them once through, and all that it has read stays resident until it
-ends. The Python API cannot limit the size of a merge.
+A merge in tantivy maps its segments and reads them once through, and all that it has read stays resident
+until it ends. The Python API cannot limit the size of a merge.
 """
 
 import ctypes
@@ -14,6 +14,7 @@ _MAPS = "/proc/self/maps"
 _MADV_PAGEOUT = 21
 """Unlike `MADV_DONTNEED`, it does no harm if the addresses have meanwhile been put to another use."""
 _PAUSE_SECONDS, _PAUSES_PER_TRIM = 0.1, 4
+_libc = ctypes.CDLL(None)
 
 
 @contextmanager
@@ -28,6 +29,12 @@ def releasing(folder: str) -> Iterator[None]:
         done.set()
 
 
+def trim_heap() -> None:
+    """glibc keeps what is freed, which comes to half as much again as is in use."""
+    if hasattr(_libc, "malloc_trim"):
+        _libc.malloc_trim(0)
+
+
 def mapped_postings(folder: str) -> list[range]:
     """The addresses of the files that nothing but a merge reads in a writer."""
     ours = os.fsencode(os.path.realpath(folder) + "/")
@@ -37,11 +44,10 @@ def mapped_postings(folder: str) -> list[range]:
 
 
 def _keep_releasing(done: Event, folder: str) -> None:
-    libc, pauses = ctypes.CDLL(None), 0
+    pauses = 0
     while not done.wait(_PAUSE_SECONDS):
         for span in mapped_postings(folder):
-            libc.madvise(ctypes.c_void_p(span.start), ctypes.c_size_t(len(span)), _MADV_PAGEOUT)
+            _libc.madvise(ctypes.c_void_p(span.start), ctypes.c_size_t(len(span)), _MADV_PAGEOUT)
         pauses += 1
-        # glibc keeps what the indexing threads free, which comes to half as much again as their heap.
-        if pauses % _PAUSES_PER_TRIM == 0 and hasattr(libc, "malloc_trim"):
-            libc.malloc_trim(0)
+        if pauses % _PAUSES_PER_TRIM == 0:
+            trim_heap()

@@ -42,7 +42,7 @@ _GAIN_PER_MILLISECOND = 0.002 / (365 * 86_400_000)
 
 _ASCII = bytes(range(128))
 _ROOM_FOR_WORKERS = 30_000_000
-_BULK_HEAP, _SMALL_HEAP = 100_000_000, 32_000_000
+_BULK_HEAP, _SMALL_HEAP = 85_000_000, 32_000_000
 _MOST_TEXT_TO_APPEND = 4_000_000
 """Past this, listing the whole vocabulary again is quicker than checking each new word."""
 

@@ -13,15 +13,19 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from queue import SimpleQueue
 from threading import Event, Lock
 from typing import Any, TypeVar, cast
+
+from dejatui.index.writing.spent_memory import trim_heap
 
 Answer = TypeVar("Answer")
 
 _TASKS_PER_WORKER = 3
 """A worker has its next tasks in its pipe, since our threads must wait for the interpreter to send one."""
 _PIPE_BYTES = 1 << 20
+_TASKS_PER_TRIM = 4
 
 
 class WorkerPool(ThreadPoolExecutor):
@@ -107,10 +111,12 @@ def _serve() -> None:
     with open(os.dup(1), "wb") as answers, suppress(EOFError):
         # What a reader prints must not end up among the answers.
         os.dup2(2, 1)
-        while True:
+        for done in count(1):
             # Pickled twice, so that the parent takes it in one read and this process can go on.
             pickle.dump(pickle.dumps(pickle.load(sys.stdin.buffer)()), answers)
             answers.flush()
+            if done % _TASKS_PER_TRIM == 0:
+                trim_heap()
 
 
 if __name__ == "__main__":
