@@ -65,9 +65,8 @@ def align(
     elif anchors:
         _extend(found, passage, text, anchors[0], -1)
         _extend(found, passage, text, anchors[-1], 1)
-    for (own, other), (own_end, other_end) in pairwise(anchors):
-        if own_end > own + 1:
-            _fill(found, passage, text, (own + 1, other + 1), (own_end, other_end))
+    if anchors:
+        _fill_between(found, passage, text, anchors, 0, len(anchors) - 1)
     return found
 
 
@@ -153,6 +152,23 @@ def _extend(found: Alignment, passage: Sequence[str], text: list[str], anchor: P
     if 0 <= other + step < len(text):
         # An equal line just past the end may be the passage's own, pushed away by this one.
         found.doubtful.update(place for place in reached if text[place] == text[other + step])
+
+
+def _fill_between(
+    found: Alignment, passage: Sequence[str], text: list[str], anchors: list[Pair], first: int, last: int
+) -> None:
+    """By halves, since most of a long file is unchanged, and comparing it at once is quick."""
+    (own, other), (own_end, other_end) = anchors[first], anchors[last]
+    if own_end - own == last - first:
+        return
+    if last == first + 1:
+        _fill(found, passage, text, (own + 1, other + 1), (own_end, other_end))
+    elif own_end - own == other_end - other and passage[own + 1 : own_end] == text[other + 1 : other_end]:
+        found.places.update(zip(range(own + 1, own_end), range(other + 1, other_end), strict=True))
+    else:
+        middle = (first + last) // 2
+        _fill_between(found, passage, text, anchors, first, middle)
+        _fill_between(found, passage, text, anchors, middle, last)
 
 
 def _fill(found: Alignment, passage: Sequence[str], text: list[str], start: Pair, end: Pair) -> None:

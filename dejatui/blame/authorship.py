@@ -92,41 +92,50 @@ class _Past:
             for beyond in [start - 1] * (start in breaks) + [end] * (end in breaks):
                 if 0 <= beyond < len(self._text) and says_little(self._text[beyond]):
                     self._today[beyond] = None
-        text: list[str] = []
-        today: list[int | None] = []
-        own, done = 0, start
-        for sign, line in zip(hunk.signs, hunk.lines, strict=True):
-            if sign == REMOVED:
-                if places:
-                    text.append(line)
-                    today.append(None)
-                self._contest(line, author)
-                continue
-            place = places.get(own)
-            own += 1
-            if place is None:
-                if sign != KEPT:
-                    self._contest(line, author)
-                elif hunk.whole:
-                    text.append(line)
-                    today.append(None)
-                continue
-            if place > done and not hunk.whole:
-                text += self._text[done:place]
-                # The hunk shows that these were not there yet, so no earlier edit wrote them.
-                today += [None] * (place - done)
-            done, number = place + 1, self._today[place]
-            if sign == KEPT:
-                text.append(line)
-                today.append(number)
-            elif sign == ADDED and number is not None and self._contested.get(line, author) == author:
-                self.authors[number] = author
+        text, today = self._take_back(hunk, places, start, author)
         if hunk.whole:
             self._text, self._today, self._counts = text, today, Counter(text)
         else:
             self._counts.subtract(self._text[start:end])
             self._counts.update(text)
             self._text[start:end], self._today[start:end] = text, today
+
+    def _take_back(
+        self, hunk: Hunk, places: dict[int, int], start: int, author: int
+    ) -> tuple[list[str], list[int | None]]:
+        """Credits what it added. Gives its part of the copy as that stood before, with today's numbers."""
+        text: list[str] = []
+        today: list[int | None] = []
+        own, done = 0, start
+        for sign, lines in hunk.runs:
+            if sign == REMOVED:
+                if places:
+                    text += lines
+                    today += [None] * len(lines)
+                for line in lines:
+                    self._contest(line, author)
+                continue
+            found = map(places.get, range(own, own := own + len(lines)))
+            if sign == KEPT and hunk.whole:
+                text += lines
+                today += [None if place is None else self._today[place] for place in found]
+                continue
+            for line, place in zip(lines, found, strict=True):
+                if place is None:
+                    if sign != KEPT:
+                        self._contest(line, author)
+                    continue
+                if place > done and not hunk.whole:
+                    text += self._text[done:place]
+                    # The hunk shows that these were not there yet, so no earlier edit wrote them.
+                    today += [None] * (place - done)
+                done, number = place + 1, self._today[place]
+                if sign == KEPT:
+                    text.append(line)
+                    today.append(number)
+                elif sign == ADDED and number is not None and self._contested.get(line, author) == author:
+                    self.authors[number] = author
+        return text, today
 
     def _disown_loose(self, place: int) -> None:
         """Something unrecorded happened here, and may have brought an equal line up to a later edit's end."""

@@ -15,7 +15,8 @@ KEPT, ADDED, REMOVED, UNCLEAR = " ", "+", "-", "?"
 _NUMBERS = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _CHANGE = re.compile(r"(?<!-)-++\++")
 _CONTEXT = re.compile(" +")
-_LINE_NUMBER = re.compile(r"^ *[0-9]+(?:→|  |\| ?|: ?| \| ?)", re.MULTILINE)
+_RUN = re.compile(r" +|\++|-+|\?+")
+_LINE_START = re.compile(r"\n(?: *+[0-9]++(?:→|  |\| ?|: ?| \| ?))?")
 _READS_CONSULTED = 4
 _MOST_OCCURRENCES = 50
 
@@ -50,6 +51,11 @@ class Hunk(NamedTuple):
         if REMOVED not in self.signs:
             return self.lines
         return [line for sign, line in zip(self.signs, self.lines, strict=True) if sign != REMOVED]
+
+    @property
+    def runs(self) -> Iterator[tuple[str, list[str]]]:
+        """Each stretch of lines with one sign."""
+        return ((run[0][0], self.lines[run.start() : run.end()]) for run in _RUN.finditer(self.signs))
 
 
 def comparable(text: str) -> str:
@@ -157,6 +163,11 @@ def _parse(diff: str) -> Iterator[Hunk]:
             signs, lines, whole = [], [], line.startswith("@@ -0,0 +1")
 
 
+def _without_numbers(shown: str) -> list[str]:
+    """The lines of a read."""
+    return _LINE_START.split("\n" + shown)[1:]
+
+
 class _Known:
     """The lines that the file is on record as having held."""
 
@@ -219,7 +230,7 @@ class _Known:
             shown, end = comparable(read()), 0
             while (found := shown.find(part, end)) >= 0:
                 start, end = shown.rfind("\n", 0, found) + 1, shown.find("\n", found) % (len(shown) + 1)
-                self._lately[_LINE_NUMBER.sub("", shown[start:end])] = None
+                self._lately[_without_numbers(shown[start:end])[0]] = None
             if end:
                 return
 
@@ -227,7 +238,7 @@ class _Known:
         """From the latest reads, back to one that shows about as much as is being written."""
         for read in reversed(self.reads[-_READS_CONSULTED:]):
             shown = comparable(read())
-            lines = _LINE_NUMBER.sub("", shown).split("\n")
+            lines = _without_numbers(shown)
             self._ever.update(lines, shown.split("\n"))
             if len(lines) >= length * 0.9:
                 break
