@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 
 from dejatui.agents.protocol import LONGEST_FRAME, Server
@@ -266,6 +267,43 @@ def test_one_server_sees_others_commits_and_an_index_made_anew(project):
     solved("newer", project, "Pinned the wombat.")
     indexed()
     assert "wombat" in ask("recall", server, query="wombat")
+
+
+@pytest.mark.parametrize("helper_dies", [False, True])
+def test_a_running_server_answers_from_what_was_written_just_before_each_call(project, helper_dies):
+    solved("old", project)
+    indexed()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-m", "dejatui", "mcp"], text=True, **pipes) as server:
+
+        def called(tool, **arguments):
+            frame = request("tools/call", name=tool, arguments=arguments)
+            print(json.dumps(frame), file=server.stdin, flush=True)
+            return json.loads(server.stdout.readline())["result"]["content"][0]["text"]
+
+        assert "JWKS" in called("recall", query="token rotation")
+        [helper] = psutil.Process(server.pid).children()
+        if helper_dies:
+            helper.kill()
+        for animal in ("quokka", "wombat"):
+            assert "No session has that id" in called("context", id=animal)
+            solved(animal, project, f"Pinned the {animal}.")
+            assert f"Pinned the {animal}" in called("context", id=animal)
+        dejatui_json("forget", "--session", "quokka", "--yes")
+        assert "Pinned" not in called("recall", query="quokka")
+        setting("config.toml", "not toml")
+        assert "config.toml" in called("recall", query="wombat")
+        setting("config.toml", "")
+        solved("last", project, "Pinned the numbat.")
+        assert "Pinned the numbat" in called("recall", query="numbat")
+
+
+def test_a_lookout_that_stays_leaves_when_its_parent_does():
+    script = (
+        "from dejatui.index.updates import lookout as l; import os; os.dup2(1, 99); l.Lookout(stays=True)"
+    )
+    # It inherits the high descriptor, so the output ends only once it has gone.
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=30).returncode == 0
 
 
 def test_a_filter_in_the_query_does_not_hide_a_note():

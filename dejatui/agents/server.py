@@ -12,7 +12,8 @@ from dejatui.errors import UsageError
 from dejatui.index.faults import explain
 from dejatui.index.library import Library
 from dejatui.index.queries.whereabouts import sessions_named
-from dejatui.recall.answers import Asking
+from dejatui.index.updates.lookout import Lookout
+from dejatui.recall.answers import Answer, Asking
 from dejatui.recall.caller import caller_at
 from dejatui.recall.freshness import Keeper
 from dejatui.text.framing import framed
@@ -24,14 +25,15 @@ def serve() -> None:
     # Whatever else prints, such as a plug-in's reader, must not break a frame.
     output = open(os.dup(sys.stdout.fileno()), "wb")  # noqa: SIM115
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    Server(History(), {"name": "dejatui", "version": version("dejatui")}, output).serve(sys.stdin.buffer)
+    history = History(Lookout(stays=True))
+    Server(history, {"name": "dejatui", "version": version("dejatui")}, output).serve(sys.stdin.buffer)
 
 
 class History:
     instructions = INSTRUCTIONS
 
-    def __init__(self) -> None:
-        self._library = Library()
+    def __init__(self, lookout: Lookout | None = None) -> None:
+        self._lookout, self._library = lookout, Library()
         self._started_in = "/"
         # Its folder may have been deleted, and other projects can be asked about all the same.
         with suppress(FileNotFoundError):
@@ -68,9 +70,18 @@ class History:
             raise UsageError("The user's settings keep recall to this project. Leave all_projects out.")
         session_id = _session_named(library, meta)
         transcripts = sessions_named(library, session_id).values() if session_id else ()
-        is_current = self._keeper.keep_up(next(iter(transcripts), ""))
-        asking = Asking(library, caller_at(library, self._keeper.folder, session_id), all_projects)
-        recalled, remarks = TOOLS[name].answer(asking, given)
+        own, keeper, tool = next(iter(transcripts), ""), self._keeper, TOOLS[name]
+
+        def ask() -> Answer:
+            return tool.answer(
+                Asking(library, caller_at(library, keeper.folder, session_id), all_projects), given
+            )
+
+        if tool.only_reads and self._lookout:
+            (recalled, remarks), is_current = keeper.answered(ask, self._lookout, own)
+        else:
+            is_current = keeper.keep_up(own)
+            recalled, remarks = ask()
         return "\n".join([*[framed(recalled)] * bool(recalled), *remarks, *[STALE] * (not is_current)])
 
 

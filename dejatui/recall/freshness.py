@@ -6,15 +6,21 @@ Run as a module, with a project's folder, this is that process.
 import os
 import sys
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import TypeVar
 
+from dejatui.errors import DejatuiError
 from dejatui.index.archive import archive_path
 from dejatui.index.library import Library
 from dejatui.index.lock import WriterLock
 from dejatui.index.updates.backlog import concerning, is_quick, is_quick_to_survey, owes_long_work
 from dejatui.index.updates.freshen import freshen, survey_of
+from dejatui.index.updates.lookout import Lookout
 from dejatui.index.updates.status import Survey
 from dejatui.sources.stamps import stamp_of_paths
+
+Answer = TypeVar("Answer")
 
 _PATIENCE, _PAUSE = 0.4, 0.01
 
@@ -24,16 +30,30 @@ class Keeper:
         self._library, self.folder = library, folder
         self._process = self._archive_stamp = 0
 
-    def keep_up(self, own_transcript: str = "") -> bool:
+    def keep_up(self, own_transcript: str = "", surveyed: Survey | None = None) -> bool:
         """`catch_up` for a process that stays, which must also see what other writers have committed."""
         library = self._library
-        # A snapshot that is still current keeps what it has looked up.
-        stamp = stamp_of_paths([archive_path(library.folders)])
-        if stamp != self._archive_stamp or not library.terms_are_current():
-            self._archive_stamp = stamp
-            library.refresh()
-        work = survey_of(library) if is_quick_to_survey(library) else None
+        self._see_commits()
+        work = (surveyed or survey_of(library)) if is_quick_to_survey(library) else None
         return self.catch_up(work, own_transcript) or (work is None and library.terms_are_current())
+
+    def answered(
+        self, ask: Callable[[], Answer], lookout: Lookout, own_transcript: str
+    ) -> tuple[Answer, bool]:
+        """The answer after `keep_up`, and what that says. `ask` must only read, and may be called twice.
+
+        It is first tried while the stores are being looked over.
+        """
+        library, early, work = self._library, [], None
+        self._see_commits()
+        snapshot = library.terms
+        if is_quick_to_survey(library) and library.terms_are_current():
+            lookout.look_again()
+            with suppress(DejatuiError):
+                early.append(ask())
+            work = lookout.survey()
+        is_current = self.keep_up(own_transcript, work)
+        return early[0] if early and library.terms is snapshot else ask(), is_current
 
     def catch_up(self, work: Survey | None, own_transcript: str = "", project: str | None = None) -> bool:
         """Whether the index now holds everything but the caller's `own_transcript` and other projects' work.
@@ -78,6 +98,14 @@ class Keeper:
                 self._process = os.posix_spawn(
                     sys.executable, command, os.environ, file_actions=quiet, setpgroup=0
                 )
+
+    def _see_commits(self) -> None:
+        """A snapshot that is still current keeps what it has looked up."""
+        library = self._library
+        stamp = stamp_of_paths([archive_path(library.folders)])
+        if stamp != self._archive_stamp or not library.terms_are_current():
+            self._archive_stamp = stamp
+            library.refresh()
 
     def _may_write(self) -> bool:
         with suppress(OSError), closing(WriterLock(self._library.folders)) as lock:
