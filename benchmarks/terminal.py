@@ -91,7 +91,7 @@ def measure(home: Home, programs: Path, seed: int) -> None:
     def first_start() -> float:
         fresh = Home(home.history, home.scratch / "first-start")
         fresh.forget_indexes()
-        with Terminal(fresh, dejatui) as terminal:
+        with Terminal(fresh, [*dejatui, "return"]) as terminal:
             return terminal.until(b"claude", b"codex")
 
     pairs = [
@@ -105,7 +105,7 @@ def measure(home: Home, programs: Path, seed: int) -> None:
     report("T, the first frame of a minimal Textual app", milliseconds(floor))
     report_ratio("Warm start to a list on screen", warm, floor, "T", 1.4)
     report_time(
-        "First start until recent sessions are listed (T + 1 s)", median_of(3, first_start), floor + 1
+        "First start until a search finds recent sessions (T + 1 s)", median_of(3, first_start), floor + 1
     )
 
     with Terminal(home, dejatui) as terminal:
