@@ -180,6 +180,18 @@ def test_filters_narrow_a_list_and_a_search_alike(three_sessions, filters, sessi
     assert set(found(f"deploy {filters.replace('command', 'output')}")) == sessions
 
 
+@pytest.mark.parametrize(
+    "typed", ["~/api/main.py", "~/api/", "~/link/main.py", "../api/main.py", "{home}/link/", "./main.py"]
+)
+def test_a_file_filter_takes_a_path_as_the_shell_would(home, monkeypatch, typed):
+    for name in ("api", "api-web"):
+        (home / name).mkdir()
+        claude(name, "look", call("r", "Read", file_path=f"{home}/{name}/main.py"), result("r", "ok"))
+    (home / "link").symlink_to("api")
+    monkeypatch.chdir(home / "api-web")
+    assert set(found(f"file:{typed.format(home=home)}")) == {"api", *["api-web"] * typed.startswith("./")}
+
+
 def test_a_filter_applies_before_the_cut_to_the_best_passages():
     claude("loud", *["deploy"] * 900)
     codex("quiet", "a long message that mentions deploy only once among many other words")

@@ -11,7 +11,7 @@ from dejatui.index.projects import IMPORTED, is_path, project_path
 from dejatui.index.schema import TITLE_GIVEN
 from dejatui.index.scope import LOCAL, Condition, Scope
 from dejatui.model import Session, Tokens
-from dejatui.text.sanitise import one_line
+from dejatui.text.sanitise import one_line, sanitise
 
 if TYPE_CHECKING:
     from dejatui.index.clean import Cleaner
@@ -217,9 +217,7 @@ class Catalog:
         if field == "from":
             return f"coalesce(machine, '{LOCAL}') = ? COLLATE NOCASE", [value]
         if field == "file":
-            touched = "SELECT number FROM files WHERE instr('/' || lower(replace(path, '\\', '/')), lower(?))"
-            part = "/" + str(value).replace("\\", "/").removeprefix("./").lstrip("/")
-            return _with_parents(f"SELECT session FROM file_events WHERE file IN ({touched})"), [part] * 2
+            return _file_clause(str(value))
         if field == "model":
             known = [name for name in self.models() if str(value).lower() in name.lower()]
             names = [name for name in known if name.lower() == str(value).lower()] or known
@@ -255,6 +253,18 @@ class Catalog:
             return whole, [name, name]
         label = f"substr(project, iif(machine IS NULL, 1, {len(IMPORTED) + 1}))"
         return f"instr(lower({label}), lower(?))", [name]
+
+
+def _file_clause(typed: str) -> Clause:
+    """A part of a path, from the start of a segment. A whole path also stands for where it leads."""
+    spellings = [typed.replace("\\", "/").removeprefix("./")]
+    if typed.startswith(("/", "~/", "../")):
+        path = os.path.abspath(os.path.expanduser(typed))
+        spellings += [one + "/" * typed.endswith("/") for one in (path, os.path.realpath(path))]
+    parts = list({"/" + sanitise(one).lstrip("/") for one in spellings})
+    holds = " OR ".join(["instr('/' || lower(replace(path, '\\', '/')), lower(?))"] * len(parts))
+    touched = f"SELECT session FROM file_events WHERE file IN (SELECT number FROM files WHERE {holds})"
+    return _with_parents(touched), parts * 2
 
 
 def _with_parents(numbers: str) -> str:
