@@ -248,6 +248,16 @@ def test_vibe_3_replays_its_journal_over_the_snapshot(home):
         reading.read(readers()["vibe"], path)
 
 
+@pytest.mark.parametrize("root, model", [("root", vibe.MODEL), ("deleted", "unknown")])
+def test_a_vibe_3_subagent_counts_under_its_sessions_model(home, root, model):
+    store = home / ".vibe/logs/session/unified"
+    vibe.write_unified(home, script(home, 1))
+    (store / SESSION_ID).rename(store / "root")
+    child = {"identity": {"kind": "subagent"}, "session_metadata": {"root_session_id": root}}
+    vibe.write_unified(home, script(home, 1), **child)
+    assert list(reading.read(readers()["vibe"], store / SESSION_ID / "CURRENT").facts.usage) == [model]
+
+
 def test_what_opens_a_vibe_3_fork_after_a_compaction_is_no_prompt(home):
     opening = "You are continuing a trajectory after a context compaction."
     said = [{"type": "message", "role": "user", "content": text} for text in (opening, "go")]

@@ -235,6 +235,14 @@ def test_a_subagents_folder_names_its_parent(home, harness, name, record):
     assert [(session.session_id, session.subagent) for session, _ in stored(harness)] == [("c1", True)]
 
 
+def test_a_qwen_subagent_counts_under_the_model_that_it_was_launched_with(home):
+    path = home / ".qwen/projects/-shop/subagents/p1/agent-c1.jsonl"
+    path.parent.mkdir(parents=True)
+    path.with_suffix(".meta.json").write_text('{"persistedCliFlags": {"model": "small"}}')
+    facts = read_lines("qwen", path, chained("a", None, "done", "assistant", usageMetadata=qwen.USAGE)).facts
+    assert (facts.model, list(facts.usage)) == ("small", ["small"])
+
+
 def test_a_cursor_transcript_gets_its_folder_from_the_disk_and_its_time_from_the_prompt(home):
     folder = home / "my-shop.v2"
     folder.mkdir()

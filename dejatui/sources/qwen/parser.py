@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from dejatui.sources.base import Facts, StartOver
-from dejatui.sources.documents import subagent_description
+from dejatui.sources.documents import read_side_file, subagent_description
 from dejatui.sources.files import printable_path
 from dejatui.sources.gemini.talk import GeminiTalk, add_tokens, as_parts, prose
 from dejatui.sources.recorder import Recorder
@@ -20,6 +20,12 @@ TOKEN_FIELDS = (
     *("promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"),
     *("cachedContentTokenCount", "totalTokenCount"),
 )
+
+
+def _launched_with(transcript: str) -> str | None:
+    """A subagent's records name no model. The file beside them does."""
+    meta = as_record(read_side_file(transcript.removesuffix(".jsonl") + ".meta.json"))
+    return as_text(as_record(meta.get("persistedCliFlags")).get("model")) or None
 
 
 class QwenParser(Remembering):
@@ -46,6 +52,8 @@ class QwenParser(Remembering):
         self.enclosing_id = enclosing if self.subagent else None
         self.session_id = name.removesuffix(".jsonl").removeprefix("agent-") or name
         self.description = subagent_description(path) if self.subagent else None
+        if self.subagent and not self.model:
+            self.model = _launched_with(path)
 
     def state(self) -> dict[str, Any]:
         parts = {"recorder": self.recorder.state(), "tokens": self.tokens.state(), "edits": self.talk.edits}

@@ -22,7 +22,7 @@ from dejatui.sources.values import (
     render,
     text_parts,
 )
-from dejatui.sources.vibe import META, journals
+from dejatui.sources.vibe import CURRENT, META, journals
 from dejatui.sources.whole import whole_batches
 
 STORE_FORMAT = "mistral.vibe.unified-session-store/v1"
@@ -55,7 +55,10 @@ def read(path: str) -> Iterator[Batch]:
     talk = _Talk(folder=as_text(cwd) or None)
     for entry in history.entries:
         talk.entry(entry)
-    model = as_text(settings.get("active_model") or as_record(meta.get("config")).get("active_model")) or None
+    subagent, model = as_record(runtime.get("identity")).get("kind") == "subagent", _model(runtime, meta)
+    if subagent and not model and (root := as_text(settings.get("root_session_id"))):
+        # A subagent records none, and always runs on its session's.
+        model = _model_in(_inside(os.path.dirname(folder), "", root))
     usage = TokenSums()
     usage.add_fields(model, session.get("tokenUsage"), TOKEN_FIELDS, input_has_cache=True)
     source = as_record(as_record(runtime.get("import_provenance")).get("source"))
@@ -65,12 +68,25 @@ def read(path: str) -> Iterator[Batch]:
         as_text(session.get("title") or meta.get("title")).strip() or None,
         as_text(meta.get("git_branch")) or None,
         model,
-        as_record(runtime.get("identity")).get("kind") == "subagent",
+        subagent,
         as_text(session.get("parentSessionId") or source.get("session_id")) or None,
         usage=usage.by_model(),
         generation=1,
     )
     return whole_batches(talk.recorder, facts, skipped)
+
+
+def _model(runtime: Record, meta: Record) -> str | None:
+    pinned = as_record(runtime.get("session_metadata")).get("active_model")
+    return as_text(pinned or as_record(meta.get("config")).get("active_model")) or None
+
+
+def _model_in(folder: str) -> str | None:
+    def side_file(*path: str) -> Record:
+        return as_record(read_side_file(os.path.join(*path)))
+
+    published = _inside(folder, "generations", as_text(side_file(folder, CURRENT).get("generation")))
+    return _model(side_file(published, "runtime-state.json"), side_file(folder, META))
 
 
 def _inside(folder: str, kind: str, name: str) -> str:
