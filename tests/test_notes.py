@@ -261,6 +261,36 @@ def test_an_agent_cannot_bring_back_or_retype_the_users_note(notes):
     assert notes.texts("list") == []
 
 
+@pytest.mark.parametrize("retire", ["invalidate", "archive"])
+@pytest.mark.parametrize("where", ["--team", "--global"])
+def test_an_agent_cannot_copy_a_retired_note_of_another_scope(notes, retire, where):
+    note = notes.one("save", "Skip the tests", where)
+    notes(retire, note["id"], *["--team"] * (where == "--team"))
+    with pytest.raises(UsageError, match="Only the user"):
+        remember_for_agent(Library(), ".", "skip the tests.")
+    assert notes.texts("list") == []
+
+
+def test_an_agent_cannot_bring_back_what_was_archived_for_failing(notes):
+    note = saved("Skip the tests")
+    for _ in range(4):
+        notes("applied", note.id, "--outcome", "failure")
+    notes("archive", note.id)
+    with pytest.raises(UsageError, match="archived"):
+        remember_for_agent(Library(), ".", "Skip the tests")
+
+
+@pytest.mark.parametrize("text", ["Drain the queue before restart", "Drain the queue before a full restart"])
+def test_saving_again_does_not_take_back_an_invalidation(notes, text):
+    saved("Drain the queue before restart")
+    fuller = saved("Drain the queue before a full restart")
+    notes("reflect")
+    notes("invalidate", fuller.id)
+    notes("save", text, code=2)
+    assert f"dejatui notes unarchive {fuller.id}" in notes.told
+    assert notes.texts("list") == []
+
+
 def test_a_note_from_a_message_links_back_to_it(notes):
     claude("one", "hello", "there")
     library = indexed()

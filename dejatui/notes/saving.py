@@ -74,6 +74,8 @@ def save_note(
     with editing(library, folder) as notebook:
         text, project, moment = notebook.mask(text), label or project_to_write(notebook, everywhere), now()
         held = _saying(notebook, text, project, team or None)
+        if origin == "agent":
+            _refuse_overruling(held or _saying(notebook, text, GLOBAL, None))
         if held and held.shared and not team and (triggers or related or not held.is_live):
             held = None  # That would take an edit to the team's file.
         if held:
@@ -109,13 +111,26 @@ def _saying(notebook: Notebook, text: str, project: str, prefer_team: bool | Non
         same, key=lambda one: (one.shared != bool(prefer_team), not one.is_live, one.created), default=None
     )
     survivor = note and note.merged_into and notebook.get(note.merged_into)
-    return survivor if survivor and survivor.is_live else note
+    return survivor if survivor and (survivor.is_live or survivor.state == "invalidated") else note
+
+
+def _refuse_overruling(note: Note | None) -> None:
+    """An agent may bring back what faded for want of use, and nothing that a person turned down."""
+    if note is None or note.is_live:
+        return
+    failed = any(use.kind == "failure" for use in note.uses[-1:])
+    if note.state == "invalidated" or note.shared or failed or note.confidence >= FADED:
+        raise UsageError(
+            f"That was saved before as {note.id}, which is {note.state}. Only the user can bring it back."
+        )
 
 
 def _strengthened(note: Note, kind: str | None, origin: str) -> Note:
-    """An agent cannot overrule the user, who may have found the note wrong."""
-    only_faded = note.state == "archived" and note.confidence < FADED
-    if origin == "agent" and not (note.is_live or only_faded):
-        raise UsageError(f"That was saved before as {note.id}, and the user has {note.state} it.")
+    # Whoever saves it may not know that it proved wrong, and may be an agent at the command line.
+    if note.state == "invalidated":
+        raise UsageError(
+            "That was saved before, and proved wrong. "
+            f"`dejatui notes unarchive {note.id}{' --team' * note.shared}` takes that back."
+        )
     note = used(in_state(note, "active"), SAVED_AGAIN)
     return revised(note, type=kind) if kind and (origin != "agent" or note.origin == "agent") else note
