@@ -216,6 +216,28 @@ def test_a_later_sweep_elsewhere_does_not_undo_an_invalidation(notes, monkeypatc
     assert [(one.state, round(one.confidence, 2)) for one in every_note()] == [("invalidated", 0.3)]
 
 
+@pytest.mark.parametrize("days, undone", [(0, False), (0, True), (900, False)])
+def test_what_a_sweep_elsewhere_does_to_a_note_yields_to_a_person(
+    notes, monkeypatch, days_pass, days, undone
+):
+    note = saved("Fact")
+    for _ in range(2):
+        notes("applied", note.id)
+    shared = checked_records(note_records(Library()))
+    notes("applied", note.id, "--outcome", "failure")
+    judged = notes.one("invalidate", note.id)
+    records = checked_records(note_records(Library()))
+    move_to_machine(monkeypatch, "second")
+    merge_records(Library(), shared)
+    days_pass(days)
+    notes("reflect")
+    assert every_note()[0].state == ("archived" if days else "promoted")
+    if undone:
+        notes("reflect", "--undo")
+    merge_records(Library(), records)
+    assert notes.one("list", "--archived") == judged
+
+
 def test_a_deleted_note_leaves_every_file_and_never_comes_back(notes, days_pass, monkeypatch):
     claude("one", "hello")
     doomed = saved("The zebrafinch plan", triggers=["zebrafinch"], source=("claude:one", 0))

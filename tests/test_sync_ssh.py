@@ -176,3 +176,15 @@ def test_a_host_that_could_be_an_option_never_reaches_ssh(ssh, tmp_path, host):
     with pytest.raises(UsageError):
         sync(host)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_declined_session_sends_no_messages_and_comes_once_it_is_wanted(machines, ssh, monkeypatch):
+    laptop, server, _ = machines
+    claude("ours", "near")
+    (server.ours / "exclude").write_text("api\n")
+    with monkeypatch.context() as patch:
+        patch.delattr(batches.Packer, "add_session")
+        assert [sync(pull=False)[0].withheld for _ in range(2)] == [1, 1]
+    (server.ours / "exclude").unlink()
+    assert sync(pull=False)[0].sessions == 1
+    assert laptop.forget("ours").entries[0].copies == ("ssh devbox",)

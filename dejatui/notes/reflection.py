@@ -21,6 +21,7 @@ _LEAST_DECAY = 0.005
 _TEAM_PATIENCE = 365 * DAY
 """Others may be using a team's note, and that is not known here."""
 _SWEPT = ("state", "confidence", "weighed", "merged_into", "triggers", "related")
+_YIELDING = ("state", "confidence", "merged_into")
 
 
 class Step(NamedTuple):
@@ -165,9 +166,13 @@ def _stored(notebook: Notebook, step: Step) -> Note:
     own = notebook.own(step.after.id)
     assert own
     changes = {name: getattr(step.after, name) for name in _SWEPT}
-    return revised(
+    swept = revised(
         own, **{name: value for name, value in changes.items() if value != getattr(step.before, name)}
     )
+    # Stamped only just after what it saw, so that it loses to what a person has done on another machine.
+    seen = {name: own.stamps.get(name, 0) for name in _YIELDING}
+    stamps = {name: stamp + 1 for name, stamp in seen.items() if swept.stamps.get(name, 0) != stamp}
+    return swept._replace(stamps={**swept.stamps, **stamps})
 
 
 def _plan_undo(notebook: Notebook) -> tuple[Outcome, dict[str, list[Note]]]:
