@@ -14,6 +14,7 @@ from dejatui.index.notes.note import Note
 from dejatui.index.notes.store import notes_lock
 from dejatui.index.notes.waiting import writing_waiting_notes
 from dejatui.notes import backup, recall
+from dejatui.notes.forgetting import delete_notes
 from dejatui.notes.memory_file import entries_of
 from dejatui.recall.everyday import says_little
 from tests import noting
@@ -175,3 +176,26 @@ def test_waiting_notes_are_read_while_the_archive_has_no_room_for_them(notes, mo
 def test_a_month_that_matches_only_when_folded_is_read():
     [entry] = entries_of("- 3 \u017fep 2025: Kafka is slow\n", "")
     assert (entry.note.text, entry.faults) == ("Kafka is slow", ())
+
+
+def test_the_common_ancestor_in_a_conflict_is_neither_side():
+    text = IN_CONFLICT.replace("=======", "- 2026-03-14: Ours\n||||||| base\n- 2026-03-01: Old\n=======")
+    assert [words for words, _ in read(text)] == ["Ours", "Theirs", "Undated, and after it"]
+
+
+def test_a_note_unshared_in_another_clone_belongs_to_that_clone(notes, monkeypatch):
+    note = saved("Drain the queue", team=True)
+    clone = repository("clone")
+    team_file(Path(".agents/MEMORY.md").read_text(), folder=clone)
+    monkeypatch.chdir(clone)
+    notes("unshare", note.id)
+    assert notes.texts("list", "--personal") == ["Drain the queue"]
+
+
+def test_an_entry_whose_personal_record_was_deleted_survives_unsharing(notes):
+    note = saved("Drain the queue", team=True, triggers=["restart"])
+    delete_notes(Library(), [note.id])
+    notes("applied", note.id, code=2)
+    back = notes.one("unshare", note.id)
+    assert notes("list", "--personal")["notes"] == [back]
+    assert (back["text"], back["triggers"]) == ("Drain the queue", ["restart"])

@@ -65,6 +65,11 @@ def record_applied(library: Library, folder: str, reference: str, outcome: str, 
         raise UsageError(f"A remark takes up to {LONGEST_REMARK} characters.")
     with editing(library, folder) as notebook:
         note = used(notebook.find(reference), outcome, one_line(notebook.mask(remark)))
+        if note.id in notebook.deleted:
+            raise UsageError(
+                f"Your record of {note.id} was deleted with its session, so its uses are not kept. "
+                "Unshare it and share it again for a new one."
+            )
         keep(notebook, note)
     return note
 

@@ -44,14 +44,16 @@ class Prose(NamedTuple):
 
 
 def blocks_of(text: str) -> Iterator[Heading | Item | Prose]:
-    """Code fences, comments and the markers of a git conflict are passed over."""
+    """Code fences, comments, and the markers and common ancestor of a git conflict are passed over."""
     headings: tuple[Heading, ...] = ()
     item: Item | None = None
     above: re.Match[str] | None = None
-    markers = set(conflict_markers(text))
+    markers, is_ancestor = set(conflict_markers(text)), False
     for number, found in lines_in_view(text):
         line, start, prose, above = found[1], found.start(1), above, None
         if number in markers:
+            is_ancestor = line.startswith("|")
+        if number in markers or is_ancestor:
             continue
         bare, bullet = line.strip(), _BULLET.match(line)
         is_rule = len(bare) > 1 and not bare.replace(" ", "").strip(bare[0]) and bare[0] in "-=*_"

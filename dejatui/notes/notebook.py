@@ -212,7 +212,7 @@ class Notebook:
         own = self.own(note.id)
         if own and (source.kind == DEJA or (not own.shared and self._is_here(own))):
             return None
-        if source.kind == DEJA and note.id in self._deleted:
+        if source.kind == DEJA and note.id in self.deleted:
             return None
         note = self.cleaned(note) if source.raw else note
         if own:
@@ -258,7 +258,7 @@ class Notebook:
         return {id_for(key.encode()) for key in self.view.gate.forgotten_by_deja if key.startswith("deja:")}
 
     @cached_property
-    def _deleted(self) -> dict[str, int]:
+    def deleted(self) -> dict[str, int]:
         return self.archive.deleted()
 
     def _outside(

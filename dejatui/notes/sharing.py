@@ -6,6 +6,7 @@ from dejatui.index.notes.note import LONGEST_TEXT, Note, revised
 from dejatui.index.notes.store import store_notes
 from dejatui.notes.lifecycle import keep, project_to_write
 from dejatui.notes.memory_edits import add_entry, entry_line, entry_text, remove_entry, rewrite_entries
+from dejatui.notes.memory_file import derived_id
 from dejatui.notes.notebook import TEAM, Notebook
 from dejatui.notes.places import GLOBAL
 from dejatui.notes.refreshing import editing
@@ -46,11 +47,15 @@ def unshare_note(library: Library, folder: str, reference: str) -> Note:
         back = revised(
             own, shared=False, state=state, type=note.type, triggers=note.triggers, related=note.related
         )
+        if in_file and own.project not in (notebook.here.projects or ()):
+            # It was shared from another clone.
+            back = revised(back, project=project_to_write(notebook, False))
         if " ".join(own.text.split()) != note.text and in_file:
             # A note's text never changes, so an entry that the team reworded comes back as a new note.
-            from dejatui.notes.memory_file import derived_id
-
             back = back._replace(id=derived_id(note.id + note.text), text=note.text, origin="team")
+        while back.id in notebook.deleted:
+            # The archive would drop it, and the line is about to go too.
+            back = back._replace(id=derived_id(back.id))
         store_notes(library.folders, [back])
         if in_file:
             remove_entry(notebook.place.checkout, note.id)
