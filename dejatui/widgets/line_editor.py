@@ -64,7 +64,7 @@ class LineEditor(Canvas):
         """Whether it was a key that edits."""
         caret, before = self._caret, self.text
         if isinstance(event, events.Paste):
-            self._replace(caret, caret, one_line(event.text))
+            self._replace(caret, caret, self._pasted(event.text))
         elif event.is_printable and event.character and not event.key.startswith("alt+"):
             self._replace(caret, caret, sanitise(event.character))
         elif (target := self._moves().get(event.key)) is not None:
@@ -95,6 +95,13 @@ class LineEditor(Canvas):
         after = after or Text(" ")
         after.stylize("caret", 0, max(self._next_stop() - self._caret, 1))
         return [spread(Text.assemble((self._prompt, "key"), " ", before, after), status, width)]
+
+    def _pasted(self, text: str) -> str:
+        """On one line. White space at its ends still parts it from the words beside it."""
+        line, before, after = one_line(text), self.text[: self._caret], self.text[self._caret :]
+        leads = text[:1].isspace() and before[-1:].strip()
+        trails = line and text[-1].isspace() and (after[:1].strip() or (text[-1] == " " and not after))
+        return " " * bool(leads) + line + " " * bool(trails)
 
     def _replace(self, start: int, end: int, text: str) -> None:
         self.text = self.text[:start] + text + self.text[end:]

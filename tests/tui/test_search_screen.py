@@ -280,3 +280,16 @@ def test_the_layout_follows_a_resize(small_history):
         user.matches_snapshot("recent_80x24")
 
     use(scenario, size=(140, 30))
+
+
+def test_white_space_at_the_ends_of_a_paste_parts_it_from_what_is_typed(small_history):
+    async def scenario(user):
+        await user.type("login")
+        await user.paste("\nfails after ")
+        await user.type("refresh")
+        assert user.app.screen.editor.text == "login fails after refresh"
+        await user.press("ctrl+u")
+        await user.paste("  rotation\n")
+        assert user.app.screen.editor.text == "rotation"
+
+    use(scenario)
