@@ -30,6 +30,10 @@ class Action(NamedTuple):
     def method(self) -> str:
         return f"action_{self.name}"
 
+    @property
+    def needs_selection(self) -> bool:
+        return self.context not in ("app", "list") and self.name not in _OF_THE_WHOLE_SCREEN
+
 
 ACTIONS = (
     Action("search.open", "enter", "Open the session at the match", "open"),
@@ -197,6 +201,9 @@ TYPING_CONTEXTS = frozenset({"search", "find", "picker", "prompt", "notes", "dra
 WAYS_OUT = ("help", "palette", "back")
 """These end every footer, in this order."""
 
+_OF_THE_WHOLE_SCREEN = frozenset(
+    {*WAYS_OUT, "undo", "clear", "toggle_scope", "forget_results", "forget_before", "add", "patterns", "pick"}
+)
 _OTHER_SCREENS = ("files", "notes", "stats", "leaks", "forgotten", "exclusions", "sources")
 _SHARED = {
     **dict.fromkeys(("blame", "authors", "stats"), ("list",)),

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from functools import partial
 from inspect import isawaitable
 from typing import ClassVar
@@ -74,6 +74,22 @@ class ActionScreen(Screen[None], inherit_bindings=False):
 
     def reload(self, gone: Collection[str]) -> None:
         """The library has changed. `gone` has the ids of sessions that are known to have left it."""
+
+    def selection(self) -> Hashable | None:
+        """What tells the selected row from the others. None while an answer to earlier keys is on its way."""
+        return None
+
+    def on_this_selection(self, run: Callable[[], Awaitable[None]]) -> Callable[[], Awaitable[None]]:
+        """For a choice that is made on another screen, behind which the selected row may leave the list."""
+        seen = self.selection()
+
+        async def run_or_refuse() -> None:
+            if seen is None or self.selection() in (seen, None):
+                await run()
+            else:
+                self.footer.say("The selection changed meanwhile, so nothing was done.")
+
+        return run_or_refuse
 
     def on_screen_resume(self) -> None:
         self.footer.set_activity(self.host.activity)
@@ -196,8 +212,12 @@ class ActionScreen(Screen[None], inherit_bindings=False):
     async def action_palette(self) -> None:
         from dejatui.screens.picker import Choice, PickerScreen
 
+        def runner(action: Action) -> Callable[[], Awaitable[None]]:
+            run = partial(self.perform, action)
+            return self.on_this_selection(run) if action.needs_selection else run
+
         choices = [
-            Choice(action.description, " ".join(self.keymap.labels(action.id)), partial(self.perform, action))
+            Choice(action.description, " ".join(self.keymap.labels(action.id)), runner(action))
             for action in in_palette_order(self.keymap.actions(*self.contexts()))
         ]
         await self.app.push_screen(PickerScreen(self.keymap, "Actions", choices))

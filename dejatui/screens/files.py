@@ -51,12 +51,12 @@ class FilesScreen(PickerScreen):
             nothing = "This session changed no file." if session else "No session has edited or read a file."
             self.give_reason("" if files else nothing)
             if files != self._files:
-                self._files = files
-                self.narrow()
+                in_place, self._files = self._files is not None and not self._matching.busy, files
+                self.narrow(in_place)
 
         self._loading.submit(load, keep)
 
-    def narrow(self) -> None:
+    def narrow(self, in_place: bool = False) -> None:
         files, typed = self._files, self._editor.text
         if files is None:
             return
@@ -69,6 +69,6 @@ class FilesScreen(PickerScreen):
 
         def show(offers: list[Offer]) -> None:
             self._paths.words = typed.split()
-            self.show_offers(offers, len(files))
+            self.show_offers(offers, len(files), in_place)
 
         self._matching.submit(match, show)

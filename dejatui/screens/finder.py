@@ -42,11 +42,42 @@ class Finder:
         self._request = Request("", False)
         self._fetched = 0
         self._has_moved = False
+        self._viewed, self._viewed_was_last = "", False
 
     @property
     def is_pondering(self) -> bool:
         """An answer by meaning is on its way."""
         return self._pondering.busy
+
+    @property
+    def selection(self) -> str | None:
+        """The id of the selected note or session. None until what was typed is answered."""
+        if not self._is_answered():
+            return None
+        note, hit = self.hits.selected_note, self.hits.selected
+        return note[0].id if note else hit.session.id if hit else ""
+
+    def keep_selection(self) -> None:
+        """Later answers to the same query leave it where it is."""
+        self._has_moved = True
+
+    def follow_viewer(self, hit: Hit) -> None:
+        """While the viewer is open, its session is selected whenever it is listed, as after an undo."""
+        is_last = self.hits.cursor == len(self.hits.items) - 1 and not (self.answer and self.answer.page.more)
+        self._viewed, self._viewed_was_last = hit.session.id, is_last
+
+    def leave_viewer(self) -> None:
+        self._viewed = ""
+
+    async def move_viewer(self, step: int) -> Hit | None:
+        """To the hit after the viewer's session, or the one before, even if it has left the list."""
+        hit = await self.current()
+        if hit and hit.session.id != self._viewed:
+            # The cursor is already on the hit that followed it, or else on the last one.
+            step = step + (step < 0) if self._viewed_was_last else step - (step > 0)
+        if hit := await self.move(step):
+            self.follow_viewer(hit)
+        return hit
 
     def search(self, request: Request) -> None:
         if request != self._request:
@@ -197,6 +228,8 @@ class Finder:
 
     def _show(self, answer: Answer, indexed: bool, hold_selection: bool) -> None:
         selected = self.hits.selected if hold_selection else None
+        if hold_selection and self._viewed:
+            selected = next((hit for hit in answer.page.hits if hit.session.id == self._viewed), selected)
         awaited_sessions = not self.hits.items and bool(answer.page.hits)
         self.answer, self.answered_in_full = answer, indexed
         self._has_moved &= selected is not None

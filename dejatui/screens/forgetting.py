@@ -16,6 +16,7 @@ from dejatui.forget.plan import (
     standing_copies,
 )
 from dejatui.forget.undo import Undone, undo_forget
+from dejatui.index.library import Library
 from dejatui.index.note_schema import MEMORY
 from dejatui.index.notes.note import Note
 from dejatui.model import Session
@@ -65,6 +66,7 @@ class ForgetScreen(ChoosingScreen[Row]):
         # Worked out once, since every key shows them again and there may be 50,000 rows.
         self._remarks: list[str] = []
         self._note_keys: set[str] = set()
+        self._has_changed = False
 
     def load(self, is_cancelled: IsCancelled) -> list[Row]:
         self._planned = self._plan()
@@ -112,7 +114,7 @@ class ForgetScreen(ChoosingScreen[Row]):
 
     def holds_no_surprise(self) -> bool:
         """The sessions were picked by hand, and no note goes with them."""
-        return not (self._scope or self._note_keys)
+        return not (self._scope or self._note_keys or self._has_changed)
 
     async def action_yes(self) -> None:
         if not self._scope:
@@ -123,7 +125,11 @@ class ForgetScreen(ChoosingScreen[Row]):
     async def carry_out(self) -> None:
         host = self.host
         kept = {row.note.id for row in self.rows.items if row.note and self.key_of(row) not in self.ticks}
-        entries = [row.entry.keeping(kept) for row in self.ticked if not row.note]
+        previewed = [row.entry for row in self.ticked if not row.note]
+        entries = [entry.keeping(kept) for entry in previewed]
+        if worse := await self.work_out(lambda _: _with_new_losses(host.library, previewed), "Checking"):
+            self._show_again(worse)
+            return
         try:
             await host.write_now(lambda: forget(host.library, entries, wait=False), "purging")
         except BlockingIOError:
@@ -138,6 +144,30 @@ class ForgetScreen(ChoosingScreen[Row]):
             if notes
             else f"Forgot {sessions}. {key} undoes it."
         )
+
+    def _show_again(self, changed: dict[str, Entry]) -> None:
+        entries = tuple(changed.get(entry.session.id, entry) for entry in self._planned.entries)
+        self._planned, self._has_changed = self._planned._replace(entries=entries), True
+        self._remarks = _remarks_on(self._planned)
+        rows = [row._replace(entry=changed.get(row.entry.session.id, row.entry)) for row in self.rows.items]
+        unsafe = [row for row in rows if row.entry.session.id in changed and row.entry.only_copy]
+        ticks = self.ticks - set(map(self.key_of, unsafe))
+        self.show(rows)
+        self.ticks = ticks
+        self.rows.move_to(next(place for place, row in enumerate(rows) if row.entry.session.id in changed))
+        self.show_state()
+        self.footer.say("Nothing was forgotten: an undo would now bring back less than this preview said.")
+
+
+def _with_new_losses(library: Library, entries: list[Entry]) -> dict[str, Entry]:
+    """By id. An agent can delete or rewrite its transcript while the preview is being read."""
+    seen = {entry.session.id: entry for entry in entries}
+    catalog = library.catalog_ignoring([one for one in library.gate.exclusions if not one.dejas])
+    return {
+        now.session.id: then._replace(only_copy=now.only_copy, losses=now.losses)
+        for now in plan_forget(library, [entry.session for entry in entries], catalog).entries
+        if (then := seen.get(now.session.id)) and not set(now.losses) <= set(then.losses)
+    }
 
 
 def _note_key(note: Note) -> str:

@@ -90,6 +90,11 @@ class ListScreen(ActionScreen, Generic[Item]):
     def reload(self, gone: Collection[str]) -> None:
         self.read()
 
+    def selection(self) -> Hashable | None:
+        if self.loading_lane.busy:
+            return None
+        return () if self.rows.selected is None else self.key_of(self.rows.selected)
+
     def read(self) -> None:
         def attempt(is_cancelled: IsCancelled) -> tuple[list[Item], str]:
             try:

@@ -1,6 +1,6 @@
 """A fuzzy choice among actions, sessions or files."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -29,11 +29,17 @@ class Choice(NamedTuple):
     detail: str
     run: Callable[[], Awaitable[None]]
     """Called once the picker has closed."""
+    session: Session | None = None
+    """The one whose title it shows."""
+
+    @property
+    def key(self) -> str:
+        return self.session.id if self.session else self.title
 
 
 def session_choice(session: Session, run: Callable[[], Awaitable[None]]) -> Choice:
     facts = (session.harness, session.project, day_label(session.updated))
-    return Choice(session.title, " · ".join(filter(None, facts)), run)
+    return Choice(session.title, " · ".join(filter(None, facts)), run, session)
 
 
 class Offer(NamedTuple):
@@ -83,6 +89,7 @@ class PickerScreen(ActionScreen):
         self._editor = LineEditor(f"{title} >", "type to narrow", on_edit=self.narrow)
         self._offers = Offers() if offers is None else offers
         self._nothing, self._matching = Notes("nothing"), self.new_lane()
+        self._checking = self.new_lane()
 
     def give_reason(self, reason: str) -> None:
         self._reason.show(reason.splitlines())
@@ -92,6 +99,28 @@ class PickerScreen(ActionScreen):
 
     def on_mount(self) -> None:
         self.narrow()
+
+    def reload(self, gone: Collection[str]) -> None:
+        """A session may have been forgotten, or a part of its title masked."""
+        library, choices = self.host.library, self._choices
+
+        def check(_: IsCancelled) -> list[Choice]:
+            titles = {one.number: one.title for one in library.catalog.among(numbers)}
+            return [
+                one._replace(title=titles[one.session.number]) if one.session else one
+                for one in choices
+                if not one.session or one.session.number in titles
+            ]
+
+        def keep(checked: list[Choice]) -> None:
+            if checked != choices:
+                self._choices = checked
+                if not checked:
+                    self.give_reason("These sessions have been forgotten or excluded.")
+                self.narrow(in_place=not self._matching.busy)
+
+        if numbers := [one.session.number for one in choices if one.session]:
+            self._checking.submit(check, keep)
 
     def type_in(self, event: events.Key | events.Paste) -> bool:
         return self._editor.edit(event)
@@ -131,17 +160,22 @@ class PickerScreen(ActionScreen):
         await self.wait_for(self.settled(), "Narrowing")
         self._offers.move_to(self._offers.cursor + rows)
 
-    def narrow(self) -> None:
+    def narrow(self, in_place: bool = False) -> None:
+        """`in_place` is for a change that the user did not make, which must not move the selection."""
         choices, words = self._choices, self._editor.text.split()
-        show = partial(self.show_offers, total=len(choices))
+        show = partial(self.show_offers, total=len(choices), in_place=in_place)
         if words:
             self._matching.submit(partial(_matching, choices, words), show)
         else:
             self._matching.cancel()
             show([Offer(choice, 0, ()) for choice in choices])
 
-    def show_offers(self, offers: list[Offer], total: int) -> None:
-        self._offers.show(offers)
+    def show_offers(self, offers: list[Offer], total: int, in_place: bool = False) -> None:
+        rows, cursor = self._offers, 0
+        if in_place and rows.selected:
+            key = rows.selected.choice.key
+            cursor = next((place for place, one in enumerate(offers) if one.choice.key == key), rows.cursor)
+        rows.show(offers, cursor)
         self._nothing.show(["Nothing matches."] * bool(total and not offers))
         self.reword_hints(self.hints_if(choose=offers))
         self.footer.set_status(f"{len(offers):,} of {total:,}")

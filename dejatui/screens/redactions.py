@@ -74,6 +74,8 @@ class DiffScreen(ListScreen[Hunk]):
         if self.hunks.items:
             facts.append(f"{counted(len(self.hunks.items), 'secret')} masked")
             facts += [self._diff.source_label] * self._diff.has_source
+        else:
+            facts.insert(0, "Redaction diff")
         return " · ".join(facts)
 
     def warnings(self) -> Sequence[str]:

@@ -60,6 +60,17 @@ class SearchScreen(SessionScreen):
     def on_resize(self) -> None:
         self._finder.fill()
 
+    def on_screen_suspend(self) -> None:
+        self._finder.keep_selection()
+
+    def on_screen_resume(self) -> None:
+        # The message can arrive after keys that were typed ahead have opened the viewer again.
+        if self.is_active:
+            self._finder.leave_viewer()
+
+    def selection(self) -> str | None:
+        return self._finder.selection
+
     def type_in(self, event: events.Key | events.Paste) -> bool:
         return self.editor.edit(event)
 
@@ -104,8 +115,9 @@ class SearchScreen(SessionScreen):
             )
         elif hit := self.hits.selected:
             at = (shown.focus[0], shown.offset) if shown and shown.focus else None
+            self._finder.follow_viewer(hit)
             await self.app.push_screen(
-                TranscriptScreen(self.library, self.keymap, hit, at, self._finder.move)
+                TranscriptScreen(self.library, self.keymap, hit, at, self._finder.move_viewer)
             )
 
     async def action_mark(self) -> None:

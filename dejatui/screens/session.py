@@ -132,7 +132,7 @@ class SessionScreen(ActionScreen):
         if session := await self.session_at_hand():
             offers.append(("Hand it off to an agent", "as a digest", partial(self._choose_agent, session)))
             offers.append(("Export it as Markdown", "", partial(self._export, session)))
-        offers.append(("Read it here", "", self.read_here))
+        offers.append(("Read it here", "", self.on_this_selection(self.read_here)))
         choices = [Choice(*offer) for offer in offers]
         await self.app.push_screen(PickerScreen(self.keymap, "Instead", choices, plan.problem))
 
@@ -187,7 +187,7 @@ class SessionScreen(ActionScreen):
         def write(_: object) -> str:
             from dejatui.export import export
 
-            return export(library, session)
+            return export(library, self._still_there(session))
 
         self.footer.say("Exporting…")
         report = "Exported. Patterns can miss secrets, so read it before you share it."

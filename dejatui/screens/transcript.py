@@ -13,7 +13,7 @@ from dejatui.model import Session
 from dejatui.screens.actions import Action, Keymap
 from dejatui.screens.base import WHEEL_LINES, ActionScreen
 from dejatui.screens.lane import IsCancelled
-from dejatui.screens.picker import Choice, PickerScreen
+from dejatui.screens.picker import PickerScreen, session_choice
 from dejatui.screens.session import SessionScreen
 from dejatui.search import within
 from dejatui.search.matchers import Matcher
@@ -216,8 +216,8 @@ class TranscriptScreen(SessionScreen):
         kin = [("parent", conversation.parent)] if conversation.parent else []
         kin += [("subagent", subagent) for subagent in conversation.subagents]
         choices = [
-            Choice(
-                one.title, f"{kind} · {counted(one.messages, 'message')}", partial(open_transcript, self, one)
+            session_choice(one, partial(open_transcript, self, one))._replace(
+                detail=f"{kind} · {counted(one.messages, 'message')}"
             )
             for kind, one in kin
         ]
@@ -306,9 +306,7 @@ class TranscriptScreen(SessionScreen):
         self._read_ahead()
 
     async def _go_to_hit(self, step: int) -> None:
-        # When a session leaves the list, the cursor there is already on the one that followed it.
-        rows = 0 if self._is_gone and step > 0 else step
-        hit = await self._move_in_list(rows) if self._move_in_list else None
+        hit = await self._move_in_list(step) if self._move_in_list else None
         if hit is None:
             self.footer.say(f"There is no {'next' if step > 0 else 'previous'} hit.")
             return
@@ -370,8 +368,9 @@ async def open_transcript(
     offset: int | None = None,
 ) -> None:
     """At a message, or at the start. `n` then goes through the places that hold `sought`."""
-    at = None if position is None else (position, offset)
-    viewer = TranscriptScreen(screen.host.library, screen.keymap, Hit(session, None), at, sought=sought)
+    library, at = screen.host.library, None if position is None else (position, offset)
+    hit = Hit(library.catalog.as_it_is_now(session) or session, None)
+    viewer = TranscriptScreen(library, screen.keymap, hit, at, sought=sought)
     await screen.app.push_screen(viewer)
 
 

@@ -181,3 +181,47 @@ def test_writes_that_wait_for_the_lock_block_nothing_and_are_all_made(small_hist
         assert [line.endswith("*") for line in user.lines[1:4]] == [True, True, False]
 
     use(scenario)
+
+
+def test_a_session_that_became_the_only_copy_during_the_preview_is_not_forgotten_unseen(small_history, home):
+    lonely = small_history.session("Rotate the keys", {"user": "rotate them"}, {"agent": "Done."}, days_ago=0)
+
+    async def scenario(user):
+        await user.press("tab", "tab", "ctrl+x")
+        remove_transcript(home, lonely)
+        await user.press("y", "y")
+        assert not Library().gate.forgotten
+        assert "Forget 1 of 2 sessions?" in user.lines[0]
+        assert user.cursor_line.startswith("▌[ ]")
+        assert "only copy" in user.cursor_line
+        await user.press("y")
+        assert "Forgot 1 session" in user.screen
+        assert "Rotate the keys" in user.screen
+
+    use(scenario)
+
+
+def test_after_an_undo_in_the_viewer_the_list_is_on_its_session_again(small_history):
+    async def scenario(user):
+        for then, expected in (("J", "Cookie lost"), ("q", "▌codex")):
+            await user.press(*["enter"] * (then == "J"), "x", "y")
+            await user.caught_up()
+            await user.press("u")
+            await user.sees("Brought back")
+            await user.caught_up()
+            await user.press(then)
+            assert expected in (user.lines[0] if then == "J" else user.cursor_line)
+
+    use(scenario)
+
+
+def test_the_viewer_steps_from_where_the_last_hit_stood_once_it_is_forgotten(small_history):
+    async def scenario(user):
+        await user.press("down", "down", "enter", "x", "y")
+        await user.caught_up()
+        await user.press("J")
+        assert "no next hit" in user.lines[-1]
+        await user.press("K")
+        assert "Cookie lost" in user.lines[0]
+
+    use(scenario)

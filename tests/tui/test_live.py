@@ -1,10 +1,13 @@
 """Changes that other processes make while a screen is open."""
 
+import pytest
+
 from dejatui.forget.plan import forget, plan_forget
 from dejatui.index.library import Library
 from dejatui.index.updates.status import Update
 from dejatui.widgets.canvas import Canvas
-from tests.tui.user import Indexer, index, use
+from tests.tui.history import token
+from tests.tui.user import Indexer, configure, index, use
 
 
 def talk(history, *numbers, word="step"):
@@ -105,3 +108,96 @@ def test_a_refresh_that_changes_nothing_paints_nothing(small_history, monkeypatc
             assert repainted == []
 
     use(scenario, indexer=indexer)
+
+
+def forget_elsewhere(word):
+    library = Library()
+    forget(
+        library, plan_forget(library, [one for one in library.catalog.stored() if word in one.title]).entries
+    )
+
+
+async def noticed(user):
+    user.app.reload()
+    await user.settle()
+
+
+@pytest.mark.parametrize(("opens", "choice"), [("ctrl+o", "pin the"), ("ctrl+r", "read it here")])
+def test_a_choice_does_not_fall_on_the_session_that_took_the_selected_ones_place(
+    small_history, opens, choice
+):
+    async def scenario(user):
+        await user.press(opens)
+        forget_elsewhere("Login")
+        await noticed(user)
+        await user.type(choice, "enter")
+        assert "nothing was done" in user.lines[-1]
+        assert not any(one.pinned for one in Library().catalog.stored())
+
+    use(scenario)
+
+
+def test_a_session_that_was_forgotten_behind_the_offer_is_not_exported(small_history, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    async def scenario(user):
+        await user.press("ctrl+r")
+        forget_elsewhere("Login")
+        await noticed(user)
+        await user.type("export", "enter")
+        assert "forgotten or excluded since" in user.screen
+        assert not list(tmp_path.glob("*.md"))
+
+    use(scenario)
+
+
+def test_the_palette_keeps_the_selection_while_the_first_index_is_made(small_history):
+    index()
+
+    async def scenario(user):
+        await user.press("ctrl+o")
+        small_history.session("Brand new", {"user": "hello there"}, {"agent": "Hi."}, days_ago=0)
+        index()
+        await noticed(user)
+        await user.type("open the session", "enter")
+        assert "Login fails" in user.lines[0]
+
+    use(scenario, indexer=Indexer())
+
+
+def test_a_choice_of_sessions_drops_the_forgotten_masks_anew_and_keeps_its_cursor(history):
+    for name in ("First", "Second", "Third", "Fourth"):
+        history.session(f"{name} ACME-4471", {"user": f"use {token(1)}"}, {"agent": "Done."})
+
+    async def scenario(user):
+        await user.choose("leaks")
+        await user.press("enter", "down", "down")
+        assert "Third" in user.cursor_line
+        forget_elsewhere("First")
+        configure('[redaction.patterns]\nticket = "ACME-[0-9]+"\n')
+        await noticed(user)
+        assert "First" not in user.screen
+        assert "4471" not in user.screen
+        assert "Third" in user.cursor_line
+
+    use(scenario)
+
+
+def test_the_choice_of_files_keeps_its_cursor_when_an_agent_edits_another(history):
+    def edit(name, **when):
+        history.session(name, {"user": "edit it"}, {"edit": name, "diff": "-a\n+b"}, **when)
+
+    edit("one.py")
+    edit("two.py")
+
+    async def scenario(user):
+        await user.choose("blame")
+        await user.press("down")
+        assert "two.py" in user.cursor_line
+        edit("new.py", days_ago=0)
+        index()
+        await noticed(user)
+        assert "new.py" in user.screen
+        assert "two.py" in user.cursor_line
+
+    use(scenario)
