@@ -367,3 +367,14 @@ def test_a_subagent_that_worked_elsewhere_is_withheld_with_its_excluded_parent(m
     laptop.export(folder)
     (server.ours / "exclude").write_text("/work/client\n")
     assert (server.take(folder).withheld, server.held()) == (2, {})
+
+
+def test_a_session_that_two_machines_offer_is_skipped_once(machines, folder):
+    for machine in machines:
+        machine()
+        claude("forgotten", "hello")
+        claude("kept", "hello there")
+        machine.export(folder)
+    machines[0].forget("forgotten")
+    received = machines[0].take(folder)
+    assert (received.withheld, received.local) == (1, 1)

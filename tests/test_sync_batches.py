@@ -218,6 +218,15 @@ def test_dejas_overlapping_batches_merge_in_order_of_time(machines, tmp_path):
     assert (server.held()["s1"], indexed().catalog.find("s1").withdrawn) == ((None, ["the real thing"]), 0)
 
 
+def test_a_session_of_dejas_with_no_times_is_dated_by_its_batch(machines, tmp_path):
+    path = deja_batch(tmp_path, 1, (1, "user", "hello"))
+    path.write_text(path.read_text().replace("2026-03-01T08:00:01.5", "0001-01-01T00:00:00"))
+    os.utime(path, (1_700_000_000, 1_700_000_000))
+    machines[0].take(tmp_path)
+    session = indexed().catalog.find("s1")
+    assert session.started == session.updated == 1_700_000_000_000
+
+
 def test_dejas_batches_may_be_odd_cut_short_or_damaged(machines, tmp_path):
     laptop, *_ = machines
     odd = deja_batch(tmp_path, 1, (1, "user", "hello"), origin=7, project="-")

@@ -36,11 +36,12 @@ class DejaDelivery:
         self._numbers: dict[str, int] = {}
         self._heads: dict[int, Head] = {}
 
-    def add_batch(self, file: BinaryIO) -> None:
-        """All of it or none. Raises `CutShort` or `Refused`."""
+    def add_batch(self, file: BinaryIO, modified: int = 0) -> None:
+        """All of it or none. `modified` dates a session with no times. Raises `CutShort` or `Refused`."""
         heads: dict[int, Head] = {}
         self._staging.add(self._messages_in(file, heads))
-        self._heads = heads | self._heads
+        dated = {number: head._replace(updated=head.updated or modified) for number, head in heads.items()}
+        self._heads = dated | self._heads
 
     def plan(self, intake: Intake) -> list[Arrival]:
         arrivals = {number: self._arrival(intake, number, head) for number, head in self._heads.items()}

@@ -169,9 +169,10 @@ def _import_dejas(
         for path in paths:
             with _accounted(path, received), open_regular(path) as file:
                 # What a batch gives depends on the gate as well.
-                stamp = hash((stamp_of(os.fstat(file.fileno())), gate))
+                status = os.fstat(file.fileno())
+                stamp = hash((stamp_of(status), gate))
                 if ledger.checked_offsets(library, path, stamp) is None:
-                    delivery.add_batch(file)
+                    delivery.add_batch(file, max(status.st_mtime_ns // 1_000_000, 0))
                     taken[path] = stamp, ()
         if taken:
             refresh(delivery=delivery)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
+from dejatui.index.exchange.editions import Head
 from dejatui.index.exchange.intake import Arrival, Intake
 from dejatui.index.writing.reading import Unreadable
 from dejatui.sync.batches import Piece, read_pieces
@@ -54,6 +55,7 @@ class PieceDelivery:
     ) -> None:
         self.place, self._received, self._again = place, received, again
         self._sessions = by_session(pieces)
+        self._counted: set[tuple[str, str, int]] = set()
 
     def plan(self, intake: Intake) -> list[Arrival]:
         arrivals: dict[tuple[str, str], Arrival] = {}
@@ -73,11 +75,20 @@ class PieceDelivery:
         self._received.count(arrival, failure)
         self._received.waiting += arrival.head.version < pieces[-1].stretch.head.version
 
+    def _is_first(self, head: Head) -> bool:
+        """Several machines may offer one session, which is skipped only once."""
+        key = (head.harness, head.session_id, head.started)
+        is_first = key not in self._counted
+        self._counted.add(key)
+        return is_first
+
     def _arrival(self, intake: Intake, pieces: list[Piece]) -> Arrival | None:
         newest = with_latest_marks(pieces[-1].stretch.head, pieces)
         standing = intake.standing(newest)
-        self._received.withheld += standing.kind == "withheld"
-        self._received.local += standing.kind == "local" and newest.origin != intake.own_id
+        if standing.kind == "withheld":
+            self._received.withheld += self._is_first(newest)
+        elif standing.kind == "local" and newest.origin != intake.own_id:
+            self._received.local += self._is_first(newest)
         if standing.session:
             intake.take_marks(standing.session, newest)
         if not standing.wants(newest, again=self._again):
