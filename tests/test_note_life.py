@@ -238,6 +238,14 @@ def test_what_a_sweep_elsewhere_does_to_a_note_yields_to_a_person(
     assert notes.one("list", "--archived") == judged
 
 
+def test_a_note_that_was_merged_into_a_deleted_one_stands_again(notes):
+    shorter = saved("Drain the queue before restart")
+    fuller = saved("Drain the queue before a full restart")
+    notes("reflect")
+    delete_notes(Library(), [fuller.id])
+    assert [(one.id, one.state, one.merged_into) for one in every_note()] == [(shorter.id, "active", "")]
+
+
 def test_a_deleted_note_leaves_every_file_and_never_comes_back(notes, days_pass, monkeypatch):
     claude("one", "hello")
     doomed = saved("The zebrafinch plan", triggers=["zebrafinch"], source=("claude:one", 0))

@@ -8,6 +8,7 @@ from dejatui.index.notes.note import Note, now
 from dejatui.index.notes.store import writing_notes
 from dejatui.index.tombstones import session_key
 from dejatui.model import Session
+from dejatui.notes.lifecycle import in_state
 from dejatui.notes.notebook import Notebook
 from dejatui.notes.refreshing import editing
 
@@ -36,4 +37,8 @@ def delete_notes(library: Library, note_ids: Collection[str], *, wait: bool = Tr
         return 0
     with editing(library, None), writing_notes(library.folders, wait=wait) as writer:
         discard_note_cache(library.folders)
+        # A note that a sweep merged into one of these was not chosen, and would be lost to recall with it.
+        live = {note.id for note in map(writer.table.get, note_ids) if note and note.is_live}
+        absorbed = [note for note in writer.table.of_projects(None) if note.merged_into in live]
+        writer.merge(in_state(note, "active") for note in absorbed if note.state == "archived")
         return writer.delete(dict.fromkeys(note_ids, now()))
