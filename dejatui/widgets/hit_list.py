@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _HITS_MEASURED = 200
 _CACHED_ROWS = 512
-_ROOM_FOR_PROJECTS, _ROOM_FOR_AGENTS = 66, 100
+_ROOM_FOR_PROJECTS, _ROOM_FOR_DATES, _ROOM_FOR_AGENTS = 66, 76, 100
+_MONTH_WIDTH = len("Jul 2025")
 
 
 class _Columns(NamedTuple):
@@ -121,9 +122,13 @@ class HitList(Rows[Hit]):
             return Text(text, "" if selected else ink)
 
         tier, agent, project, day, marks = _cells(hit)
-        columns, gap = self._columns, "  " if width >= 76 else " "
+        columns, gap = self._columns, "  " if width >= _ROOM_FOR_DATES else " "
         agent_width = columns.agent if width >= _ROOM_FOR_AGENTS else min(columns.agent, AGENT_WIDTH)
         project_width = min(columns.project, max(width // 7, 8 if width < _ROOM_FOR_PROJECTS else 11))
+        day_width = columns.day if width >= _ROOM_FOR_DATES else min(columns.day, _MONTH_WIDTH)
+        if len(day) > day_width:
+            # The title needs the room more than a date of long ago needs its day.
+            day = " ".join(day.split()[::2])
         left = Text.assemble(
             "▌" if selected else " ",
             inked("● " if hit.session.id in self.marked else "  ", "key") if self.marked else "",
@@ -132,7 +137,7 @@ class HitList(Rows[Hit]):
             gap,
             fitted(inked(project, "project"), project_width, pad=True),
             gap,
-            fitted(inked(day, "muted"), columns.day, pad=True),
+            fitted(inked(day, "muted"), day_width, pad=True),
             gap,
             highlighted(hit.session.title, hit.matcher, "selected-match" if selected else "match"),
         )

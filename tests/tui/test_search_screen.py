@@ -293,3 +293,15 @@ def test_white_space_at_the_ends_of_a_paste_parts_it_from_what_is_typed(small_hi
         assert user.app.screen.editor.text == "rotation"
 
     use(scenario)
+
+
+def test_a_narrow_list_gives_the_day_of_an_old_date_to_the_title(history):
+    history.session("Old work", {"user": "an old task"}, {"agent": "Done."}, days_ago=400)
+
+    async def scenario(user):
+        assert "Jun 5 2024  Old work" in user.cursor_line
+        await user.pilot.resize_terminal(60, 18)
+        await user.settle()
+        assert "Jun 2024 Old work" in user.cursor_line
+
+    use(scenario)
