@@ -317,6 +317,12 @@ class TranscriptScreen(SessionScreen):
         self._set_gone(False)
         self._arrive(None)
 
+    def _match_total(self) -> int | None:
+        """None once the session has grown or been rewritten, until `n` has them counted again."""
+        then, now = self._matches.hit.session, self.hit.session
+        is_current = (then.messages, then.withdrawn) == (now.messages, now.withdrawn)
+        return self._matches.total if is_current else None
+
     def _hints(self) -> dict[str, str]:
         """The footer offers what applies to this session, and at the cursor."""
         if self._is_gone:
@@ -327,7 +333,7 @@ class TranscriptScreen(SessionScreen):
         message = conversation.message(entry) if entry >= 0 else None
         result = conversation.result_of(entry) if message and message.role == "command" else None
         return self.hints_if(
-            next_match=self._matches.total != 0 and (self._matches.sought or self.hit.match),
+            next_match=self._match_total() != 0 and (self._matches.sought or self.hit.match),
             fixes=result and outcome_label(result[1]),
             blame=message and message.role == "edit",
             toggle_fold=conversation.can_fold(entry),
@@ -350,11 +356,11 @@ class TranscriptScreen(SessionScreen):
         if message and message.time and (width := self.app.size.width) >= _ROOM_FOR_DAY:
             place = f"{(minute_label if width >= _ROOM_FOR_TIME else day_label)(message.time)} · {place}"
         self._header.show(Text.assemble(f" {heading} · ", (session.title, "strong")), Text(f" {place} "))
-        total = self._matches.total
+        total = self._match_total()
         self._asked_to_follow = self._asked_to_follow and self.view.is_at_end
         if self._asked_to_follow:
             self.footer.set_status("following")
-        elif match := self._matches.number_of(position):
+        elif total and (match := self._matches.number_of(position)):
             self.footer.set_status(f"match {match:,} of {total:,}")
         else:
             self.footer.set_status(f"{total:,} match{'es' * (total > 1)}" if total else "")

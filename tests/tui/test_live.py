@@ -201,3 +201,19 @@ def test_the_choice_of_files_keeps_its_cursor_when_an_agent_edits_another(histor
         assert "two.py" in user.cursor_line
 
     use(scenario)
+
+
+def test_the_viewer_shows_no_count_of_matches_that_the_session_has_outgrown(history):
+    talk(history, 0, 1)
+
+    async def scenario(user):
+        await user.press("enter", "g")
+        await user.sees("match 1 of 2")
+        talk(history, 2)
+        index()
+        await noticed(user)
+        assert "of 2" not in user.lines[-1]
+        await user.press("n")
+        assert "match 2 of 3" in user.lines[-1]
+
+    use(scenario, "step")
