@@ -264,7 +264,7 @@ def _file_clause(typed: str) -> Clause:
     parts = list({"/" + sanitise(one).lstrip("/") for one in spellings})
     holds = " OR ".join(["instr('/' || lower(replace(path, '\\', '/')), lower(?))"] * len(parts))
     touched = f"SELECT session FROM file_events WHERE file IN (SELECT number FROM files WHERE {holds})"
-    return _with_parents(touched), parts * 2
+    return _with_parents(touched), [*parts, *parts]
 
 
 def _with_parents(numbers: str) -> str:
