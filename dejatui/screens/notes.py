@@ -81,7 +81,12 @@ class NotesScreen(ListScreen[Row]):
         notebook = current_notebook(library, self._folder)
         selection = notebook.here if self._this_project else Selection(None)
         found = live_then_retired(notebook, parse(self.editor.text), selection, is_cancelled)
-        rows = [Row(note, hit, source_session(library, note)) for note, hit in islice(found, limit + 1)]
+        page, wanted = list(islice(found, limit + 1)), self._note_to_select()
+        if wanted and all(note.id != wanted for note, _ in page[:limit]):
+            # It has moved down the list, as an archived one does, and the next key must still act on it.
+            page += found
+            limit += next((place for place, (note, _) in enumerate(page) if note.id == wanted), 0)
+        rows = [Row(note, hit, source_session(library, note)) for note, hit in page[: limit + 1]]
         self._more, self._any, self._remarks = len(rows) > limit, bool(notebook.sources), notebook.warnings
         return rows[:limit]
 
@@ -92,7 +97,7 @@ class NotesScreen(ListScreen[Row]):
         asked, ids = (self.editor.text, self._this_project), list(map(self.key_of, items))
         if self._goes_to or asked != self._shown_for:
             self.rows.show(items, ids.index(self._goes_to) if self._goes_to in ids else 0)
-        self._goes_to, self._shown_for = "", asked
+        self._goes_to, self._shown_for, self._limit = "", asked, max(self._limit, len(items))
         super().show(items)
 
     def heading(self) -> str:
@@ -215,6 +220,10 @@ class NotesScreen(ListScreen[Row]):
     def action_toggle_scope(self) -> None:
         self._this_project = not self._this_project
         self._search()
+
+    def _note_to_select(self) -> str:
+        row = self.rows.selected if (self.editor.text, self._this_project) == self._shown_for else None
+        return self._goes_to or (row.note.id if row else "")
 
     async def _row_at_hand(self) -> Row | None:
         if (row := await self.chosen()) is None:

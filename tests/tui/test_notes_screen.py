@@ -193,3 +193,20 @@ def test_an_imported_session_names_its_machine_and_is_not_offered_for_resuming(m
         assert "resume" not in user.lines[-1]
 
     use(scenario, size=(110, 24))
+
+
+def test_an_archived_note_stays_selected_when_it_moves_beyond_the_first_page(small_history, shop):
+    words = "apples brooms candles drums eels forks gongs harps irons jugs kites lamps masts nets"
+    for word in words.split():
+        saved(f"Order {word}")
+
+    async def scenario(user):
+        await user.choose("notes worth")
+        before = user.cursor_line.split()
+        await user.press("ctrl+x")
+        assert "(archived)" in user.cursor_line
+        await user.press("ctrl+x")
+        assert user.cursor_line.split() == before
+        assert all(note.is_live for note in every_note())
+
+    use(scenario, size=(80, 10))
