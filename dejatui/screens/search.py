@@ -244,6 +244,9 @@ class SearchScreen(SessionScreen):
             next_match=session and hit and hit.matches > 1,
             clear=self.hits.marked or (self.editor.text and not (note or hit)),
         )
+        if self.hits.marked:
+            # Only a forget takes the marks, and in a narrow footer resume would push it out.
+            hints |= {"search.forget": "forget marked", "search.resume": ""}
         return hints | {"search.mark": "complete"} if self._offers_a_value() else hints
 
     def _counts(self, answer: Answer) -> list[str]:

@@ -225,3 +225,11 @@ def test_the_viewer_steps_from_where_the_last_hit_stood_once_it_is_forgotten(sma
         assert "Cookie lost" in user.lines[0]
 
     use(scenario)
+
+
+def test_a_narrow_footer_says_what_the_marks_are_for(small_history):
+    async def scenario(user):
+        await user.press("tab")
+        assert "^X forget marked" in user.lines[-1]
+
+    use(scenario, size=(60, 18))
