@@ -209,6 +209,12 @@ def test_subagents_can_be_included_by_variable(three_sessions, monkeypatch):
         ("deploy project:nowhere", "Nothing matches within project:nowhere; sessions outside it: 3."),
         ("quux", "There are matches in subagent transcripts: add is:subagent."),
         ("zz", "A query this short matches only the starts of words."),
+        ("since:zz", "since: takes an age such as 30d, or a date, so yours was searched as text."),
+        (
+            "zebra !agent:zz",
+            "agent: takes a name that `dejatui sources` lists, so yours was searched as text.",
+        ),
+        ('"since:zz"', "Nothing matches. Try fewer or shorter words."),
         ("zebra", "Nothing matches. Try fewer or shorter words."),
     ],
 )
@@ -218,6 +224,13 @@ def test_no_results_name_the_cause(three_sessions, typed, note):
 
 def test_with_no_history_it_says_where_it_looked():
     assert "  Claude Code: ~/.claude/projects (not there)" in search(Library(), parse("")).notes
+
+
+def test_when_all_history_is_excluded_that_comes_first(monkeypatch):
+    claude("only", "fix the build", cwd="/work/api")
+    monkeypatch.setenv("DEJA_EXCLUDE_PROJECTS", "api")
+    notes = search(indexed(), parse("")).notes
+    assert notes[:2] == ("Not searched: excluded projects.", "No other history found. Looked in:")
 
 
 def test_junk_is_counted_but_not_listed():

@@ -6,15 +6,22 @@ from dejatui.index import terms
 from dejatui.index.library import Library
 from dejatui.index.scope import Condition, Flag, Scope
 from dejatui.index.term_schema import words_of
+from dejatui.model import ROLES
 from dejatui.search.exact import matches_inside_words
 from dejatui.search.hunt import Hunt
-from dejatui.search.query import Query
+from dejatui.search.query import FLAGS, Query
 from dejatui.sources.registry import readers
 from dejatui.sources.scan import roots_of
 from dejatui.text.labels import counted, home_label
 
 _AGENTS_ALWAYS_NAMED = 2
 _LEFT_OUT: dict[Flag, str] = {"subagent": "subagent transcripts", "withdrawn": "messages that were rewound"}
+_TAKES = {
+    **dict.fromkeys(("since", "before"), "an age such as 30d, or a date"),
+    **{name: f"one of {', '.join(values)}" for name, values in {"is": FLAGS["is"], "in": ROLES}.items()},
+    "has": "only secret",
+    "agent": "a name that `dejatui sources` lists",
+}
 
 
 def why_nothing(library: Library, query: Query, junk: int) -> tuple[str, ...]:
@@ -25,7 +32,7 @@ def why_nothing(library: Library, query: Query, junk: int) -> tuple[str, ...]:
     kept_out += ["excluded projects"] * bool(gate.exclusions)
     hidden = (f"Not searched: {' and '.join(kept_out)}.",) * bool(kept_out)
     if library.catalog.totals()[0] == 0:
-        return no_history(library) + hidden
+        return hidden + no_history(library, "other history" if hidden else "history")
     if junk:
         return (f"Only junk sessions are here ({junk}). Add is:junk to list them.",)
     words = [word for term in query.terms for word in words_of(term.text)]
@@ -36,7 +43,7 @@ def why_nothing(library: Library, query: Query, junk: int) -> tuple[str, ...]:
             return 0 if query.terms or query.pattern else library.catalog.count(scope)
         return len(library.terms.counts(Hunt(library, scope, lambda: False).in_scope(every_word)))
 
-    notes = []
+    notes = _mistyped_filters(query)
     if query.scope != Scope():
         outside = sessions_within(Scope())
         limit = " ".join(query.filters) or "this scope"
@@ -53,7 +60,13 @@ def why_nothing(library: Library, query: Query, junk: int) -> tuple[str, ...]:
     return (tuple(notes) or ("Nothing matches. Try fewer or shorter words.",)) + hidden
 
 
-def no_history(library: Library) -> tuple[str, ...]:
+def _mistyped_filters(query: Query) -> list[str]:
+    pieces = (term.text.removeprefix("!").partition(":") for term in query.terms if not term.quoted)
+    names = dict.fromkeys(name for name, _, value in pieces if value and name in _TAKES)
+    return [f"{name}: takes {_TAKES[name]}, so yours was searched as text." for name in names]
+
+
+def no_history(library: Library, sought: str = "history") -> tuple[str, ...]:
     """Names the first few agents' places, and any other that exists."""
     places, absent = [], []
     for number, reader in enumerate(readers().values()):
@@ -65,4 +78,4 @@ def no_history(library: Library) -> tuple[str, ...]:
         ]
         absent += [] if shown else [reader]
     rest = [f"  and the places of {len(absent)} other agents: `dejatui sources` lists them"] * bool(absent)
-    return ("No history found. Looked in:", *places, *rest, "To try it on made-up history: dejatui --demo")
+    return (f"No {sought} found. Looked in:", *places, *rest, "To try it on made-up history: dejatui --demo")
