@@ -44,8 +44,8 @@ def queued(prompt, mode="prompt"):
     }
 
 
-def queue(operation, second):
-    return {"type": "queue-operation", "operation": operation, "timestamp": at(second), "content": "copy"}
+def queue(operation, second, content="copy"):
+    return {"type": "queue-operation", "operation": operation, "timestamp": at(second), "content": content}
 
 
 def summary(text, leaf):
@@ -64,6 +64,8 @@ CONVERSATION = [
     call("b", "Bash", command="private command"),
     result("b", [{"type": "text", "text": "Exit code 2"}], failed=True),
     result("a", "private output", toolUseResult={"filePath": "/p/a.py", "structuredPatch": [HUNK]}),
+    queue("enqueue", 20, "private afterthought"),
+    queue("remove", 21),
     call("c", "MultiEdit", file_path="/a", edits=[{"old_string": "1", "new_string": "2"}]),
     call("d", "Read", file_path="/a", limit=1),
     {"type": "system", "subtype": "away_summary", "content": "recap"},
@@ -141,6 +143,11 @@ def test_facts_come_from_the_records_and_the_id_from_the_name(parse):
         (user("so far", isCompactSummary=True), [("system", "so far")]),
         (user("wake", promptSource="system"), [("system", "wake")]),
         (user("done", origin={"kind": "task-notification"}), [("system", "done")]),
+        (user("hello", origin={"kind": "peer"}), [("system", "hello")]),
+        (user("<teammate-message id='a'>hi"), [("system", "<teammate-message id='a'>hi")]),
+        (user("<system_instruction>x</system_instruction>\n\ngo"), [("system", "x"), ("user", "go")]),
+        (user("<user-memory-input>use tabs</user-memory-input>"), [("user", "# use tabs")]),
+        (call("a", "Bash", command="ls", description="Look"), [("thinking", "Look"), ("command", "ls")]),
         (user("look", isSidechain=True), [("system", "look")]),
         (user("[Request interrupted by user]"), [("system", "[Request interrupted by user]")]),
         (user("<local-command-stdout>Bye</local-command-stdout>"), [("system", "Bye")]),
@@ -179,6 +186,47 @@ def test_each_text_gets_its_true_role(parse, record, said):
 def test_a_queued_prompt_counts_once_and_may_be_typed_again(parse):
     said = parse(queued("go"), user("go"), reply("ok"), user("go")).said
     assert said == [("user", "go"), ("assistant", "ok"), ("user", "go")]
+
+
+TYPED, DELIVERED = queue("enqueue", 20, "go"), queue("remove", 21, None)
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [TYPED, DELIVERED],
+        [TYPED, DELIVERED, queued("go")],
+        [TYPED, queued("go"), DELIVERED],
+        [TYPED, DELIVERED, user("go")],
+        [TYPED, queue("dequeue", 21), user("go"), DELIVERED],
+        [queue("enqueue", 19, "taken back"), queue("popAll", 19), TYPED, DELIVERED],
+        [queue("enqueue", 19, "<task-notification>"), TYPED, DELIVERED, queue("enqueue", 22, "not yet")],
+    ],
+)
+def test_a_prompt_typed_in_mid_turn_is_kept_once_whichever_records_hold_it(parse, records):
+    said = parse(user("start"), *records, reply("ok"), reply("done")).said
+    assert said == [("user", "start"), ("user", "go"), ("assistant", "ok"), ("assistant", "done")]
+
+
+def test_a_queued_prompt_with_a_record_of_its_own_needs_no_second_read(parse, path):
+    earlier = parse(user("start"), TYPED)
+    whole = parse(user("start"), TYPED, DELIVERED, queued("go"), reply("ok"))
+    assert read(READER, path, earlier) == whole
+
+
+def test_what_was_typed_in_refusing_a_call_is_a_prompt(parse):
+    refusal = "The user doesn't want to proceed with this tool use. To tell you how, the user said:"
+    parsed = parse(call("a", "Bash", command="rm x"), result("a", f"{refusal}\nkeep it", failed=True))
+    assert parsed.said[1:] == [("output", refusal), ("user", "keep it")]
+    assert parse(result("a", f"{refusal}\nkeep it")).said == [("output", f"{refusal}\nkeep it")]
+
+
+def test_a_large_output_is_kept_beyond_its_preview(parse):
+    printed = "line\n" * 50 + "last"
+    shown = "<persisted-output>\nSaved to: /x\n\nPreview (first 2KB):\nline\n</persisted-output>"
+    details = {"stdout": printed, "stderr": "", "persistedOutputPath": "/x"}
+    said = parse(call("a", "Bash", command="make"), result("a", shown, toolUseResult=details)).said
+    assert said[1] == ("output", f"{printed}\nSaved to: /x")
 
 
 def test_interleaved_results_answer_their_own_calls(parse):

@@ -184,6 +184,53 @@ def test_boilerplate_and_copies_are_dropped_and_notices_are_system(parse):
     ]
 
 
+@pytest.mark.parametrize("preface", ["", "Another language model started. Its summary:\n"])
+def test_a_summary_that_was_a_reply_is_not_repeated(parse, preface):
+    compacted = record("compacted", message=f"{preface}so\nfar")
+    said = parse(message("assistant", "so\nfar"), tokens(1), compacted).said
+    assert said == [("assistant", "so\nfar"), ("system", "Conversation compacted")]
+    assert parse(message("assistant", "other"), compacted).said[1][1].endswith("so\nfar")
+
+
+def test_reasoning_that_repeats_the_last_gives_only_what_is_new(parse):
+    def thought(parts):
+        return item("reasoning", summary=[{"text": part} for part in parts])
+
+    said = parse(*map(thought, ["ab", "ab", "", "abc", "d"]), *prompt("again"), thought("d")).said
+    assert [text for _, text in said] == ["a\n\nb", "c", "d", "again", "d"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Warning: apply_patch was requested via shell. Use the apply_patch tool instead of exec_command.",
+        "Warning: The maximum number of unified exec processes you can keep open is 60.",
+        "Another language model started to solve this problem and produced a summary.",
+    ],
+)
+def test_what_codex_tells_the_model_in_plain_words_is_no_prompt_and_no_turn(parse, text):
+    records = [*prompt("go"), message("user", text)]
+    assert parse(*records).said == [("user", "go"), ("system", text)]
+    assert parse(*records, event("thread_rolled_back", num_turns=1)).said == []
+
+
+@pytest.mark.parametrize(
+    ("context", "heading"),
+    [
+        ("# Context from my IDE setup:\na.py", "## My request:"),
+        ("<in-app-browser-context>x</in-app-browser-context>", "## My request for Codex:"),
+        ("<system_instruction>x</system_instruction>", ""),
+    ],
+)
+def test_an_apps_context_is_kept_out_of_the_prompt(parse, context, heading):
+    assert parse(*prompt(f"{context}\n{heading}\ngo")).said == [("system", context), ("user", "go")]
+
+
+def test_a_commands_justification_is_kept(parse):
+    said = parse(call("a", "exec_command", cmd="npm i", justification="Needs the network")).said
+    assert said == [("thinking", "Needs the network"), ("command", "npm i")]
+
+
 def test_a_command_that_the_person_ran_is_shown_once(parse):
     ran = {"type": "CommandExecution", "id": "a", "command": ["bash", "-lc", "ls"], "source": "user_shell"}
     told = "<user_shell_command>ls: a.py</user_shell_command>"

@@ -202,3 +202,22 @@ def test_continues_cli_gives_the_model_the_cache_and_a_commands_own_error(home):
     session = {"history": [item], "usage": {"promptTokens": 100, "completionTokens": 5}}
     facts, (_, output), _ = document(continue_dev.READER, home / "s.json", session)
     assert (facts.usage, output.text, output.exit_code) == ({"m": Tokens(40, 5, 60)}, "no rule", 3)
+
+
+@pytest.mark.parametrize("metadata", [{"displayRole": "system"}, {"kind": "recovery_notice"}])
+def test_what_cline_marks_as_a_notice_is_no_prompt(home, metadata):
+    said = [{"role": "user", "content": "so far", "metadata": metadata}, {"role": "user", "content": "go"}]
+    parsed = document(cline.READER, home / "s/s.messages.json", {"messages": said})
+    assert parsed.said == [("system", "so far"), ("user", "go")]
+
+
+def test_a_cline_task_may_name_its_file_by_absolute_path(home):
+    task = [call("write_to_file", {"absolutePath": "/p/a", "content": "x"}), answer("write_to_file", "Saved")]
+    parsed = document(cline.READER, home / "tasks/1/api_conversation_history.json", task)
+    assert [event.path for event in reading.successful_edits(parsed.messages)] == ["/p/a"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_copilots_reasoning_counts_once_in_its_two_forms(home, order):
+    forms = [("assistant.reasoning", {"content": "hm"}), ("assistant.message", {"reasoningText": "hm"})]
+    assert events(home, *forms[::order]).said == [("thinking", "hm")]

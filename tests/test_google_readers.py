@@ -346,3 +346,10 @@ def test_protobuf_gives_nested_repeated_and_negative_fields_up_to_any_damage():
     fields = Fields(encoded[:-1])
     assert (fields.blobs(1), fields.number(300, 2), fields.text(4)) == ([b"a", b"b"], -1, "")
     assert fields.damaged and not Fields(encoded).damaged
+
+
+def test_a_gemini_subagent_may_be_a_document(home):
+    document = {"sessionId": "child", "kind": "subagent", "messages": [said("1", "look")]}
+    write_json(home / ".gemini/tmp/shop/chats/parent/child.json", document)
+    [(session, messages)] = stored("gemini")
+    assert (session.session_id, session.subagent, messages[0].text) == ("child", True, "look")

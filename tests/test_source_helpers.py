@@ -271,3 +271,47 @@ def test_a_column_that_an_older_schema_lacks_reads_as_none(tmp_path):
     with open_read_only(str(tmp_path / "a.db")) as database:
         assert table_names(database) == {"t"}
         assert list(select(database, "t", ("a", "b"), "WHERE a > ?", 1)) == [{"a": 2, "b": None}]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "role"),
+    [
+        ("bash", {"command": "ls", "description": "why"}, "command"),
+        ("run_in_terminal", {"command": "ls", "explanation": "why"}, "command"),
+        ("replace", {"file_path": "a", "old_string": "1", "new_string": "2", "instruction": "why"}, "edit"),
+    ],
+)
+def test_the_stated_purpose_of_a_command_or_an_edit_comes_before_it(tool, arguments, role):
+    talk = Conversation()
+    position = talk.call(tool, "a", arguments)
+    talk.result("a", "done")
+    purpose, call, result = talk.recorder.take()[0][1]
+    assert (purpose[:2], call.role, result.answers, position) == (("thinking", "why"), role, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"edits": '[{"oldText": "1", "newText": "2"}]'},
+        {"edits": {"oldText": "1", "newText": "2"}},
+        {"edits": [{"oldText": "1", "newText": "2"}], "oldText": "", "newText": ""},
+    ],
+)
+def test_a_list_of_edits_is_read_in_each_form_that_an_agent_accepts(arguments):
+    talk = Conversation(folder="/p")
+    talk.call("edit", "a", {"path": "a"} | arguments)
+    assert talk.recorder.take()[0][1][0][:2] == ("edit", "*** /p/a\n-1\n+2")
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("/Users/ann/shop", "/Users/ann/.zshrc"),
+        ("/root", "/root/.zshrc"),
+        ("C:\\Users\\ann\\shop", "C:\\Users\\ann\\.zshrc"),
+        ("/srv/shop", "~/.zshrc"),
+        (None, "~/.zshrc"),
+    ],
+)
+def test_a_tilde_is_the_home_that_the_session_ran_in_and_never_a_folder_of_the_project(folder, expected):
+    assert resolve("~/.zshrc", folder) == expected

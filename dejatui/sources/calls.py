@@ -30,7 +30,7 @@ Tools = Mapping[str, Interpreter]
 
 PATH_KEYS = (
     *("file_path", "path", "filePath", "filepath", "target_file", "targetFile", "TargetFile"),
-    *("absolute_path", "AbsolutePath", "notebook_path", "relativeWorkspacePath"),
+    *("absolute_path", "absolutePath", "AbsolutePath", "notebook_path", "relativeWorkspacePath"),
 )
 COMMAND_KEYS = ("command", "cmd", "CommandLine")
 CONTENT_KEYS = ("content", "contents", "file_text", "CodeContent")
@@ -39,6 +39,10 @@ REPLACEMENT_KEYS = (
     *(("old_string", "new_string"), ("oldString", "newString"), ("old_str", "new_str")),
     *(("oldText", "newText"), ("old_text", "new_text"), ("before", "after")),
     ("TargetContent", "ReplacementContent"),
+)
+PURPOSE_KEYS = (
+    *("description", "explanation", "instruction", "instructions"),
+    *("display_description", "Description", "Instruction"),
 )
 _SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
 
@@ -107,10 +111,13 @@ def as_patch(arguments: Record, folder: str | None) -> Meaning:
 def as_edit(arguments: Record, folder: str | None) -> Meaning:
     """One replacement, a list of them, SEARCH/REPLACE blocks, or a patch."""
     diff = _replaced(arguments)
+    if edits := arguments.get("edits") or arguments.get("ReplacementChunks"):
+        # pi also accepts the list as JSON text, one edit in its place, and a replacement beside it.
+        edits = decode(edits) if type(edits) is str else edits
+        diffs = [_replaced(as_record(edit)) for edit in as_list(edits) or [edits]]
+        diff = "\n@@\n".join(filter(None, [*diffs, diff])) or diff
     if diff is None:
-        edits = as_list(arguments.get("edits") or arguments.get("ReplacementChunks"))
-        diffs = filter(None, (_replaced(as_record(edit)) for edit in edits))
-        diff = "\n@@\n".join(diffs) or search_replace_diff(first_text(arguments, ("diff",))) or None
+        diff = search_replace_diff(first_text(arguments, ("diff",))) or None
     if diff is not None and (path := named_path(arguments, folder)):
         return [change("edit", path, diff)]
     return as_patch(arguments, folder)
@@ -166,12 +173,20 @@ def record_call(
         meaning = interpret(arguments if type(arguments) is dict else {"input": arguments}, folder)
     if isinstance(meaning, str):
         if meaning.strip():
+            record_purpose(recorder, arguments)
             return recorder.command(tool, call_id, meaning)
     elif isinstance(meaning, Reading):
         return _record_reading(recorder, tool, call_id, meaning)
     elif meaning:
+        record_purpose(recorder, arguments)
         return recorder.edit(tool, call_id, meaning)
     return recorder.other(tool, call_id, arguments)
+
+
+def record_purpose(recorder: Recorder, arguments: object) -> None:
+    """What a command or an edit is said to be for. Their own texts hold only the line and the diff."""
+    if type(arguments) is dict:
+        recorder.say("thinking", first_text(arguments, PURPOSE_KEYS))
 
 
 def _record_reading(recorder: Recorder, tool: str, call_id: str, reading: Reading) -> int:

@@ -35,6 +35,9 @@ def resolve(path: str, folder: str | None) -> str:
     if path[:1] == "/":
         if "/." not in path and "//" not in path:
             return path
+    elif path[:2] == "~/":
+        home = _home_above(folder or "")
+        return resolve(path[2:], home) if home else path
     elif path and folder and folder[0] == "/" and ":" not in path and "\\" not in path:
         return resolve(f"{folder.rstrip('/')}/{path}", None)
     if path.startswith("file://"):
@@ -45,6 +48,14 @@ def resolve(path: str, folder: str | None) -> str:
     rules = ntpath if _is_windows(path) or (path[:1] != "/" and _is_windows(folder or "")) else posixpath
     absolute: str = rules.normpath(rules.join(folder or "", path))
     return absolute
+
+
+def _home_above(folder: str) -> str:
+    """Our own home is no guide, since the transcript may come from another machine."""
+    parts = folder.replace("\\", "/").split("/")
+    if len(parts) > 2 and parts[1] in ("home", "Users"):
+        return "/".join(parts[:3])
+    return "/root" if parts[:2] == ["", "root"] else ""
 
 
 def _is_windows(path: str) -> bool:

@@ -7,7 +7,7 @@ from dejatui.sources.locations import xdg_data
 READER = Reader(
     harness="amp",
     label="Amp",
-    version=1,
+    version=2,
     roots=lambda: [xdg_data("amp", "threads")],
     transcripts=lambda _folder, names: [name for name in names if name[:2] == "T-" and name[-5:] == ".json"],
     subfolders=lambda _folder, names: [name for name in names if name == "threads"],

@@ -55,7 +55,7 @@ def companions(path: str) -> list[str]:
 READER = Reader(
     harness="antigravity",
     label="Antigravity",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

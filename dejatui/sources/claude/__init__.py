@@ -41,7 +41,7 @@ def _holds_other_things(folder: str) -> bool:
 READER = Reader(
     "claude",
     "Claude Code",
-    2,
+    3,
     roots,
     transcripts,
     streamed("dejatui.sources.claude.parser:ClaudeParser"),

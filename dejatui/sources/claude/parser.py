@@ -7,6 +7,7 @@ from typing import Any
 
 from dejatui.sources.base import Facts, StartOver
 from dejatui.sources.claude.prompts import split_prompt, unwrapped, without_reminders
+from dejatui.sources.claude.queue import MAX_QUEUED, Queue
 from dejatui.sources.claude.tools import record_call, record_result
 from dejatui.sources.claude.usage import Usage
 from dejatui.sources.documents import subagent_description
@@ -17,7 +18,6 @@ from dejatui.sources.times import parse_time
 from dejatui.sources.values import Record, as_record, as_text, digest, render, text_parts
 
 MAX_SUMMARIES = 64
-MAX_QUEUED = 32
 FORK_MARGIN = 250
 """Milliseconds by which a copied conversation must predate the prompt that opened the file."""
 
@@ -52,6 +52,7 @@ class ClaudeParser(Remembering):
         """Digests of the queued prompts since the last reply."""
         self.recorder = Recorder(state and state["recorder"])
         self.usage = Usage(state and state["usage"])
+        self.queue = Queue(state and state["queue"])
         self.restore(state)
         self.missed_uuids = bool(state and state["has_uuids"])
         """Whether there are records that only a read from the start would see."""
@@ -70,7 +71,7 @@ class ClaudeParser(Remembering):
     def state(self) -> dict[str, Any]:
         state = self.remembered()
         state["has_uuids"] = self.missed_uuids or bool(self.uuid_hashes or self.summarisable)
-        return state | {"recorder": self.recorder.state(), "usage": self.usage.state()}
+        return state | {name: getattr(self, name).state() for name in ("recorder", "usage", "queue")}
 
     def facts(self) -> Facts:
         return Facts(
@@ -127,6 +128,8 @@ class ClaudeParser(Remembering):
                 self.model = model
             if type(usage) is dict and not recorder.replayed:
                 self.usage.add(model, message.get("id"), usage)
+        if self.queue.delivered:
+            self._say_delivered()
         if self.queued:
             self.queued = []
         for block in content if type(content) is list else [content]:
@@ -143,6 +146,13 @@ class ClaudeParser(Remembering):
                 position, _ = recorder.close(as_text(block.get("tool_use_id")))
                 recorder.result(position, render(block.get("content")), block.get("is_error") is not True)
 
+    def _say_delivered(self) -> None:
+        recorder, now = self.recorder, self.recorder.time
+        for time, text in self.queue.take():
+            recorder.time = time or now
+            self._say_prompt(text, injected=False, queued=True)
+        recorder.time = now
+
     def _feed_user(self, record: Record, content: object, folder: str | None) -> None:
         others: list[object] = []
         details = record.get("toolUseResult")
@@ -155,6 +165,8 @@ class ClaudeParser(Remembering):
                 others.append(block)
         if others:
             beside_result = type(content) is list and len(others) < len(content)
+            if self.queue.delivered and not beside_result and not self._is_injected(record):
+                self._say_delivered()
             self._say_prompt(others, beside_result or self._is_injected(record))
 
     def _is_inline_subagent(self, record: Record) -> bool:
@@ -165,7 +177,7 @@ class ClaudeParser(Remembering):
             record.get("isMeta") is True
             or record.get("isCompactSummary") is True
             or record.get("promptSource") == "system"
-            or as_record(record.get("origin")).get("kind") == "task-notification"
+            or as_record(record.get("origin")).get("kind") not in (None, "human")
             or self._is_inline_subagent(record)
         )
 
@@ -200,11 +212,8 @@ class ClaudeParser(Remembering):
             self.ai_title = as_text(record.get("aiTitle")).strip() or self.ai_title
         elif kind == "summary":
             self._feed_summary(as_text(record.get("leafUuid")), as_text(record.get("summary")).strip())
-        elif kind == "queue-operation" and not self.has_messages and self.opened_at is None:
-            if record.get("operation") == "dequeue":
-                self.opened_at = self.enqueued_at
-            elif self.enqueued_at is None:
-                self.enqueued_at = parse_time(record.get("timestamp"))
+        elif kind == "queue-operation":
+            self._feed_queue(record)
         elif kind == "system" and (content := as_text(record.get("content"))):
             self._stamp_aside(record)
             self._say_prompt(content, injected=record.get("subtype") != "local_command")
@@ -212,9 +221,18 @@ class ClaudeParser(Remembering):
             attachment = as_record(record.get("attachment"))
             if attachment.get("type") == "queued_command":
                 self._stamp_aside(record)
+                self.queue.clear()
                 typed = attachment.get("commandMode", "prompt") == "prompt"
                 injected = not typed or self._is_injected(attachment) or self._is_injected(record)
                 self._say_prompt(attachment.get("prompt"), injected, queued=True)
+
+    def _feed_queue(self, record: Record) -> None:
+        self.queue.feed(record)
+        if not self.has_messages and self.opened_at is None:
+            if record.get("operation") == "dequeue":
+                self.opened_at = self.enqueued_at
+            elif self.enqueued_at is None:
+                self.enqueued_at = parse_time(record.get("timestamp"))
 
     def _feed_summary(self, leaf: str, summary: str) -> None:
         if not (leaf and summary) or self.custom_title or self.ai_title:

@@ -13,6 +13,12 @@ INJECTED = (
     "<bash-stderr>",
     "<bash-notification>",
     "<user-prompt-submit-hook>",
+    "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<mcp-resource-update",
+    "Another Claude session sent a message:",
+    "[SYSTEM NOTIFICATION - NOT USER INPUT]",
     REMINDER_START,
     "[Request interrupted",
     "Base directory for this skill",
@@ -21,7 +27,12 @@ INJECTED = (
 )
 
 _REMINDER = re.compile(rf"(?:^|(?<={REMINDER_END})){REMINDER_START}", re.MULTILINE)
-_EDITOR_CONTEXT = re.compile(r"\s*<(ide_\w+)>(.*?)</\1>", re.DOTALL)
+_HOST_CONTEXT = re.compile(r"\s*<(ide_\w+|system[_-]instruction)>(.*?)</\1>", re.DOTALL)
+_REFUSAL = re.compile(
+    r"(The user doesn't want to proceed with this tool use\.[^\n]* the user said:)\s"
+    r"(?!The user wants to clarify)(.*?)(\n\nNote: The user's next message.*)?",
+    re.DOTALL,
+)
 _WRAPPER = re.compile(r"</?(?:local-command|bash)-(?:stdout|stderr|caveat)>")
 
 
@@ -43,7 +54,7 @@ def split_prompt(text: str) -> list[tuple[Role, str]]:
     """The parts of a user text that no field marks as injected, each under its true role."""
     parts: list[tuple[Role, str]] = []
     position = 0
-    while context := _EDITOR_CONTEXT.match(text, position):
+    while context := _HOST_CONTEXT.match(text, position):
         parts.append(("system", context[2]))
         position = context.end()
     text = text[position:].strip()
@@ -55,9 +66,17 @@ def split_prompt(text: str) -> list[tuple[Role, str]]:
     elif text.startswith("<bash-input>"):
         command, _, output = text.removeprefix("<bash-input>").partition("</bash-input>")
         parts += [("user", "!" + command), ("system", unwrapped(output))]
+    elif text.startswith("<user-memory-input>"):
+        parts.append(("user", "# " + _tagged(text, "user-memory-input")))
     else:
         parts.append(("user", text))
     return parts
+
+
+def split_refusal(text: str) -> tuple[str, str]:
+    """A failed call's result, and what the person typed if they refused the call."""
+    found = _REFUSAL.fullmatch(text)
+    return (found[1] + (found[3] or ""), found[2].strip()) if found else (text, "")
 
 
 def unwrapped(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from dejatui.sources import calls
-from dejatui.sources.claude.prompts import REMINDER_START, without_reminders
+from dejatui.sources.claude.prompts import REMINDER_START, split_refusal, without_reminders
 from dejatui.sources.files import resolve
 from dejatui.sources.mcp_names import mcp_name
 from dejatui.sources.patches import Change, change, lay_out, whole_file
@@ -32,6 +32,8 @@ def record_call(recorder: Recorder, block: Record, folder: str | None) -> None:
     # Commands and reads are most calls, so their usual forms skip the general path.
     if type(arguments) is dict:
         if tool == "Bash" and type(line := arguments.get("command")) is str and line.strip():
+            if type(purpose := arguments.get("description")) is str:
+                recorder.say("thinking", purpose)
             recorder.command(tool, call_id, line)
             return
         if tool == "Read" and type(path := arguments.get("file_path")) is str and path:
@@ -52,7 +54,9 @@ def record_result(recorder: Recorder, block: Record, details: object, folder: st
     position, kind = recorder.close(call_id if type(call_id) is str else "")
     if block.get("is_error") is True:
         status = _EXIT_CODE.match(text) if kind == "command" else None
+        text, typed = split_refusal(text)
         recorder.result(position, text, False, int(status[1]) if status else None)
+        recorder.say("user", typed)
     elif type(details) is not dict or kind == "tool":
         recorder.result(position, text, True)
     elif kind == "edit" and (applied := _applied(details, folder)):
@@ -61,7 +65,18 @@ def record_result(recorder: Recorder, block: Record, details: object, folder: st
     elif details.get("backgroundTaskId"):
         recorder.result(position, text, None)
     else:
+        if "persistedOutputPath" in details:
+            text = _beyond_preview(text, details)
         recorder.result(position, text, details.get("interrupted") is not True)
+
+
+def _beyond_preview(text: str, details: Record) -> str:
+    """Of a large output the model is shown a little, and the details keep much more."""
+    notice, marker, preview = text.partition("\n\nPreview (")
+    printed = "\n".join(text_parts([details.get("stdout"), details.get("stderr")]))
+    if not marker or len(printed) <= len(preview):
+        return text
+    return f"{printed.rstrip()}\n{notice.removeprefix('<persisted-output>').strip()}"
 
 
 def _applied(details: Record, folder: str | None) -> Change | None:

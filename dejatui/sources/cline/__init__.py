@@ -42,7 +42,7 @@ def companions(path: str) -> list[str]:
 READER = Reader(
     harness="cline",
     label="Cline",
-    version=2,
+    version=3,
     roots=roots,
     transcripts=lambda _folder, names: [one for one in names if one.endswith(MESSAGES) or one == TASK_FILE],
     read=read_whole("dejatui.sources.cline.parser:read"),

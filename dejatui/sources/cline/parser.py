@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterator
 
+from dejatui.model import Role
 from dejatui.sources.base import Batch, Facts
 from dejatui.sources.calls import COMMON_TOOLS, Meaning, Reading, command_line
 from dejatui.sources.cline import MESSAGES
@@ -20,6 +21,8 @@ from dejatui.sources.whole import whole_batches
 
 VERSION = 1
 METRICS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+NOTICE_ROLES = ("system", "status", "error")
+NOTICE_KINDS = ("compaction_summary", "recovery_notice")
 
 
 def read(path: str) -> Iterator[Batch]:
@@ -65,7 +68,7 @@ def _read_session(path: str) -> Iterator[Batch]:
         model = as_text(as_record(message.get("modelInfo")).get("id")) or model
         if not talk.recorder.replayed:
             tokens.add_fields(model, message.get("metrics"), METRICS, input_has_cache=True)
-        talk.blocks("user" if message.get("role") == "user" else "assistant", message.get("content"))
+        talk.blocks(_role(message), message.get("content"))
     session_id = as_text(document.get("sessionId")) or stem or name
     if subagent and session_id == lead != stem:
         session_id = f"{lead}__{stem}"
@@ -82,6 +85,14 @@ def _read_session(path: str) -> Iterator[Batch]:
         usage=tokens.by_model(),
     )
     return whole_batches(talk.recorder, facts)
+
+
+def _role(message: Record) -> Role:
+    """Summaries, hooks' context and errors are filed as speech, and told apart by their metadata."""
+    metadata = as_record(message.get("metadata"))
+    if metadata.get("displayRole") in NOTICE_ROLES or metadata.get("kind") in NOTICE_KINDS:
+        return "system"
+    return "user" if message.get("role") == "user" else "assistant"
 
 
 def _typed(text: str) -> str:

@@ -64,7 +64,7 @@ def titles() -> dict[str, str]:
 READER = Reader(
     "codex",
     "Codex",
-    3,
+    4,
     roots,
     transcripts,
     streamed("dejatui.sources.codex.parser:CodexParser"),

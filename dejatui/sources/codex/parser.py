@@ -21,9 +21,15 @@ BOILERPLATE = (
     "<recommended_plugins>",
     "<permissions instructions>",
 )
-INJECTED = ("<skill>", "<turn_aborted>", "<subagent_notification>", "<user_action>", "<user_shell_command>")
+INJECTED = (
+    *("<skill>", "<turn_aborted>", "<subagent_notification>", "<user_action>", "<user_shell_command>"),
+    "Another language model started to solve this problem",
+    "Warning: apply_patch was requested via ",
+    "Warning: The maximum number of unified exec processes",
+    "Warning: Your account was flagged for ",
+)
 TURN_OPENERS = ("task_started", "turn_started")
-REQUEST_HEADING = "## My request for Codex:"
+CONTEXT_OPENINGS = ("# ", "<in-app-browser-context")
 NEW_TASK = "Message Type: NEW_TASK"
 
 MAX_TURNS = 500
@@ -33,6 +39,8 @@ REPLAY_GAP = 500
 """A fork writes its copy in one burst, so a pause of this many milliseconds ends it."""
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_REQUEST_HEADING = re.compile(r"## My request(?: for Codex)?:")
+_BRIEFING = re.compile(r"(?:\s*<(system[_-]instruction)>.*?</\1>)+", re.DOTALL)
 _IMAGE_LABEL = re.compile(r"</?image(?: name=[^\n]*)?>")
 _PROGRAM_TAG = re.compile(r"<([a-z]+(?:_[a-z]+)+)[ >].*</\1>", re.DOTALL)
 _STATED_FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: ([^\n]+)")
@@ -42,7 +50,7 @@ class CodexParser(Remembering):
     REMEMBERED = (
         *("has_header", "thread_id", "cwd", "turn_cwd", "title", "branch", "model", "subagent", "parent_id"),
         *("inherits", "has_replied", "replaying", "burst_time", "turn_is_dated", "turns", "unpaired"),
-        *("opened_at", "escape_end"),
+        *("opened_at", "escape_end", "thoughts", "last_reply"),
     )
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
@@ -72,6 +80,10 @@ class CodexParser(Remembering):
         """The positions at which the latest prompts start."""
         self.unpaired: list[int] = []
         """Digests of prompts seen in one form only, negated for events."""
+        self.thoughts: list[int] = []
+        """Digests of the parts of the turn's last reasoning."""
+        self.last_reply: int | None = None
+        """The digest of the turn's last reply."""
         self.recorder = Recorder(state and state["recorder"])
         self.tools = Tools(self.recorder, state and state["tools"])
         self.usage = Usage(state and state["usage"])
@@ -127,7 +139,24 @@ class CodexParser(Remembering):
         elif kind == "session_meta":
             self._feed_header(payload, self.recorder.time)
         elif kind == "compacted":
-            self.recorder.say("system", f"Conversation compacted\n{as_text(payload.get('message'))}".strip())
+            self._say_compaction(as_text(payload.get("message")))
+
+    def _say_compaction(self, summary: str) -> None:
+        """A summary that the model wrote as a reply comes again here, bare or after a line of preface."""
+        if self.last_reply in (digest(summary), digest(summary.partition("\n")[2])):
+            summary = ""
+        self.recorder.say("system", f"Conversation compacted\n{summary}".strip())
+
+    def _say_reasoning(self, item: Record) -> None:
+        """Some models' summaries begin with all the parts of the one before."""
+        parts = text_parts(item.get("summary"))
+        if content := item.get("content"):
+            parts += text_parts(content)
+        if parts:
+            earlier, self.thoughts = self.thoughts, [*map(digest, parts)]
+            if self.thoughts[: len(earlier)] == earlier:
+                del parts[: len(earlier)]
+            self.recorder.say("thinking", "\n\n".join(parts))
 
     def _feed_header(self, header: Record, time: int | None) -> None:
         thread_id = as_text(header.get("id")) or as_text(header.get("session_id")) or None
@@ -189,12 +218,11 @@ class CodexParser(Remembering):
         elif kind == "custom_tool_call":
             self.tools.call(_tool_name(item), call_id, item.get("input"), self.turn_cwd)
         elif kind == "message":
-            recorder.say("assistant", "\n".join(text_parts(item.get("content"))))
+            text = "\n".join(text_parts(item.get("content")))
+            recorder.say("assistant", text)
+            self.last_reply = digest(text) if text else None
         elif kind == "reasoning":
-            parts = text_parts(item.get("summary"))
-            if content := item.get("content"):
-                parts += text_parts(content)
-            recorder.say("thinking", "\n\n".join(parts))
+            self._say_reasoning(item)
         elif kind == "agent_message":
             text = "\n".join(text_parts(item.get("content") or item.get("message")))
             recorder.say("system", text)
@@ -263,14 +291,13 @@ class CodexParser(Remembering):
 
     def _say_prompt(self, text: str, is_event: bool) -> None:
         """A prompt is written as an item and as an event. Either may be missing, so the first counts."""
-        context, heading, request = text.partition(REQUEST_HEADING)
-        if not (heading and context.lstrip().startswith("# ")):
-            context, request = "", text
+        context, request = _split_prompt(text)
         mark = digest(request.replace("\n", "")) * (-1 if is_event else 1)
         if -mark in self.unpaired:
             self.unpaired.remove(-mark)
             return
         self.unpaired.append(mark)
+        self.thoughts, self.last_reply = [], None
         self.turns.append(self.recorder.position)
         del self.unpaired[:-MAX_UNPAIRED], self.turns[:-MAX_TURNS]
         self.recorder.say("system", context.strip())
@@ -281,6 +308,7 @@ class CodexParser(Remembering):
             position = self.turns[-count:][0]
             del self.turns[-count:]
             self.unpaired.clear()
+            self.thoughts, self.last_reply = [], None
             self.recorder.withdraw(position)
             self.tools.withdraw(position)
 
@@ -294,6 +322,15 @@ class CodexParser(Remembering):
             # A paginated fork copies no records, but its totals go on from its parent's.
             self.usage.inherit(totals, info.get("last_token_usage") if self.has_replied else None)
         self.usage.report(totals, self.model or "unknown")
+
+
+def _split_prompt(text: str) -> tuple[str, str]:
+    """What an editor or an app put before the typed text, and that text."""
+    if text.lstrip().startswith(CONTEXT_OPENINGS) and (heading := _REQUEST_HEADING.search(text)):
+        return text[: heading.start()], text[heading.end() :]
+    if (briefing := _BRIEFING.match(text)) and text[briefing.end() :].strip():
+        return briefing[0], text[briefing.end() :]
+    return "", text
 
 
 def _tool_name(call: Record) -> str:

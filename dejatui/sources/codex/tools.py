@@ -60,6 +60,8 @@ class Tools:
                     recorder.edit(tool, call_id, changes)
                     return
             if line.strip():
+                if "justification" in fields:
+                    recorder.say("thinking", as_text(fields["justification"]))
                 recorder.command(tool, call_id, line)
                 return
         elif tool == "apply_patch":

@@ -11,7 +11,7 @@ LISTING = "sessions.json"
 READER = Reader(
     harness="continue",
     label="Continue",
-    version=2,
+    version=3,
     roots=lambda: [os.path.join(path_from_env("CONTINUE_GLOBAL_DIR") or home_path(".continue"), "sessions")],
     transcripts=lambda _folder, names: [name for name in names if name.endswith(".json") and name != LISTING],
     read=read_whole("dejatui.sources.continue_dev.parser:read"),

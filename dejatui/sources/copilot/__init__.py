@@ -32,7 +32,7 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
 READER = Reader(
     harness="copilot",
     label="Copilot CLI",
-    version=2,
+    version=3,
     roots=roots,
     transcripts=transcripts,
     read=streamed("dejatui.sources.copilot.parser:CopilotParser"),

@@ -14,7 +14,7 @@ from dejatui.sources.files import printable_path
 from dejatui.sources.recorder import Recorder
 from dejatui.sources.remembering import Remembering
 from dejatui.sources.times import parse_time
-from dejatui.sources.values import Record, as_integer, as_list, as_record, as_text, first_text
+from dejatui.sources.values import Record, as_integer, as_list, as_record, as_text, digest, first_text
 
 NOTICES = {
     "session.error": "message",
@@ -29,7 +29,7 @@ _FORKED_FROM = re.compile(r"Forked from .*?\(([0-9a-f-]{36})\) as ")
 
 
 class CopilotParser(Conversation, Remembering):
-    REMEMBERED = ("session_id", "cwd", "folder", "branch", "model", "parent_id", "copies_before")
+    REMEMBERED = ("session_id", "cwd", "folder", "branch", "model", "parent_id", "copies_before", "thought")
     tools = COMMON_TOOLS | {"local_shell": as_command}
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
@@ -42,6 +42,8 @@ class CopilotParser(Conversation, Remembering):
         self.parent_id: str | None = None
         self.copies_before: int | None = None
         """The time before which an event is a copy, until one is not."""
+        self.thought: int | None = None
+        """The digest of the last reasoning, until its second copy comes."""
         self.usage = Usage(state and state["usage"])
         self.restore(state)
         folder, name = os.path.split(path)
@@ -76,7 +78,7 @@ class CopilotParser(Conversation, Remembering):
         elif kind == "assistant.message":
             self._reply(data, of_subagent)
         elif kind == "assistant.reasoning":
-            self.say("thinking", data.get("content"))
+            self._think(as_text(data.get("content")), 1)
         elif kind in ("tool.execution_start", "tool.user_requested"):
             if as_text(data.get("toolCallId")) not in self.recorder.open_calls and "arguments" in data:
                 self.call(data.get("toolName"), data.get("toolCallId"), data["arguments"])
@@ -117,10 +119,18 @@ class CopilotParser(Conversation, Remembering):
             self.model = model
         if not self.recorder.replayed:
             self.usage.add_reply(model or "unknown", data.get("outputTokens"))
-        self.say("thinking", data.get("reasoningText"))
+        self._think(as_text(data.get("reasoningText")), -1)
         self.say("assistant", data.get("content"))
         for request in filter(None, map(as_record, as_list(data.get("toolRequests")))):
             self.call(request.get("name"), request.get("toolCallId"), request.get("arguments"))
+
+    def _think(self, text: str, form: int) -> None:
+        """Reasoning can be both an event and a field of its reply. `form` is 1 for one, -1 for the other."""
+        if text:
+            mark = digest(text) * form
+            self.thought = None if self.thought == -mark else mark
+            if self.thought is not None:
+                self.recorder.say("thinking", text)
 
     def _complete(self, data: Record) -> None:
         result, error, success = data.get("result"), data.get("error"), data.get("success")

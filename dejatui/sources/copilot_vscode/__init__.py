@@ -32,7 +32,7 @@ def subfolders(folder: str, names: list[str]) -> list[str]:
 READER = Reader(
     harness="copilot-vscode",
     label="Copilot in VS Code",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     read=read_whole("dejatui.sources.copilot_vscode.parser:read"),

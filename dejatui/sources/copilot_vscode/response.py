@@ -94,8 +94,10 @@ class Response(Conversation):
 
     def _called(self, call: Record, part: Record) -> None:
         call_id = as_text(call.get("id"))
-        line = _command_line(part)
-        self.call(call.get("name"), call_id, {"command": line} if line else call.get("arguments"))
+        arguments = call.get("arguments")
+        if line := _command_line(part):
+            arguments = embedded_record(arguments) | {"command": line}
+        self.call(call.get("name"), call_id, arguments)
         output = tree_text(self._results.get(call_id))
         edited = self._edited_by(call)
         if edited:

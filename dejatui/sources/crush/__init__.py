@@ -36,7 +36,7 @@ def projects() -> dict[str, str]:
 READER = Reader(
     harness="crush",
     label="Crush",
-    version=1,
+    version=2,
     roots=lambda: list(projects()),
     transcripts=lambda _folder, names: [DATABASE] if DATABASE in names else [],
     subfolders=lambda _folder, _names: [".crush"],

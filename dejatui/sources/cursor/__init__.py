@@ -59,7 +59,7 @@ def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
 READER = Reader(
     harness="cursor",
     label="Cursor",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

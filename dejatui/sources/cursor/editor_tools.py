@@ -4,7 +4,7 @@ from collections.abc import Callable
 from difflib import unified_diff
 from itertools import islice
 
-from dejatui.sources.calls import COMMON_TOOLS, named_path
+from dejatui.sources.calls import COMMON_TOOLS, named_path, record_purpose
 from dejatui.sources.conversation import Conversation
 from dejatui.sources.documents import embedded, embedded_record
 from dejatui.sources.patches import Change, change, marked, replacement, unified_hunks, whole_file
@@ -77,8 +77,10 @@ def _record_edit(
     interpret = COMMON_TOOLS.get(name.lower(), COMMON_TOOLS["edit"])
     asked = interpret(arguments, talk.folder)
     if isinstance(asked, list) and any(diff for _, diff in asked):
+        record_purpose(talk.recorder, arguments)
         talk.recorder.edit(name, call_id, asked)
     elif path:
+        record_purpose(talk.recorder, arguments)
         sketch = marked("+", first_text(arguments, ("code_edit", "streamingContent", "patch")))
         talk.recorder.edit(name, call_id, applied or [change("edit", path, sketch)])
     else:

@@ -9,7 +9,7 @@ from dejatui.sources.lazy import streamed
 READER = Reader(
     harness="custom",
     label="Custom",
-    version=1,
+    version=2,
     roots=lambda: [path_from_env("DEJATUI_CUSTOM_ROOT") or os.path.join(settings_folder(), "sessions")],
     transcripts=lambda _folder, names: [name for name in names if name.lower().endswith(".jsonl")],
     read=streamed("dejatui.sources.custom.parser:CustomParser"),

@@ -29,7 +29,7 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
 READER = Reader(
     harness="deepseek",
     label="DeepSeek Harness",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     read=read_whole("dejatui.sources.deepseek.parser:read"),

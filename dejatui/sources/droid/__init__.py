@@ -12,7 +12,7 @@ def settings_file(transcript: str) -> str:
 READER = Reader(
     harness="droid",
     label="Droid",
-    version=2,
+    version=3,
     roots=lambda: [home_path(".factory", "sessions")],
     transcripts=lambda _folder, names: [name for name in names if name.endswith(".jsonl")],
     read=streamed("dejatui.sources.droid.parser:DroidParser"),

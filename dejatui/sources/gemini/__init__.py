@@ -26,15 +26,15 @@ def subfolders(folder: str, names: list[str]) -> list[str]:
 
 def transcripts(folder: str, names: list[str]) -> list[str]:
     above, name = os.path.split(folder)
-    if name == "chats":
-        return [name for name in names if name.endswith((".json", ".jsonl")) and name != "logs.json"]
-    return [name for name in names if name.endswith(".jsonl")] if above.endswith("/chats") else []
+    if name != "chats" and not above.endswith("/chats"):
+        return []
+    return [name for name in names if name.endswith((".json", ".jsonl")) and name != "logs.json"]
 
 
 READER = Reader(
     harness="gemini",
     label="Gemini CLI",
-    version=2,
+    version=3,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

@@ -30,7 +30,7 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
 READER = Reader(
     harness="goose",
     label="Goose",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     subfolders=lambda _folder, _names: ["sessions"],

@@ -48,7 +48,7 @@ def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
 READER = Reader(
     harness="grok",
     label="Grok Build",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     read=read,

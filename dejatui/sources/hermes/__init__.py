@@ -56,7 +56,7 @@ def resume(session: str, path: str) -> list[str]:
 READER = Reader(
     harness="hermes",
     label="Hermes",
-    version=2,
+    version=3,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

@@ -29,7 +29,7 @@ def session_folder(wire: str) -> str:
 READER = Reader(
     harness="kimi",
     label="Kimi Code",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=lambda _folder, names: ["wire.jsonl"] if "wire.jsonl" in names else [],
     read=streamed("dejatui.sources.kimi.parser:KimiParser"),

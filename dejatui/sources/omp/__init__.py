@@ -31,7 +31,7 @@ def resume(session: str, path: str) -> list[str]:
 READER = Reader(
     harness="omp",
     label="omp",
-    version=2,
+    version=3,
     roots=roots,
     transcripts=transcripts,
     read=streamed("dejatui.sources.omp.parser:OmpParser"),

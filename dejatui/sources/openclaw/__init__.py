@@ -57,7 +57,7 @@ def titles() -> dict[str, str]:
 READER = Reader(
     harness="openclaw",
     label="OpenClaw",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     read=streamed("dejatui.sources.openclaw.parser:FileParser"),

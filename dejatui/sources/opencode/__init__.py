@@ -60,7 +60,7 @@ def companions(path: str) -> list[str]:
 READER = Reader(
     harness="opencode",
     label="opencode",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

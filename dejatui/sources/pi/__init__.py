@@ -24,7 +24,7 @@ def transcripts(folder: str, names: list[str]) -> list[str]:
 READER = Reader(
     harness="pi",
     label="pi",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=transcripts,
     read=streamed("dejatui.sources.pi.parser:PiParser"),

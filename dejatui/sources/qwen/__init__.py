@@ -49,7 +49,7 @@ def read(path: str, cursor: Cursor | None) -> Iterator[Batch]:
 READER = Reader(
     harness="qwen",
     label="Qwen Code",
-    version=2,
+    version=3,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

@@ -43,7 +43,7 @@ def resume(session: str, path: str) -> list[str]:
 READER = Reader(
     harness="roo",
     label="Roo Code",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=lambda _folder, names: [TASK_FILE] if TASK_FILE in names else [],
     read=read_whole("dejatui.sources.roo.parser:read"),

@@ -69,7 +69,7 @@ def companions(path: str) -> list[str]:
 READER = Reader(
     harness="vibe",
     label="Mistral Vibe",
-    version=2,
+    version=3,
     roots=roots,
     transcripts=transcripts,
     subfolders=subfolders,

@@ -24,7 +24,7 @@ def roots() -> list[str]:
 READER = Reader(
     harness="zed",
     label="Zed",
-    version=1,
+    version=2,
     roots=roots,
     transcripts=lambda _folder, names: [DATABASE] if DATABASE in names else [],
     subfolders=lambda _folder, _names: ["threads"],
