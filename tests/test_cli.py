@@ -1,9 +1,10 @@
+import os
 import subprocess
 import sys
 
 import pytest
 
-from dejatui.cli.arguments import COMMANDS
+from dejatui.cli.arguments import COMMANDS, parse, parser_of
 from tests.history import agent, claude, codex, dejatui, dejatui_json, ran
 
 SESSION_KEYS = {
@@ -97,6 +98,10 @@ def test_show_pages_through_messages_by_any_id_that_we_print():
         (["search", "x", "--limit", "-1"], 2, "whole number"),
         (["search", "x", "--since", "soon"], 2, "--since takes an age"),
         (["last", "--harness", "nobody"], 2, "the name of an agent"),
+        (["--all", "uninstall"], 2, "Put the flags after `uninstall`"),
+        (["search", "--no-verify"], 2, "--no-verify. Put -- before text"),
+        (["doctor", "--deep"], 2, "--deep. See `dejatui doctor --help`"),
+        (["search", "push", "--offset", "5"], 0, "past the last of 1"),
         (["search", "--re", "f("], 2, "regular expression"),
     ],
 )
@@ -118,6 +123,42 @@ def test_a_closed_pipe_is_no_error():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (b"Error" in process.stderr.read(), process.wait()) == (False, 0)
+
+
+def test_a_forget_is_carried_out_though_nobody_reads_its_preview():
+    for number in range(100):
+        claude(f"old-{number}", "a title that is long enough to fill the buffer of the preview")
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "dejatui", "forget", "--before", "1d", "--yes"]
+    code = subprocess.call(command, stdout=writing)
+    os.close(writing)
+    assert (code, dejatui_json("index")["sessions"]) == (0, 0)
+
+
+@pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_closed_stream_counts_as_an_empty_one(closed):
+    script = f'"$0" -m dejatui rejected {closed}'
+    done = subprocess.run(["sh", "-c", script, sys.executable], capture_output=True, text=True)
+    assert (done.returncode, "rejected" in done.stdout) == (0, ">&-" not in closed.split())
+
+
+def test_every_flag_of_a_search_may_stand_before_the_command():
+    for action in parser_of("search")._actions:
+        if action.option_strings and action.dest != "help":
+            flag = [action.option_strings[0], *["1"] * (action.nargs != 0)]
+            assert parse([*flag, "search", "x"]) == parse(["search", "x", *flag])
+    assert (parse(["--project", "show", "last", "3"]).command, parse(["--", "last"]).query) == (
+        "last",
+        ["last"],
+    )
+
+
+def test_help_and_version_are_understood_as_words_too():
+    assert dejatui("help", "last").stdout.startswith("usage: dejatui last")
+    assert dejatui("help").stdout.startswith("usage: dejatui [")
+    assert dejatui("version").stdout.startswith("dejatui ")
+    assert parse(["help", "me"]).query == ["help", "me"]
 
 
 @pytest.mark.parametrize("arguments", [["search", "rejected", "--json"], ["last"]])

@@ -8,6 +8,7 @@ from importlib import import_module
 from types import SimpleNamespace
 from typing import NamedTuple, NoReturn, TypeAlias
 
+from dejatui.cli.output import outlast_reader
 from dejatui.errors import UsageError
 
 Options: TypeAlias = argparse.Namespace
@@ -68,6 +69,8 @@ COMMANDS = {
 }
 
 _FOR_AGENTS = ("search", "last", "show", "fix", "how", "blame")
+"""These only read."""
+_TAKE_A_VALUE = ("--limit", "--offset", "--harness", "--project", "--since", "--role", "--session")
 
 _OPENING = """\
 Search and read the history that coding agents leave on disk.
@@ -85,16 +88,14 @@ class _Parser(argparse.ArgumentParser):
         return SimpleNamespace(_format_args=lambda *_: "", _expand_help=lambda _: "")
 
     def error(self, message: str) -> NoReturn:
-        hint = " Put -- before text that starts with a dash." if "unrecognized" in message else ""
-        raise UsageError(f"{message}.{hint} See `{self.prog} --help`.")
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
 def parse(words: list[str]) -> Options:
     """`command` is None when the TUI is wanted."""
-    place = next((place for place, word in enumerate(words) if word not in ("--json", "--demo")), 0)
-    name = words[place] if words and words[place] in COMMANDS else None
+    name, rest = _command_in(words)
     parser = parser_of(name)
-    options = parse_with(parser, words[:place] + words[place + 1 :] if name else words)
+    options = parse_with(parser, rest)
     if getattr(options, "version", False):
         from importlib.metadata import version
 
@@ -107,6 +108,24 @@ def parse(words: list[str]) -> Options:
     )
     options.command = name or (None if only_a_query and _on_a_terminal() else "search")
     return options
+
+
+def _command_in(words: list[str]) -> tuple[str | None, list[str]]:
+    """The command, if the first word that belongs to no flag names one, and the other words."""
+    match words:
+        case ["help" | "version" as word]:
+            return None, [f"--{word}"]
+        case ["help", name] if name in COMMANDS:
+            return name, ["--help"]
+    place = 0
+    while place < len(words) and words[place].startswith("--") and words[place] != "--":
+        place += 1 + (words[place] in _TAKE_A_VALUE)
+    if place >= len(words) or (name := words[place]) not in COMMANDS:
+        return None, words
+    # `--all uninstall` may be meant as a search, and a wrong guess would change files.
+    if name not in _FOR_AGENTS and not set(words[:place]) <= {"--json", "--demo", "--help"}:
+        raise UsageError(f"Put the flags after `{name}`, or use `dejatui search` to search for that word.")
+    return name, words[:place] + words[place + 1 :]
 
 
 def parser_of(name: str | None) -> Parser:
@@ -134,13 +153,15 @@ def parse_with(parser: Parser, words: list[str], options: Options | None = None)
     # Flags may stand between the words of a query. Only what looks like a flag has to be one.
     parsed, rest = parser.parse_known_args(words[:cut], options or Options())
     if flags := [word for word in rest if word.startswith("-") and " " not in word and word != "-"]:
-        parser.error(f"unrecognized arguments: {' '.join(flags)}")
+        parser.error(f"unrecognized arguments: {' '.join(flags)}. Put -- before text that starts with a dash")
     parsed.query = [*parsed.query, *rest, *words[cut + 1 :]]
     return parsed
 
 
 def run_command(options: Options) -> int:
     run = COMMANDS[options.command].function("run", options.command)
+    if options.command not in _FOR_AGENTS:
+        outlast_reader()
     if getattr(options, "framed", False):
         from dejatui.cli.framing import framed_output
 
@@ -154,7 +175,7 @@ def run_command(options: Options) -> int:
 def count(text: str) -> int:
     if not (text.isascii() and text.isdigit()):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
-    return min(int(text[:19]), 2**40)
+    return min(int(text.lstrip("0")[:19] or 0), 2**40)
 
 
 def _on_a_terminal() -> bool:

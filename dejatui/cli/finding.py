@@ -159,5 +159,7 @@ def _print_page(page: "Page", offset: int, how_to_go_on: str) -> None:
             print(f"    {label} {ink.highlighted(snippet.text, snippet.highlights)}")
     if page.more and page.hits:
         tell([f"{offset + 1} to {offset + len(page.hits)} of {page.total_label}. For more: {how_to_go_on}"])
+    if offset >= page.total > 0 and not page.hits:
+        tell([f"--offset {offset} is past the last of {page.total_label}."])
     if page.junk and page.hits:
         tell([f"{counted(page.junk, 'junk session')} left out."])

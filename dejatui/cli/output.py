@@ -16,6 +16,7 @@ _INTERRUPTED = 130
 
 def guarded(run: Callable[[], int]) -> int:
     """The exit code, with both streams flushed."""
+    _fill_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -35,6 +36,30 @@ def guarded(run: Callable[[], int]) -> int:
 
         tell([f"dejatui: {explain(error)}"])
         return error.exit_code if isinstance(error, DejatuiError) else 1
+
+
+def _fill_closed_streams() -> None:
+    """Or the next file to be opened, which may be the archive, would take a stream's number."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, open(number, "w" if number else "r", closefd=False))  # noqa: SIM115
+
+
+class _UnreadPipe(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def outlast_reader() -> None:
+    """For a command with work to do after its preview, which `| head` must not call off in silence."""
+    if sys.__stdout__ and sys.stdout is sys.__stdout__ and not sys.stdout.isatty():
+        pipe = io.BufferedWriter(_UnreadPipe(sys.stdout.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(pipe, sys.stdout.encoding, "replace")
 
 
 def tell(lines: Iterable[str]) -> None:
