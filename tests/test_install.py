@@ -262,6 +262,55 @@ def test_what_the_user_wrote_or_edited_is_left_alone(home):
     ]
 
 
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_our_files_are_known_on_another_machine_with_the_same_dotfiles(home, installed, tmp_path, newline):
+    install("gemini", "pi")
+    ours = [path for path in home.rglob("*") if path.suffix in (".md", ".toml", ".ts")]
+    for path in ours:
+        path.write_bytes(path.read_bytes().replace(b"\n", newline))
+    (tmp_path / "dejatui/installed.json").unlink()
+    sys.argv[0] = str(installed.parent.rename(tmp_path / "elsewhere") / "dejatui")
+    assert {change.action for change in install("gemini", "pi")} == {"changed"}
+    assert (wired("pi").hooks, all(newline in path.read_bytes() for path in ours)) == ("wired", True)
+    uninstall()
+    assert not any(path.exists() for path in ours)
+
+
+@pytest.mark.parametrize("line", ["DEJA_RECALL=aggressive {}", "{} 2>/dev/null || true", "cd /; {}; echo"])
+def test_a_hook_that_the_user_wrapped_is_neither_doubled_nor_left_unmentioned(home, installed, line):
+    def wrap(data):
+        handler = data["hooks"]["UserPromptSubmit"][0]["hooks"][0]
+        handler["command"] = line.format(handler["command"])
+
+    install("claude")
+    edit_json(path := home / ".claude/settings.json", wrap)
+    assert wired("claude").hooks == "wired"
+    install("claude")
+    assert path.read_text().count("hook prompt") == 1
+    assert [change.path for change in uninstall() if change.action == "kept"] == [str(path)]
+    install("claude", hooks=False)
+    assert list(json.loads(path.read_text())["hooks"]) == ["UserPromptSubmit"]
+    installed.unlink()
+    assert "a hook of your own runs" in str(wired("claude").findings)
+
+
+def test_a_file_of_ours_that_was_moved_among_dotfiles_leaves_no_broken_link(home, tmp_path):
+    install("claude")
+    path = home / ".claude/settings.json"
+    path.symlink_to(path.rename(tmp_path / "settings.json"))
+    uninstall()
+    assert tree(home) == {}
+
+
+@pytest.mark.parametrize("spelling", ["~", "$HOME", '\\"${HOME}\\"'])
+def test_doctor_reads_a_hooks_path_as_a_shell_would(home, installed, spelling):
+    install("claude")
+    (home / "dejatui").symlink_to(installed)
+    path = home / ".claude/settings.json"
+    path.write_text(path.read_text().replace(shlex.quote(str(installed)), f"{spelling}/dejatui"))
+    assert wired("claude").hooks == "wired"
+
+
 def test_the_shared_skill_goes_with_the_last_agent_that_uses_it(home):
     install("codex", "zed")
     uninstall("codex")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from dejatui.config import home_path, path_from_env
 from dejatui.install import files, texts
 from dejatui.install.documents import Keys, Syntax, Unfit
-from dejatui.install.edits import ByHand, Edit, Hook, Hooks, Server, WholeFile
+from dejatui.install.edits import ANY_PROGRAM, ByHand, Edit, Hook, Hooks, Server, WholeFile
 from dejatui.install.json_text import Json
 from dejatui.install.program import NAME, own_folders
 from dejatui.install.toml_text import Toml
@@ -77,14 +77,10 @@ class _Parts(NamedTuple):
 
     def skill(self, folder: str = "") -> WholeFile:
         """By default in the folder that many agents share, since some warn of a skill found twice."""
-        return WholeFile(
-            f"{folder or home_path('.agents')}/skills/{NAME}/SKILL.md", texts.skill(self.program)
-        )
+        return self._whole(f"{folder or home_path('.agents')}/skills/{NAME}/SKILL.md", texts.skill)
 
     def command(self, folder: str, form: str = "markdown") -> WholeFile:
-        return WholeFile(
-            f"{folder}/deja.{'toml' if form == 'toml' else 'md'}", texts.command(self.program, form)
-        )
+        return self._whole(f"{folder}/deja.{'toml' if form == 'toml' else 'md'}", texts.command, form)
 
     def hook(self, event: str, words: str, matcher: str = "") -> Hook:
         return Hook(event, [*self.program, "hook", *words.split()], matcher)
@@ -104,11 +100,14 @@ class _Parts(NamedTuple):
         )
 
     def plugin(self, path: str, agent: str) -> WholeFile:
-        return WholeFile(path, texts.plugin(self.program, agent))
+        return self._whole(path, texts.plugin, agent)
 
     def yaml(self, folder: str, key: str, **fields: Any) -> ByHand:
         lines = "".join(f"    {name}: {json.dumps(value)}\n" for name, value in fields.items())
         return ByHand(f"{folder}/config.yaml", f"{key}:\n  {NAME}:\n{lines}")
+
+    def _whole(self, path: str, text: Callable[..., str], *more: str) -> WholeFile:
+        return WholeFile(path, text(self.program, *more), text([ANY_PROGRAM], *more))
 
 
 def _on_path(program: str) -> str:

@@ -9,7 +9,7 @@ from dejatui.errors import UsageError
 from dejatui.install import files
 from dejatui.install.agents import Wiring, is_present, wirings
 from dejatui.install.documents import Unfit
-from dejatui.install.edits import Edit, Theirs, WholeFile, fingerprint, snippet
+from dejatui.install.edits import Edit, Hooks, Theirs, WholeFile, fingerprint, snippet
 from dejatui.install.ledger import Ledger, Record, locked_ledger
 from dejatui.install.program import NAME, own_command, require_lasting
 from dejatui.text.labels import home_label
@@ -138,8 +138,11 @@ class _Run:
     def _edit(self, agent: str, path: str, edits: list[Edit]) -> list[Change]:
         old = files.read(path)
         known = self._ledger.records.get(path)
-        record = known or Record(agent, old is None, {})
-        record = record._replace(created=record.created or old is None, memo=dict(record.memo))
+        record = known or Record(agent, old is None, {}, was_link=os.path.islink(path))
+        is_whole = isinstance(edits[0], WholeFile)
+        # One that we can replace whole was made by an install, if not by one that the ledger knows.
+        created = record.created or old is None or (is_whole and bool(old) and not known)
+        record = record._replace(created=created, memo=dict(record.memo))
         # A file of somebody's that never had our name in it is no concern of uninstall, even if broken.
         if not self._adding and not known and NAME.encode() not in (old or b""):
             return []
@@ -153,8 +156,9 @@ class _Run:
         # Whatever was spliced must still parse.
         for edit in edits:
             edit.is_in(text)
+            if isinstance(edit, Hooks) and edit.wrapped(text):
+                changes.append(Change(agent, path, "kept", reason=f"a hook of your own runs `{NAME} hook`"))
 
-        is_whole = isinstance(edits[0], WholeFile)
         new = None if not text and (record.created or (is_whole and not known)) else (mark + text).encode()
         if new != old:
             files.require_writable(path)
@@ -181,6 +185,9 @@ class _Run:
                 if is_first_backup:
                     files.replace(record.backup, None, old)
             files.replace(path, old, new)
+            # A file of ours that was since moved among the dotfiles leaves no link to nothing.
+            if new is None and os.path.islink(path) and not record.was_link:
+                os.unlink(path)
         except (OSError, files.Overtaken):
             ledger.records.pop(path, None)
             ledger.records.update({path: known} if known else {})

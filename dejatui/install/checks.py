@@ -16,6 +16,8 @@ from dejatui.text.labels import home_label
 
 State = Literal["wired", "not-wired", "config-missing"]
 
+_BY_HAND = "Correct it by hand."
+
 
 class Wired(NamedTuple):
     name: str
@@ -48,12 +50,18 @@ def _state(name: str, edits: Sequence[Edit], starter: Starter) -> tuple[State, l
         try:
             content = files.read(edit.path)
             text = files.decoded(content)[1]
-            if not edit.is_in(text):
+            wrapped = edit.wrapped(text) if isinstance(edit, Hooks) else []
+            if not (edit.is_in(text) or wrapped):
                 if edit is not edits[0] and is_present(edits[0]):
                     return "not-wired", [Finding(f"{label} is missing.", f"Run `dejatui install {name}`.")]
                 return "config-missing" if content is None else "not-wired", []
-            remedy = "Correct it by hand." if isinstance(edit, ByHand) else f"Run `dejatui install {name}`."
+            remedy = _BY_HAND if isinstance(edit, ByHand) else f"Run `dejatui install {name}`."
             faults += [Finding(f"{label}: {fault}.", remedy) for fault in edit.faults(text, starter)]
+            faults += [
+                Finding(f"{label}: a hook of your own runs {home_label(path)}, which is missing.", _BY_HAND)
+                for path in (one.call[0] for one in wrapped)
+                if os.path.isabs(path) and not os.path.exists(path)
+            ]
             faults += _held_back(name, edit, text)
         except Unfit as fault:
             faults.append(Finding(f"{label}: {fault}.", f"Mend the file, then run `dejatui install {name}`."))

@@ -7,10 +7,12 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-from dejatui.install.documents import Keys, Memo, Syntax, Unfit, lookup
+from dejatui.install.documents import Keys, Memo, Syntax, Unfit, lookup, newline_of
 from dejatui.install.json_text import Json
-from dejatui.install.program import NAME, Starter, own_arguments, words_of
+from dejatui.install.program import NAME, Starter, hook_call_in, own_arguments, words_of
 
+ANY_PROGRAM = "@ANY@"
+_OWN_PATH = r"(?P<program>'?/.{0,4096}?dejatui'?)"
 _SHORTEST_WAIT_SECONDS = 1
 
 
@@ -111,8 +113,9 @@ class Hooks(NamedTuple):
         if self.versioned and "version" not in self.syntax.load(text):
             text = self.syntax.put(text, ("version",), 1, memo)
             memo["version"] = str(self._others(text))
-        text = self._keeping(text, {hook.event for hook in self.hooks}, memo)
-        for hook in self.hooks:
+        hooks = [hook for hook in self.hooks if not self._is_wrapped(text, hook)]
+        text = self._keeping(text, {hook.event for hook in hooks}, memo)
+        for hook in hooks:
             line = shlex.join(hook.command)
             found = next((one for one in self._own(text) if one.event == hook.event), None)
             if not found:
@@ -135,10 +138,18 @@ class Hooks(NamedTuple):
     def is_in(self, text: str) -> bool:
         return bool(self._own(text))
 
+    def wrapped(self, text: str) -> "list[_Handler]":
+        """Lines of the user's that run our hook, with a variable before it or a pipe after it."""
+        handlers = self._handlers(self.syntax.load(text))
+        return [one for one in handlers if one.call and not _is_own_hook(one.handler)]
+
     def faults(self, text: str, starter: Starter) -> Iterator[str]:
         found = {one.event: one.handler for one in self._own(text)}
-        for event, command, _ in self.hooks:
-            words = words_of(found[event]["command"]) if event in found else []
+        for hook in self.hooks:
+            if self._is_wrapped(text, hook):
+                continue
+            event, command, _ = hook
+            words = hook_call_in(found[event]["command"]) if event in found else []
             if (own_arguments(words) or [])[:2] != (own_arguments(command) or [])[:2]:
                 yield f"{event} does not run `{' '.join([NAME, *(own_arguments(command) or [])])}`"
             elif fault := starter.fault(words):
@@ -148,6 +159,11 @@ class Hooks(NamedTuple):
 
     def places(self, text: str) -> list[Keys]:
         return [one.keys for one in self._own(text)]
+
+    def _is_wrapped(self, text: str, hook: Hook) -> bool:
+        wanted = (own_arguments(hook.command) or [])[:2]
+        calls = (own_arguments(one.call) or [] for one in self.wrapped(text) if one.event == hook.event)
+        return any(arguments[:2] == wanted for arguments in calls)
 
     def _is_hasty(self, handler: dict[str, Any]) -> bool:
         timeout = handler.get("timeout")
@@ -199,6 +215,10 @@ class _Handler(NamedTuple):
     keys: Keys
     handler: dict[str, Any]
 
+    @property
+    def call(self) -> list[str]:
+        return hook_call_in(self.handler.get("command"))
+
 
 def _tables_in(entries: Any) -> list[tuple[int, dict[str, Any]]]:
     listed = enumerate(entries if isinstance(entries, list) else [])
@@ -214,14 +234,20 @@ def _is_own_hook(handler: dict[str, Any]) -> bool:
 class WholeFile(NamedTuple):
     path: str
     content: str
+    form: str = ""
+    """With `ANY_PROGRAM` for ours. Dotfiles carry the file to machines where no ledger knows it."""
 
     def add(self, text: str, memo: Memo) -> str:
         self.remove(text, memo)
         memo["written"] = fingerprint(self.content.encode())
-        return self.content
+        return self.content.replace("\n", newline_of(text))
 
     def remove(self, text: str, memo: Memo) -> str:
-        if text not in ("", self.content) and fingerprint(text.encode()) != memo.get("written"):
+        text = text.replace("\r\n", "\n")
+        first, *rest = map(re.escape, (self.form or self.content).split(ANY_PROGRAM))
+        form = first + _OWN_PATH * bool(rest) + "(?P=program)".join(rest)
+        is_known = text in ("", self.content) or fingerprint(text.encode()) == memo.get("written")
+        if not (is_known or re.fullmatch(form, text)):
             raise Theirs("you wrote or edited it")
         return ""
 

@@ -22,6 +22,7 @@ class Record(NamedTuple):
     memo: Memo
     backup: str = ""
     backup_fingerprint: str = ""
+    was_link: bool = False
 
 
 class Ledger:

@@ -66,6 +66,15 @@ def own_arguments(words: Sequence[str]) -> list[str] | None:
     return None
 
 
+def hook_call_in(line: object) -> list[str]:
+    """A shell line's words from our program on, if it runs a hook, with the home folder spelt out."""
+    words = [word.rstrip(";") for word in words_of(line)]
+    for start, word in enumerate(words):
+        if (own_arguments(words[start : start + 5]) or [])[:1] == ["hook"]:
+            return [os.path.expanduser(os.path.expandvars(word)), *words[start + 1 :]]
+    return []
+
+
 class Starter:
     """Tries each program once, however many agents name it."""
 
