@@ -82,7 +82,10 @@ _EXPECTED: dict[str, tuple[Callable[[Any], bool], str]] = {
     "roots": (_table_of(_is_texts), "a table with a list of folders for each agent"),
     "keys": (_table_of(lambda value: isinstance(value, str)), "a table of keys in quotes"),
     "recall.all_projects": (lambda value: isinstance(value, bool), "true or false"),
-    "recall.max_bytes": (lambda value: type(value) is int and 500 <= value <= 10_000, "from 500 to 10000"),
+    "recall.max_bytes": (
+        lambda value: type(value) is int and 500 <= value <= 10_000,
+        "a bare number from 500 to 10000",
+    ),
     "sync.projects": (_table_of(lambda value: isinstance(value, str)), "a table of folders in quotes"),
 }
 
@@ -117,8 +120,11 @@ def load_settings(folders: Folders) -> Settings:
     for key, value in table.items():
         if key not in _EXPECTED:
             raise settings.error(key, f"{key[:80]!r} is not a setting. There are: {', '.join(_EXPECTED)}")
-        if not _EXPECTED[key][0](value):
-            raise settings.error(key, f"{key} must be {_EXPECTED[key][1]}")
+        fits, expected = _EXPECTED[key]
+        if not fits(value):
+            entries = value.items() if isinstance(value, dict) and fits({}) else ()
+            wrong = (f"{key}.{name}" for name, entry in entries if not fits({name: entry}))
+            raise settings.error(next(wrong, key), f"{key} must be {expected}")
     chosen: dict[str, Any] = {
         key.rpartition(".")[2]: tuple(value) if isinstance(value, list) else value
         for key, value in table.items()
@@ -150,6 +156,9 @@ def read_edited_file(path: str) -> str:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read(LARGEST_FILE + 1)
     except (FileNotFoundError, NotADirectoryError):
+        for link in (path, os.path.dirname(path)):
+            if os.path.islink(link) and not os.path.exists(link):
+                raise DejatuiError(f"{link} is a link to nothing. Mend it, or remove it.") from None
         return ""
     except UnicodeDecodeError:
         text = None
