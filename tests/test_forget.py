@@ -263,7 +263,14 @@ def test_the_plan_names_what_goes_along_what_is_lost_and_what_remains():
 
 
 @pytest.mark.parametrize(
-    "content", [b"claude:one\nnonsense\n", "claude:one\n".encode("utf-16"), b"format 2\n"]
+    "content",
+    [
+        b"claude:one\nnonsense\n",
+        "claude:one\n".encode("utf-16"),
+        b"format 2\n",
+        b"claude: one",
+        b"Claude:one",
+    ],
 )
 def test_a_tombstone_list_that_cannot_be_read_is_an_error(content):
     claude("one", "hello")
@@ -302,6 +309,30 @@ def test_an_exclusion_hides_and_stops_ingest_but_deletes_nothing():
     assert [entry.session.session_id for entry in selectors.by_project(library, "app").entries] == ["stored"]
     remove_exclusion(folders(), "/work/client")
     assert (found("zqprompt"), found("zqoutput")) == (["stored"], ["later"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("~/proj/*", "~/proj/**", "~/pro*", "~/**/proj", "$HOME/proj", "${HOME}/proj/", '"~/proj"'),
+        *("proj/", "proj/*", "**/proj/**", "./proj", "proj # the client's", "'~/proj'  # mine"),
+    ],
+)
+def test_an_exclusion_may_be_written_as_for_a_shell_or_gitignore(home, line):
+    (home / "proj/.git").mkdir(parents=True)
+    for name, folder in {"root": "proj", "inner": "proj/src/deep", "other": "blog"}.items():
+        claude(name, "hello", cwd=str(home / folder))
+    indexed()
+    add_exclusion(folders(), line)
+    assert found("hello") == ["other"]
+
+
+@pytest.mark.parametrize("name", ["[ab]", "a #b", "a*"])
+def test_an_excluded_folder_may_have_any_name(name):
+    claude("hidden", "hello", cwd=f"/work/{name}")
+    claude("other", "hello", cwd="/work/b")
+    add_exclusion(folders(), f"/work/{name}")
+    assert found("hello") == ["other"]
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def read_tombstones(folders: Folders) -> tuple[dict[str, Tombstone], set[str]]:
             continue
         if key == _FORMAT_KEY:
             raise DejatuiError(f"{path} was written by a newer dejatui. Upgrade dejatui to use it.")
-        if ":" not in key:
+        if not _is_key(key.removeprefix("!")):
             raise DejatuiError(f"{path}, line {number}: expected a key such as claude:<session id>.")
         if key.startswith("!"):
             overrides.add(_unescaped(key[1:]))
@@ -83,6 +83,17 @@ def write_tombstones(
         return [*heading, *kept, *new.values()]
 
     edit_list(tombstones_path(folders), edit)
+
+
+def _is_key(text: str) -> bool:
+    """A slip such as `Claude:` would otherwise hide nothing, without a word."""
+    harness, _, session_id = text.partition(":")
+    if harness == harness.lower():
+        return bool(harness and session_id)
+
+    from dejatui.sources.registry import readers
+
+    return bool(session_id) and (harness in readers() or harness.lower() not in readers())
 
 
 def _line(tombstone: Tombstone) -> str:
