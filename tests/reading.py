@@ -98,6 +98,19 @@ def assert_resumable(reader, path, content, seed, cuts=12):
     return restarts
 
 
+def read_by_line(reader, path, records):
+    """The last read, and how many had to start over. One that does must keep what was given before."""
+    stepped, restarts = None, 0
+    for count in range(1, len(records) + 1):
+        path.write_bytes(encode(records[:count]))
+        try:
+            stepped = read(reader, path, stepped)
+        except StartOver:
+            given, stepped, restarts = stepped.messages, read(reader, path), restarts + 1
+            assert stepped.messages[: len(given)] == given
+    return stepped, restarts
+
+
 def with_wrong_types(records):
     """Copies of the records, each with one value replaced by one of another type."""
 

@@ -387,3 +387,49 @@ def test_a_reminder_inside_a_line_is_the_users_own_text(parse):
     typed = "why does <system-reminder>this</system-reminder> appear?"
     _, messages, _ = parse(user(typed + "\n\n" + "<system-reminder>\ninjected\n</system-reminder>" * 2))
     assert [message.text for message in messages] == [typed]
+
+
+def removed(content, reason="absorbed_mid_turn"):
+    return queue("remove", 21, content) | {"reason": reason}
+
+
+NOTICE, OTHER, DEQUEUED = "<task-notification>", queue("enqueue", 20, "other"), queue("dequeue", 22, None)
+
+
+@pytest.mark.parametrize(
+    ("records", "prompts"),
+    [
+        ([TYPED, removed("go", "cleared_on_cancel")], []),
+        ([TYPED, removed(NOTICE), reply("ok"), queue("popAll", 22, "go")], []),
+        ([TYPED, removed(NOTICE), reply("ok"), DEQUEUED, user("go")], ["go"]),
+        ([TYPED, OTHER, removed("other"), reply("ok"), queue("popAll", 22, "go")], ["other"]),
+        ([TYPED, OTHER, queue("popOne", 21, "go"), DELIVERED], ["other"]),
+        ([TYPED, OTHER, queue("popOne", 21, None), DELIVERED], ["go"]),
+        ([TYPED, OTHER, DELIVERED, DELIVERED], ["go", "other"]),
+        ([TYPED, OTHER, DEQUEUED, user("go"), reply("ok"), DELIVERED], ["go", "other"]),
+        ([TYPED, reply("ok"), user("new"), OTHER, DELIVERED], ["new", "other"]),
+        ([TYPED, DELIVERED, reply("ok"), DEQUEUED, user("go")], ["go"]),
+        ([TYPED, removed("go"), reply("ok"), queued("go")], ["go"]),
+        ([TYPED, DELIVERED, reply("ok"), user("go")], ["go", "go"]),
+        ([TYPED, DELIVERED, reply("ok"), TYPED, DEQUEUED, user("go")], ["go", "go"]),
+        ([TYPED, DELIVERED, reply("ok"), DEQUEUED, user("wake", isMeta=True), user("go")], ["go", "go"]),
+        ([TYPED, TYPED, DELIVERED, reply("ok"), DEQUEUED, user("go")], ["go", "go"]),
+    ],
+)
+def test_a_queued_prompt_shows_once_unless_it_was_taken_back(parse, path, records, prompts):
+    records = [user("start"), *records, reply("done")]
+    whole = parse(*records)
+    assert [text for role, text in whole.said if role == "user"] == ["start", *prompts]
+    stepped, restarts = reading.read_by_line(READER, path, records)
+    assert stepped == whole and restarts <= len(prompts)
+
+
+@pytest.mark.parametrize("kind", ["human", "channel", "not-yet-invented"])
+def test_an_origin_that_may_be_a_person_is_a_prompt_unless_marked(parse, kind):
+    records = user("go", origin={"kind": kind}), user("alert", origin={"kind": kind}, isMeta=True)
+    assert parse(*records).said == [("user", "go"), ("system", "alert")]
+
+
+def test_a_forks_copy_of_a_call_includes_its_purpose(parse):
+    copied = call("a", "Bash", command="ls", description="Look") | {"sessionId": PARENT}
+    assert [m.replayed for m in parse(copied, user("go")).messages] == [True, True, False]

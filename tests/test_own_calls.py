@@ -6,6 +6,7 @@ import pytest
 
 from dejatui.install import texts
 from dejatui.sources.conversation import Conversation
+from dejatui.text.framing import framed
 from tests.history import claude, found, indexed, write
 from tests.reading import stored_sessions
 
@@ -67,3 +68,16 @@ def test_the_expansion_of_our_slash_command_is_not_a_typed_prompt():
     body = texts.command(["dejatui"], "markdown").rpartition("---\n")[2].strip()
     (talk := Conversation()).prompt(expanded := body.replace("$ARGUMENTS", "gondola"))
     assert [(m.role, m.text) for m in recorded(talk)] == [("user", "/deja gondola"), ("system", expanded)]
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        (NAME, ASKED | {"description": "Look up gondola"}),
+        ("Bash", {"command": "make", "description": framed("gondola")}),
+    ],
+)
+def test_a_calls_stated_purpose_keeps_neither_our_query_nor_recalled_text(name, given):
+    block = {"type": "tool_use", "id": "c", "name": name, "input": given}
+    claude("one", "look it up", {"type": "assistant", "message": {"content": [block]}})
+    assert found("gondola") == []

@@ -20,6 +20,8 @@ from dejatui.sources.values import Record, as_record, as_text, digest, render, t
 MAX_SUMMARIES = 64
 FORK_MARGIN = 250
 """Milliseconds by which a copied conversation must predate the prompt that opened the file."""
+MACHINE_ORIGINS = ("task-notification", "peer", "coordinator", "auto-continuation", "unclassified")
+"""Any other may be a person, as in a chat channel, and is judged by its other marks."""
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -150,7 +152,8 @@ class ClaudeParser(Remembering):
         recorder, now = self.recorder, self.recorder.time
         for time, text in self.queue.take():
             recorder.time = time or now
-            self._say_prompt(text, injected=False, queued=True)
+            self.queued = [*self.queued[-MAX_QUEUED:], digest(text)]
+            self._say_typed([text])
         recorder.time = now
 
     def _feed_user(self, record: Record, content: object, folder: str | None) -> None:
@@ -165,9 +168,11 @@ class ClaudeParser(Remembering):
                 others.append(block)
         if others:
             beside_result = type(content) is list and len(others) < len(content)
-            if self.queue.delivered and not beside_result and not self._is_injected(record):
+            injected = beside_result or self._is_injected(record)
+            if self.queue.delivered and not injected:
                 self._say_delivered()
-            self._say_prompt(others, beside_result or self._is_injected(record))
+            self.queue.start_turn(typed=not injected)
+            self._say_prompt(others, injected)
 
     def _is_inline_subagent(self, record: Record) -> bool:
         return record.get("isSidechain") is True and not self.subagent
@@ -177,15 +182,18 @@ class ClaudeParser(Remembering):
             record.get("isMeta") is True
             or record.get("isCompactSummary") is True
             or record.get("promptSource") == "system"
-            or as_record(record.get("origin")).get("kind") not in (None, "human")
+            or as_record(record.get("origin")).get("kind") in MACHINE_ORIGINS
             or self._is_inline_subagent(record)
         )
 
     def _say_prompt(self, content: object, injected: bool, queued: bool = False) -> None:
         texts = [without_reminders(text) for text in text_parts(content)]
-        if queued or self.queued:
+        if queued or self.queued or self.queue.shown:
             # A queued prompt may be written again as a user record, before the next reply.
             copy = digest("\n".join(texts))
+            if copy in self.queue.shown:
+                self.queue.shown.remove(copy)
+                return
             if queued:
                 self.queued = [*self.queued[-MAX_QUEUED:], copy]
             elif copy in self.queued:
@@ -193,7 +201,10 @@ class ClaudeParser(Remembering):
                 return
         if injected:
             self.recorder.say("system", unwrapped("\n".join(texts)))
-            return
+        else:
+            self._say_typed(texts)
+
+    def _say_typed(self, texts: list[str]) -> None:
         typed = []
         for text in texts:
             for role, part in split_prompt(text):
