@@ -534,3 +534,38 @@ def test_an_mcp_call_takes_its_events_outcome(tmp_path, ending, ok):
     answer = item("function_call_output", call_id="c", output="found")
     (path := tmp_path / "rollout.jsonl").write_bytes(encode([header(), call, ending, answer]))
     assert [(m.text, m.ok) for m in read(READER, path).messages] == [("mcp__docs__find", None), ("found", ok)]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_prompt_that_is_all_one_tag_is_a_prompt_and_a_turn(parse, tmp_path, order):
+    text = "<bug_report>it hangs</bug_report>"
+    records = [*prompt("go"), *prompt(text)[::order], message("assistant", "ok")]
+    whole = parse(*records)
+    assert whole.said == [("user", "go"), ("user", text), ("assistant", "ok")]
+    stepped, restarts = reading.read_by_line(READER, tmp_path / "steps.jsonl", records)
+    assert (stepped.messages, restarts) == (whole.messages, 0)
+    assert parse(*records, event("thread_rolled_back", num_turns=1)).said == [("user", "go")]
+
+
+@pytest.mark.parametrize(("tag", "expected"), [("codex_internal_context", 0), ("new_notice", 1)])
+def test_a_tag_with_no_prompt_event_is_a_notice(parse, tmp_path, tag, expected):
+    text = f"<{tag}>x</{tag}>"
+    records = [message("user", text), event("user_message", message="go", second=5)]
+    whole = parse(*records)
+    assert whole.said == [("system", text), ("user", "go")]
+    stepped, restarts = reading.read_by_line(READER, tmp_path / "steps.jsonl", records)
+    assert (stepped.messages, restarts) == (whole.messages, expected)
+
+
+def test_what_a_web_search_found_is_output_of_its_script(parse):
+    found = [{"type": "text_result", "ref_id": "turn1", "title": "Docs", "url": "u", "snippet": "gondola"}]
+    records = custom("a", "exec", "tools.web__run()"), event("web_search_end", call_id="e", results=found)
+    assert outcomes(parse(*records, event("web_search_end"))) == [(0, "Docs\nu\ngondola", None, None)]
+
+
+def test_repeats_are_known_across_reads_and_a_rollback_takes_a_purpose_with_its_call(parse, tmp_path):
+    thoughts = [item("reasoning", summary=[{"text": part} for part in parts]) for parts in ("a", "ab")]
+    kept = [*prompt("go"), *thoughts, message("assistant", "so far"), record("compacted", message="so far")]
+    undone = [*prompt("more"), call("a", "shell", cmd="ls", justification="why"), event("thread_rolled_back")]
+    stepped, restarts = reading.read_by_line(READER, tmp_path / "steps.jsonl", kept + undone)
+    assert (stepped.messages, restarts) == (parse(*kept).messages, 0)

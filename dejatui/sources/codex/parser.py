@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any
 
-from dejatui.sources.base import Facts
+from dejatui.sources.base import Facts, StartOver
 from dejatui.sources.codex.tools import Tools, parse_arguments
 from dejatui.sources.codex.usage import Usage
 from dejatui.sources.files import printable_path
@@ -23,12 +23,14 @@ BOILERPLATE = (
 )
 INJECTED = (
     *("<skill>", "<turn_aborted>", "<subagent_notification>", "<user_action>", "<user_shell_command>"),
+    *("<codex_internal_context", "<goal_context>", "<hook_prompt"),
     "Another language model started to solve this problem",
     "Warning: apply_patch was requested via ",
     "Warning: The maximum number of unified exec processes",
     "Warning: Your account was flagged for ",
 )
 TURN_OPENERS = ("task_started", "turn_started")
+PROMPT_EVENTS = ("user_message", "UserMessage")
 CONTEXT_OPENINGS = ("# ", "<in-app-browser-context")
 NEW_TASK = "Message Type: NEW_TASK"
 
@@ -50,7 +52,7 @@ class CodexParser(Remembering):
     REMEMBERED = (
         *("has_header", "thread_id", "cwd", "turn_cwd", "title", "branch", "model", "subagent", "parent_id"),
         *("inherits", "has_replied", "replaying", "burst_time", "turn_is_dated", "turns", "unpaired"),
-        *("opened_at", "escape_end", "thoughts", "last_reply"),
+        *("opened_at", "escape_end", "thoughts", "last_reply", "in_doubt"),
     )
 
     def __init__(self, path: str, state: dict[str, Any] | None) -> None:
@@ -84,6 +86,9 @@ class CodexParser(Remembering):
         """Digests of the parts of the turn's last reasoning."""
         self.last_reply: int | None = None
         """The digest of the turn's last reply."""
+        self.in_doubt: int | None = None
+        """The mark of a user item that is all one unknown tag. It was typed if its event comes next."""
+        self._doubtful_text = ""
         self.recorder = Recorder(state and state["recorder"])
         self.tools = Tools(self.recorder, state and state["tools"])
         self.usage = Usage(state and state["usage"])
@@ -117,6 +122,8 @@ class CodexParser(Remembering):
             if "payload" in record or (kind is None and "id" not in record):
                 return
             kind, payload = "session_meta" if kind is None else "response_item", record
+        if self.in_doubt is not None:
+            self._settle_doubt(payload)
         stamp = record.get("timestamp", self.opened_at)
         # Records are written in bursts that share a time.
         if type(stamp) is not str or stamp != self.stamp:
@@ -140,6 +147,17 @@ class CodexParser(Remembering):
             self._feed_header(payload, self.recorder.time)
         elif kind == "compacted":
             self._say_compaction(as_text(payload.get("message")))
+
+    def _settle_doubt(self, following: Record) -> None:
+        mark, self.in_doubt = self.in_doubt, None
+        text, self._doubtful_text = self._doubtful_text, ""
+        event = as_record(following.get("item")) or following
+        if event.get("type") in PROMPT_EVENTS and _mark(_split_prompt(_typed_in(event))[1]) == mark:
+            return
+        if not text:
+            # It came in an earlier read, and a cursor keeps no text.
+            raise StartOver
+        self.recorder.say("system", text)
 
     def _say_compaction(self, summary: str) -> None:
         """A summary that the model wrote as a reply comes again here, bare or after a line of preface."""
@@ -248,10 +266,8 @@ class CodexParser(Remembering):
             event = as_record(event.get("item"))
             kind = event.get("type")
         call_id = as_text(event.get("call_id") or event.get("id"))
-        if kind == "user_message":
-            self._say_prompt(as_text(event.get("message")), is_event=True)
-        elif kind == "UserMessage":
-            self._say_prompt("\n".join(text_parts(event.get("content"))), is_event=True)
+        if kind in PROMPT_EVENTS:
+            self._say_prompt(_typed_in(event), is_event=True)
         elif kind == "exec_command_end" or kind == "CommandExecution":
             self.tools.command_event(call_id, event, self.turn_cwd)
             if event.get("source") == "user_shell":
@@ -268,13 +284,16 @@ class CodexParser(Remembering):
                 self.title = as_text(event.get("thread_name")).strip() or self.title
         elif kind == "thread_rolled_back":
             self._roll_back(as_count(event.get("num_turns", 1)))
+        elif kind == "web_search_end" or kind == "WebSearch":
+            self.tools.search_event(event)
         elif kind == "error":
             self.recorder.say("system", as_text(event.get("message")))
 
     def _feed_user_item(self, content: object) -> None:
         typed = []
         has_image = any(as_record(part).get("type") == "input_image" for part in as_list(content))
-        for part in text_parts(content):
+        parts = text_parts(content)
+        for part in parts:
             text = part.strip()
             if text.startswith(BOILERPLATE):
                 if text.startswith("<environment_context>") and (stated := _STATED_FOLDER.search(text)):
@@ -282,8 +301,15 @@ class CodexParser(Remembering):
                     self.cwd = self.cwd or self.turn_cwd
             elif self.escape_end == self.recorder.position and text.startswith("<user_shell_command>"):
                 continue
-            elif text.startswith(INJECTED) or _PROGRAM_TAG.fullmatch(text):
+            elif text.startswith(INJECTED):
                 self.recorder.say("system", text)
+            elif not has_image and _PROGRAM_TAG.fullmatch(text):
+                if -(mark := _mark(_split_prompt(text)[1])) in self.unpaired:
+                    typed.append(part)
+                elif len(parts) == 1:
+                    self.in_doubt, self._doubtful_text = mark, text
+                else:
+                    self.recorder.say("system", text)
             elif not _IMAGE_LABEL.fullmatch(text):
                 typed.append(part)
         if typed or has_image:
@@ -292,7 +318,7 @@ class CodexParser(Remembering):
     def _say_prompt(self, text: str, is_event: bool) -> None:
         """A prompt is written as an item and as an event. Either may be missing, so the first counts."""
         context, request = _split_prompt(text)
-        mark = digest(request.replace("\n", "")) * (-1 if is_event else 1)
+        mark = _mark(request) * (-1 if is_event else 1)
         if -mark in self.unpaired:
             self.unpaired.remove(-mark)
             return
@@ -322,6 +348,15 @@ class CodexParser(Remembering):
             # A paginated fork copies no records, but its totals go on from its parent's.
             self.usage.inherit(totals, info.get("last_token_usage") if self.has_replied else None)
         self.usage.report(totals, self.model or "unknown")
+
+
+def _typed_in(event: Record) -> str:
+    return as_text(event.get("message")) or "\n".join(text_parts(event.get("content")))
+
+
+def _mark(request: str) -> int:
+    """The same for both forms of a prompt, which join its parts differently."""
+    return digest(request.replace("\n", ""))
 
 
 def _split_prompt(text: str) -> tuple[str, str]:

@@ -211,6 +211,14 @@ class Tools:
         if call := self.recorder.open_calls.get(call_id):
             self._report(call_id, call[0], "", not failed, None, ())
 
+    def search_event(self, event: Record) -> None:
+        """The script that searched may print only some of what was found, or none."""
+        results = map(as_record, as_list(event.get("results")))
+        found = (as_text(result.get(key)) for result in results for key in ("title", "url", "snippet"))
+        if text := "\n".join(filter(None, found)):
+            script = next(reversed(self.scripts.values()), None)
+            self.recorder.result(script[0] if script else None, text)
+
     def _report(
         self,
         call_id: str,
