@@ -221,3 +221,10 @@ def test_a_cline_task_may_name_its_file_by_absolute_path(home):
 def test_copilots_reasoning_counts_once_in_its_two_forms(home, order):
     forms = [("assistant.reasoning", {"content": "hm"}), ("assistant.message", {"reasoningText": "hm"})]
     assert events(home, *forms[::order]).said == [("thinking", "hm")]
+
+
+def test_a_file_mentioned_in_cline_is_kept_apart_from_the_prompt(home):
+    blocks = [{"type": "text", "text": "see @a"}, {"type": "file", "path": "/p/a", "content": "gondola"}]
+    session = {"messages": [{"role": "user", "content": blocks}]}
+    said = document(cline.READER, home / "s/s.messages.json", session).said
+    assert said == [("user", "see @a"), ("system", "/p/a\ngondola")]

@@ -353,3 +353,43 @@ def test_a_gemini_subagent_may_be_a_document(home):
     write_json(home / ".gemini/tmp/shop/chats/parent/child.json", document)
     [(session, messages)] = stored("gemini")
     assert (session.session_id, session.subagent, messages[0].text) == ("child", True, "look")
+
+
+RESPONSE = {"functionResponse": {"id": "c", "response": {"output": "read"}}}
+STEERING = {"text": "User steering update:\n<user_input>\nonly tests\n</user_input>\nInternal instruction: x"}
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([STEERING, RESPONSE, {"text": "file"}], [("user", "only tests")]),
+        ([RESPONSE, {"text": "file"}, {"text": "a job ended"}], [("system", "a job ended")]),
+        ([RESPONSE, {"text": "<hook_context>x</hook_context>"}], []),
+    ],
+)
+def test_gemini_keeps_new_text_that_came_beside_a_result(home, parts, expected):
+    calls = [{"id": "c", "name": "look", "result": [RESPONSE, {"text": "file"}]}]
+    records = said("1", "", "gemini", toolCalls=calls), said("2", parts)
+    assert read_lines("gemini", home / GEMINI_LOG, *records).said[1:] == [("output", "read\nfile"), *expected]
+
+
+PREAMBLE = "<user_info>\nOS: linux\n</user_info>\n"
+QUERY = "<user_query>\nfix <b>it</b>\n</user_query>"
+
+
+@pytest.mark.parametrize("after", ["", "\n<system_reminder>Be brief</system_reminder>"])
+@pytest.mark.parametrize(
+    "before",
+    [
+        PREAMBLE,
+        f"{PREAMBLE}Requests come in <user_query> tags.\n",
+        f"{PREAMBLE}<rules>\nLike so:\n<user_query>example</user_query>\n</rules>\n",
+    ],
+)
+def test_cursors_prompt_is_told_from_a_preamble_in_the_same_message(home, before, after):
+    def read(text):
+        path = home / ".cursor/projects/shop/agent-transcripts/a.jsonl"
+        return read_lines("cursor", path, {"role": "user", "message": {"content": text}}).said
+
+    assert read(before + QUERY + after) == [("user", "fix <b>it</b>")]
+    assert read(before + after) == []

@@ -129,6 +129,12 @@ class SessionConversation(Conversation):
         typed = _typed(text)
         self.recorder.say("system" if typed.startswith(("[SYSTEM]", "<system-reminder>")) else "user", typed)
 
+    def block(self, role: Role, block: Record) -> None:
+        if block.get("type") == "file":
+            self.say("system", f"{as_text(block.get('path'))}\n{as_text(block.get('content'))}".strip())
+        else:
+            super().block(role, block)
+
     def call(self, tool: object, call_id: object, arguments: object) -> int:
         """Each command of a batch has an outcome of its own, so each is a call."""
         lines = _command_lines(arguments) if tool == "run_commands" else []

@@ -20,6 +20,7 @@ _LOCAL_TIME = re.compile(
     r" \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)"
 )
 _INJECTED = re.compile(r"<[a-z]+_[a-z_]+[ >]|<rules>|\[Previous conversation summary\]")
+_BLOCK = re.compile(r"(?:^|(?<=>))[ \t]*<([a-z_]+)[ >]", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?:^|(?<=\s))\[REDACTED\]\s*\Z|^\[REDACTED\]$", re.MULTILINE)
 _SHELL_FRAME = re.compile(r"Exit code: -?\d+\s+Command output:\s+```\n(.*)```", re.DOTALL)
 
@@ -46,10 +47,11 @@ class CursorTalk(Conversation):
 
     def prompt(self, text: str) -> None:
         text = text.strip()
-        # The preamble's rules can mention the tag that prompts come in.
-        if text.startswith("<user_info>") and not text.endswith("</user_query>"):
+        start = _query_start(text)
+        if start is None and text.startswith("<user_info>"):
             return
-        queries, context = split_tagged(text, "user_query")
+        queries, context = split_tagged(text[start:], "user_query")
+        context = text[: start or 0] + context
         if sent := _local_time(inside(context, "timestamp") or ""):
             self.recorder.time = max(sent, self.recorder.time or 0)
         if queries:
@@ -80,6 +82,20 @@ class CursorTalk(Conversation):
         action: FileAction = "write" if diff.startswith("--- /dev/null") else "edit"
         applied = [change(action, path, unified_hunks(diff))] if path and "@@" in diff else []
         self.result(call_id, text, not failed, exit_code, applied)
+
+
+def _query_start(text: str) -> int | None:
+    """Rules and attached files can mention the tag that prompts come in, so other blocks are passed over."""
+    position, unclosed = 0, set()
+    while block := _BLOCK.search(text, position):
+        tag, position = block[1], block.end()
+        if tag == "user_query":
+            return block.start()
+        if tag not in unclosed and (end := text.find(f"</{tag}>", position)) >= 0:
+            position = end
+        else:
+            unclosed.add(tag)
+    return None
 
 
 def _local_time(text: str) -> int | None:

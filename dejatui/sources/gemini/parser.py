@@ -11,9 +11,10 @@ from dejatui.sources.documents import read_with_list
 from dejatui.sources.files import printable_path
 from dejatui.sources.gemini.log import Log, Rewind, is_acknowledgement
 from dejatui.sources.gemini.project import project_folder
-from dejatui.sources.gemini.talk import OUTCOMES, GeminiTalk, add_tokens, as_parts, prose
+from dejatui.sources.gemini.talk import CONTEXT_TAGS, OUTCOMES, GeminiTalk, add_tokens, as_parts, prose
 from dejatui.sources.jsonl import feed_records
 from dejatui.sources.recorder import Recorder
+from dejatui.sources.tags import inside, without
 from dejatui.sources.times import parse_time
 from dejatui.sources.tokens import TokenSums
 from dejatui.sources.values import Record, as_list, as_record, as_text
@@ -21,6 +22,7 @@ from dejatui.sources.whole import whole_batches
 
 TOKEN_FIELDS = ("input", "output", "thoughts", "cached", "total")
 REPLY_TYPES = ("gemini", "qwen")
+STEERING = "User steering update:"
 
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 
@@ -66,6 +68,7 @@ class _Session:
         self.model: str | None = None
         self._prompts: list[tuple[int, str]] = []
         self._call_ids: set[str] = set()
+        self._last_calls: list[Record] = []
 
     def title(self) -> str | None:
         """The first prompt, if that is not the first thing typed: the CLI's list passes over commands."""
@@ -97,12 +100,24 @@ class _Session:
             if call_id in self.recorder.open_calls:
                 self.talk.answer(call_id, part)
         if answers:
-            return
+            if len(answers) < len(parts):
+                self._beside_results(parts)
         # Once a subagent has its task, only the CLI speaks to it.
-        if is_summary or (self.subagent and self._prompts):
+        elif is_summary or (self.subagent and self._prompts):
             self.talk.say("system", prose(parts))
         elif typed := self.talk.typed(parts, prose(message.get("displayContent"))):
             self._prompts.append((position, typed))
+
+    def _beside_results(self, parts: list[Record]) -> None:
+        """A hint typed in mid-turn is sent with the results. So are the texts that belong to them."""
+        copies = {prose(part) for call in self._last_calls for part in as_parts(call.get("result"))}
+        for text in map(prose, parts):
+            if text in copies:
+                continue
+            if text.startswith(STEERING) and (hint := inside(text, "user_input")):
+                self.talk.say("user", hint)
+            else:
+                self.talk.say("system", without(text, *CONTEXT_TAGS))
 
     def _reply(self, message: Record) -> None:
         talk, parts = self.talk, as_parts(message.get("content"))
@@ -116,6 +131,7 @@ class _Session:
         talk.say("thinking", "\n\n".join(thoughts))
         talk.say("assistant", prose(parts))
         calls = _calls(message)
+        self._last_calls = calls or self._last_calls
         for call in calls:
             self._call(call)
         for part in parts if not calls else ():
