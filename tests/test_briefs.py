@@ -14,7 +14,7 @@ from dejatui.index import blocks
 from dejatui.index.library import Library
 from dejatui.search.query import parse
 from dejatui.text.framing import unframed
-from tests.history import agent, call, claude, dejatui, dejatui_json, indexed, ran, result
+from tests.history import agent, call, claude, dejatui, dejatui_json, hits, indexed, ran, result, write
 from tests.tui.user import configure
 
 KEY = "ghp_" + "aB3dE5gH7j" * 3 + "kL9mN1"
@@ -317,3 +317,31 @@ def test_words_that_meet_by_chance_in_a_long_output_do_not_lead_a_digest():
     assert brief_on(indexed(), "add agent header", 8000).sessions[0].session_id == "work"
     claude("said", "Please add the agent header.")
     assert brief_on(indexed(), "add agent header", 8000).sessions[0].session_id == "said"
+
+
+@pytest.mark.parametrize(("failed", "is_open"), [("gofmt && make lint", False), ("tsc && make lint", True)])
+def test_a_chain_is_left_open_only_while_one_of_its_checks_has_not_passed(failed, is_open):
+    chain = run(1, failed, "error: unused name", failed=True)
+    claude("s1", "tidy the importer", chain, run(2, "make lint", "ok"), agent("Done."))
+    assert ("not seen to pass" in brief()) == is_open
+
+
+def test_an_error_is_found_behind_a_long_report():
+    report = "src/module.py    12    3    75%\n" * 100
+    claude("s1", "test it", run(1, "pytest", f"{report}KeyError: 'kid'\n{report}", failed=True))
+    assert "KeyError: 'kid'" in brief()
+
+
+def test_a_quoted_question_is_not_left_open():
+    claude(
+        "s1", "add a heading", agent('Added the heading "Who may sign in? A guide". It is on the first page.')
+    )
+    assert "Left open" not in brief()
+
+
+def test_aiders_own_commands_after_a_reply_do_not_leave_it_unanswered():
+    talk = "#### rename the loader\n\nIt is now called read_all.\n\n#### /diff\n"
+    write(".aider.chat.history.md", f"# aider chat started at 2026-03-10 12:00:00\n\n{talk}")
+    library = indexed()
+    [hit] = hits("read_all", library)
+    assert "no closing reply" not in session_brief(library, hit.session, 8000)

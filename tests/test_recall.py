@@ -313,3 +313,9 @@ def test_a_command_that_an_agent_runs_can_be_framed_too():
     printed = dejatui("search", "--framed", "rotateKey").stdout
     claude("next", "go on", ran("dejatui search --framed something", printed))
     assert "JWKS" in printed and found("JWKS") == ["old"]
+
+
+def test_a_match_over_several_lines_of_output_shows_the_line_that_tells():
+    output = "checker stopped\nrotateKey leaves the stale handle unclosed"
+    claude("old", "tidy up", ran("make check", output, failed=True), agent("Closed it."), day=TODAY)
+    assert "stale handle unclosed" in told("checker says rotateKey leaves the stale handle unclosed")

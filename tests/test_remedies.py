@@ -366,3 +366,35 @@ def test_a_log_as_windows_saves_it_is_looked_up(encoding):
         [sys.executable, "-m", "dejatui", "fix", "--json", "-"], input=log, capture_output=True
     )
     assert [one["session_id"] for one in json.loads(done.stdout)["fixes"]] == ["one"]
+
+
+@pytest.mark.parametrize("folder", ["/home/kim/shop/", "/Users/kim/", "~/shop/", "C:\\Users\\kim\\shop\\"])
+def test_an_error_is_found_in_another_folder_only_if_it_was_not_seen_in_its_own(folder):
+    error = "fatal: cannot lock '{}store.lock': busy"
+    claude("other", "go", failing(error=error.format("/Users/ann/work/api/")))
+    claude("unlike", "go", failing(error=error.format("/Users/ann/work/api/old-")))
+    assert [one[0] for one in fixes(error.format(folder))] == ["other"]
+    claude("own", "go", failing(error=error.format(folder)))
+    assert [one[0] for one in fixes(error.format(folder))] == ["own"]
+
+
+def test_part_of_an_error_is_found_without_its_quotes():
+    assert signature_of("store.lock: busy").line_in("fatal: cannot lock '/srv/store.lock': busy")
+
+
+@pytest.mark.parametrize(
+    "cause", ["open /srv/cache: operation not permitted", "tool 1.2 does not match library 1.3"]
+)
+def test_a_cause_is_preferred_to_the_summary(cause):
+    assert signature_of(f"# pkg\n{cause}\nFAIL\tpkg [build failed]").line == cause
+
+
+def test_a_packages_heading_is_not_the_error():
+    assert signature_of("a/b.go:1: : # pkg [pkg.test]\na/c.go:9:2: too many values").line == "too many values"
+
+
+def test_a_refusal_is_no_sighting_unless_a_hook_gave_it():
+    claude("refused", "go", failing(error="Permission denied"))
+    claude("ran", "go", failing(error="Exit code 1\nPermission denied"))
+    claude("hooked", "go", failing(error="PreToolUse:Bash hook error: permission denied"))
+    assert sorted(one[0] for one in fixes("Permission denied")) == ["hooked", "ran"]

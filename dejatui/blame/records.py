@@ -8,7 +8,7 @@ from dejatui.index import blocks
 from dejatui.index.library import Library
 from dejatui.index.queries import file_history
 from dejatui.index.queries.file_history import Event
-from dejatui.index.queries.speeches import speeches
+from dejatui.index.queries.speeches import is_said_in_refusing, speeches
 from dejatui.index.transcript import Stored
 from dejatui.model import WITHDRAWN
 
@@ -19,12 +19,12 @@ _MOVE_LINE = "@@ moved to "
 
 
 class Turn(NamedTuple):
-    """From one prompt up to the next."""
+    """From one message of the user's up to the next."""
 
     span: range
     prompt: str
     conclusion: str
-    """The agent's last words in it."""
+    """The agent's last words before the next prompt, which may lie past a refusal."""
     concluded_at: int
 
 
@@ -76,22 +76,34 @@ class Records:
             if not conclusion:
                 concluded_at, conclusion = position, part
         for position, part in speeches(messages, range(event.message + 1, WITHDRAWN), _PART):
-            if blocks.role_of(part) == "user":
-                end = position
+            if blocks.role_of(part) != "user":
+                concluded_at, conclusion = position, part
+                continue
+            end = min(end, position)
+            if not is_said_in_refusing(messages, position, _PART):
                 break
-            concluded_at, conclusion = position, part
         return Turn(
             range(start, end), self._request(messages, start, prompt), self._speech(conclusion), concluded_at
         )
 
     def _request(self, messages: Stored[blocks.Sketch], position: int, part: bytes) -> str:
-        """A go-ahead does not say why, so the last prompt that names a task comes with it."""
-        prompt = self._speech(part)
-        if not _is_go_ahead(prompt):
+        """A go-ahead or a refusal does not say why, so the last prompt that names a task comes with it."""
+        prompt, refuses = self._speech(part), is_said_in_refusing(messages, position, _PART)
+        if not (refuses or _is_go_ahead(prompt)):
             return prompt
-        before = speeches(messages, range(position - 1, -1, -1), _PART, _BLOCKS_BACK)
-        earlier = (self._speech(one) for _, one in before if blocks.role_of(one) == "user")
+        # A refusal lies inside a turn, whose prompt is looked for however long the turn is.
+        before = speeches(
+            messages, range(position - 1, -1, -1), _PART, WITHDRAWN if refuses else _BLOCKS_BACK
+        )
+        earlier = (
+            self._speech(one)
+            for at, one in before
+            if blocks.role_of(one) == "user" and not is_said_in_refusing(messages, at, _PART)
+        )
         task = next((text for text in earlier if text and not _is_go_ahead(text)), "")
+        if refuses and _is_go_ahead(prompt):
+            # A bare "no" is about the call that was not made.
+            return task
         return f"{prompt} (after: {task})" if task else prompt
 
     def _speech(self, part: bytes) -> str:

@@ -15,6 +15,10 @@ _COMMANDS_PER_ENTRY = 30
 """So many of the latest are weighed for each that could be listed."""
 _OUTPUT_END = 1000
 """Characters at each end of an output that are read for its error."""
+_FAILURE_END = 10_000
+"""The same for a command that failed, since a report such as coverage may follow the error."""
+_ENDING = 60
+"""In messages. A failure further back was most likely dealt with in some other way."""
 _LONGEST_PARSED = 1000
 _CHORES = (
     "git add",
@@ -81,11 +85,11 @@ def command_entries(reader: Reader, most: int) -> Commands:
         output = reader.text_at(failure.result) if failure else ""
         if failure is None or any(map(output[:300].lower().__contains__, _DECLINED)):
             continue
-        later = (run for others in jobs.values() for run in others if run.message > failure.message)
-        passed = _passing_repeat(reader, failure, later)
+        later = [run for others in jobs.values() for run in others if run.message > failure.message]
+        passed = _passing_repeat(reader, work, later)
         error = error_in(output)
         text = f"{_command(reader, failure, 100)} failed" + (f": {code(error, 200)}" if error else "")
-        if passed is None and is_check and failure.message in _ending(reader):
+        if passed is None and is_check and _is_left_open(reader, failure, later):
             failing.append(
                 line(cited(failure.message), f"{text}. It was not seen to pass.", 1.8 / (1 + len(failing)))
             )
@@ -98,13 +102,16 @@ def command_entries(reader: Reader, most: int) -> Commands:
 
 
 def error_in(output: str) -> str:
-    signature = signature_of(_ends_of(output))
+    signature = signature_of(_ends_of(output, _FAILURE_END))
     return signature.line if signature else ""
 
 
-def _ending(reader: Reader) -> range:
-    """A failure further back was most likely dealt with in some other way."""
-    return range(max(reader.session.messages - 60, 0), reader.session.messages)
+def _is_left_open(reader: Reader, failure: Run, later: list[Run]) -> bool:
+    """After `format && lint` has failed, `lint` alone is enough to close it."""
+    checks = [(step,) for step in _work_of(failure) if _is_check((step,))]
+    return reader.is_within(range(failure.message, reader.session.messages), _ENDING) and not all(
+        _passing_repeat(reader, check, later) for check in checks
+    )
 
 
 def _work_of(run: Run) -> tuple[str, ...]:
@@ -135,8 +142,8 @@ def _outcome(reader: Reader, run: Run) -> bool | None:
     return True if run.ok else None if run.ok is None or "grep" in run.text else False
 
 
-def _passing_repeat(reader: Reader, failure: Run, later: Iterable[Run]) -> Run | None:
-    work = set(_work_of(failure))
+def _passing_repeat(reader: Reader, steps: tuple[str, ...], later: Iterable[Run]) -> Run | None:
+    work = set(steps)
     repeats = sorted(
         (run for run in later if run.ok and work.issubset(_work_of(run))), key=lambda run: run.message
     )
@@ -163,8 +170,8 @@ def _command(reader: Reader, run: Run, most: int = 200) -> str:
     return code(text.replace(f"cd {folder}/", "cd ", 1) if text.startswith("cd ") and folder else text, most)
 
 
-def _ends_of(output: str) -> str:
-    if len(output) <= 2 * _OUTPUT_END:
+def _ends_of(output: str, most: int = _OUTPUT_END) -> str:
+    if len(output) <= 2 * most:
         return output
-    start, end = output[:_OUTPUT_END], output[-_OUTPUT_END:]
+    start, end = output[:most], output[-most:]
     return (start.rpartition("\n")[0] or start) + "\n" + end.partition("\n")[2]

@@ -1,6 +1,6 @@
 """A query's digest: the passages that match, each with the request before it and the conclusion after."""
 
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from dejatui.briefs.files import changed_in
 from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, line, size
@@ -20,7 +20,8 @@ _SPOKEN = ("user", "assistant", "thinking", "system")
 _TOOL_LABELS: dict[Role | None, str] = {"command": "Ran", "tool": "Tool call"}
 _FILES_NAMED = 5
 _REACTION = 6
-"""Messages within which a reply is taken to be about a tool's output."""
+"""Messages, thinking aside, within which a reply is taken to be about a tool's output."""
+_LONGEST_PURPOSE = 200
 _LINE_LEAD = 50
 """Characters kept before a match in a long line."""
 _MOST_WORDS = 16
@@ -152,16 +153,33 @@ class _Findings:
         reader = self._reader
         if position in self._entries:
             return
-        if (role := reader.role_at(position)) in _SPOKEN:
+        if self._describes_a_command(position):
+            # "Run the linter" is of no use without the command, which is what the reader is after.
+            said, command = reader.text_at(position), reader.text_at(position + 1)
+            text = f"{code(command, 240)} ({reader.audience.show(said)})"
+            entry = line(f"{cited(position + 1)} Command:", text, weight * 0.6)
+            entry.needs = prompt
+            self._entries.setdefault(position + 1, entry)
+        elif (role := reader.role_at(position)) in _SPOKEN:
             weight *= 1 if role in ("user", "assistant") else 0.6
             self._entries[position] = reader.entry(self._speech(position), weight, 250, prompt)
         else:
             found = self._entries[position] = self._tool_entry(position, weight, prompt)
             # What the agent made of it, which the end of a long turn may no longer say.
-            after = takewhile(lambda at: reader.role_at(at) != "user", range(position, position + _REACTION))
+            near = (
+                at for at in range(position, position + 3 * _REACTION) if reader.role_at(at) != "thinking"
+            )
+            after = takewhile(lambda at: reader.role_at(at) != "user", islice(near, _REACTION))
             remark = next((at for at in after if reader.role_at(at) == "assistant"), None)
             if remark is not None and remark not in self._entries:
                 self._entries[remark] = reader.entry(self._speech(remark), weight * 0.6, 250, found)
+
+    def _describes_a_command(self, position: int) -> bool:
+        reader = self._reader
+        if (reader.role_at(position), reader.role_at(position + 1)) != ("thinking", "command"):
+            return False
+        text = reader.text_at(position)
+        return len(text) <= _LONGEST_PURPOSE and "\n" not in text
 
     def _add_outcome(self, turn: range, after: int, weight: float, matched: list[int]) -> None:
         reader = self._reader

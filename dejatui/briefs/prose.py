@@ -111,6 +111,8 @@ def unfinished(sentences: Sequence[Sentence]) -> list[int]:
     for place, sentence in enumerate(sentences):
         lower = sentence.text.lower().replace("\u2019", "'")
         asks = lower.endswith(("?", "？")) and place >= len(sentences) - 3
+        # A question inside an open quotation is not put to the reader.
+        asks = asks and lower.count('"') % 2 == 0 and lower.count("\u201c") <= lower.count("\u201d")
         says_so = any(map(lower.__contains__, cues.UNFINISHED)) and not any(
             map(lower.__contains__, cues.FINISHED)
         )

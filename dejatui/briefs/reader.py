@@ -10,7 +10,7 @@ from dejatui.briefs.prose import Sentence, fragments_of, inert, merits_of, sente
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.queries.session_work import in_span
-from dejatui.index.queries.speeches import speeches
+from dejatui.index.queries.speeches import is_said_in_refusing, speeches
 from dejatui.index.terms import Match
 from dejatui.model import WITHDRAWN, Role, Session
 from dejatui.text.assent import is_slight
@@ -92,6 +92,15 @@ class Reader:
         part = self._parts.get(position)
         return blocks.role_of(part) if part else None
 
+    def refuses_at(self, position: int) -> bool:
+        return is_said_in_refusing(self._parts, position, bytes)
+
+    def is_within(self, span: range, most: int) -> bool:
+        """Whether it has no more messages than that. Thinking is not counted, as each call may bring some."""
+        if not most < len(span) <= 3 * most:
+            return len(span) <= most
+        return sum(self.role_at(position) != "thinking" for position in span) <= most
+
     def text_at(self, position: int | None) -> str:
         part = None if position is None else self._parts.get(position)
         return self.audience.mask(blocks.text_of(part)) if part else ""
@@ -112,6 +121,7 @@ class Reader:
             worth = max(fragment.worth for fragment in fragments)
             fragments = [fragment._replace(worth=worth) for fragment in fragments]
         user = "Parent agent" if self.session.subagent else "User"
+        user += ", refusing a call" * (speech.role == "user" and self.refuses_at(speech.position))
         speaker = {"user": user, "assistant": "Agent"}.get(speech.role, speech.role.capitalize())
         return Entry(f"{cited(speech.position)} {speaker}:", fragments, needs)
 
@@ -137,7 +147,7 @@ class Reader:
         return sorted(read.union(one for one in found[-_SCANNED:] if self.role_at(one) == "user"))[:most]
 
     def turn_around(self, position: int) -> range:
-        """From its prompt up to the next, or as far as is looked."""
+        """From its prompt up to the next, or as far as is looked. It goes on past a refusal."""
         session = self.session
         whole = (
             range(session.messages)
@@ -149,8 +159,13 @@ class Reader:
         if span not in self._prompts:
             self._prompts[span] = self.prompts_in(span)
         bounds = [span.start, *self._prompts[span], span.stop]
-        place = min(bisect_right(bounds, position), len(bounds) - 1)
-        return range(bounds[place - 1], bounds[place])
+        last = min(bisect_right(bounds, position), len(bounds) - 1)
+        first = last - 1
+        while first > 0 and self.refuses_at(bounds[first]):
+            first -= 1
+        while last < len(bounds) - 1 and self.refuses_at(bounds[last]):
+            last += 1
+        return range(bounds[first], bounds[last])
 
     def conclusion_of(self, turn: range) -> int | None:
         """The position of the agent's last words in it."""

@@ -47,8 +47,11 @@ class _Exchange(NamedTuple):
 def story(reader: Reader, budget: int) -> str:
     session, most = reader.session, max(10, min(budget // 380, 400))
     turns, turn_count = _chosen_turns(reader, most)
+    turns, refusals = _joined_at_refusals(reader, turns)
+    turn_count -= len(refusals)
     files, file_count, files_are_all, last_edit = file_entries(reader, 2 * most)
     talk, still_open = _talk(reader, turns, most, last_edit)
+    talk |= {one.position: reader.entry(one, 0.8, 300) for one in refusals if not one.is_slight}
     commands = command_entries(reader, max(most // 3, 6))
     sections = [
         Section("## Asked, decided and concluded", [entry for _, entry in sorted(talk.items())]),
@@ -114,6 +117,15 @@ def _chosen_turns(reader: Reader, most: int) -> tuple[list[range], int]:
         between = sorted(turns[_FIRST_TURNS:-latest], key=len, reverse=True)[: most - latest - _FIRST_TURNS]
         turns = sorted([*turns[:_FIRST_TURNS], *between, *turns[-latest:]], key=lambda turn: turn.start)
     return turns or [range(start, end)], count
+
+
+def _joined_at_refusals(reader: Reader, turns: list[range]) -> tuple[list[range], list[Speech]]:
+    """The term index takes what was typed on refusing a call for a prompt. With what that was."""
+    refusals = {at for turn in turns for at in (turn.start, turn.stop) if reader.refuses_at(at)}
+    whole = {
+        reader.turn_around(turn.start) if refusals & {turn.start, turn.stop} else turn: None for turn in turns
+    }
+    return list(whole), list(map(reader.speech_at, sorted(refusals)))
 
 
 def _talk(
@@ -186,7 +198,8 @@ def _unanswered(reader: Reader, exchange: _Exchange) -> list[Entry]:
     turn, prompt, reply = exchange
     tail = range(reply.position if reply else turn.start, turn.stop)[::-1][:_TAIL]
     call = next((position for position in tail if reader.role_at(position) in CALL_ROLES), None)
-    if call is not None:
+    # aider makes no calls: its edits follow its reply, and the rest are the user's own commands.
+    if call is not None and reader.session.harness != "aider":
         what = reader.text_at(call)
         if reader.role_at(call) == "edit":
             what = "edit " + reader.path(what.partition("\n")[0].removeprefix("*** "))

@@ -16,7 +16,7 @@ _FULL, _BRIEF = 200, 70
 """Bytes of a conclusion after which more of it is worth half as much."""
 _TURNS_WEIGHED = 4
 _SHORT_TURN = 10
-"""In messages."""
+"""In messages, thinking aside."""
 _STEPS_NAMED, _FILES_NAMED = 3, 3
 
 
@@ -46,7 +46,7 @@ def how_it_ended(reader: Reader, weight: float, *, is_latest: bool) -> list[Entr
     entries: list[Entry] = []
     largest = max(earlier, key=len, default=range(0))
     is_larger = len(largest) > len(last)
-    if largest and (len(last) <= _SHORT_TURN or (is_latest and is_larger)):
+    if largest and (reader.is_within(last, _SHORT_TURN) or (is_latest and is_larger)):
         entries += _in_brief(reader, largest, weight * (0.9 if is_larger else 0.5))
     entries += (_in_full if is_latest else _in_brief)(reader, last, weight)
     return entries + _changed_files(reader, range(reader.session.messages), weight * 0.45)
@@ -58,7 +58,7 @@ def around_match(reader: Reader, turn: range, weight: float, position: int, span
     files = weight * 0.35
     if reader.role_at(position) == "assistant":
         # What the agent said is an answer already. Early in a long turn, the rest is about something else.
-        if turn.stop - position > _SHORT_TURN:
+        if not reader.is_within(range(position, turn.stop), _SHORT_TURN):
             return [entries[position]]
         weight /= 2
         if request := _request(reader, turn):
@@ -111,6 +111,8 @@ def _matched(reader: Reader, position: int, span: Span, weight: float) -> Entry:
     role, text = reader.role_at(position), reader.text_at(position)
     start, end = span
     if role not in ("user", "assistant"):
+        # A match over several lines may begin with a stray word, so its longest part is shown.
+        start += text[start:end].find(max(text[start:end].split("\n"), key=len))
         begin = max(text.rfind("\n", 0, start) + 1, start - 80)
         label = "Ran" if role == "command" else "Output"
         return Entry(f"{cited(position)} {label}:", [Fragment(code(text[begin : begin + 400], 240), weight)])

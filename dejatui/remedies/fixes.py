@@ -16,13 +16,16 @@ from dejatui.index.library import Library
 from dejatui.index.queries.kin import owner_of
 from dejatui.index.queries.runs import Run, Runs
 from dejatui.index.queries.session_work import in_span
+from dejatui.index.queries.speeches import is_said_in_refusing
 from dejatui.index.scope import Scope
 from dejatui.index.term_schema import LONGEST_WORD, TITLE, words_of
-from dejatui.model import Session
+from dejatui.model import Message, Session
 from dejatui.remedies import shell
 from dejatui.remedies.outcome import is_refusal, shown_outcome
 from dejatui.remedies.signature import Signature, message_of, reports_failure, signature_of
 from dejatui.text.sanitise import sanitise
+
+_PROMPTS_AHEAD = 20
 
 
 class Step(NamedTuple):
@@ -99,8 +102,12 @@ def find_fixes(
         signature = signature_of(error)
         if signature is None:
             raise UsageError("There is no error message in that text.")
-        fixes = _ranked(library, signature, scope, is_cancelled)
-        return signature, list(islice(fixes, None if limit is None else limit + 1))
+        most = None if limit is None else limit + 1
+        found = list(islice(_ranked(library, signature, scope, is_cancelled), most))
+        if not found and (portable := signature_of(error, in_any_folder=True)):
+            is_wider = portable.shapes != signature.shapes
+            found = list(islice(_ranked(library, portable, scope, is_cancelled), most)) if is_wider else []
+        return signature, found
 
     text = sanitise(text)
     signature, found = look_for(text)
@@ -222,6 +229,9 @@ class _Trail:
         if run.message in self._followed or not self._error_at(position):
             return None
         self._followed.add(run.message)
+        # A command that never started printed no error, though a hook that stopped it may have.
+        if self._was_refused(run) and "hook" not in self._runs.text_at(self._number, position)[:100]:
+            return None
         if shell.parse(run.text).work or not run.ok:
             return self._follow(position, run)
         # Any other file that holds the words is more likely the source that prints them.
@@ -291,13 +301,18 @@ class _Trail:
     def _was_refused(self, run: Run) -> bool:
         if run.ok != 0 or run.result is None:
             return False
+        # The text alone rules most out, and reading the exit code loads a JSON parser.
+        if not is_refusal(Message("output", self._runs.text_at(self._number, run.result))):
+            return False
         result = self._runs.view.transcript(self._number).get(run.result)
         return result is not None and is_refusal(result)
 
     def _end_of_turn(self, position: int) -> int:
         """The first prompt after something was done, since an agent may ask before it acts."""
         later = in_span(terms.in_roles(["user"]), range(position + 1, TITLE))
-        ends = [*self._library.terms.positions(later, self._number, 2), TITLE, TITLE]
+        said = self._library.terms.positions(later, self._number, _PROMPTS_AHEAD)
+        parts = self._runs.view.parts(self._number)
+        ends = [*islice((at for at in said if not is_said_in_refusing(parts, at, bytes)), 2), TITLE, TITLE]
         done = self._runs.edits(self._number, position + 1, ends[0]) or any(
             shell.parse(run.text).work for run in self._runs.between(self._number, position + 1, ends[0])
         )

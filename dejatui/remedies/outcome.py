@@ -16,7 +16,8 @@ _REFUSAL = (
     r"|(?:exec )?command (?:was )?(?:rejected|declined|denied)|(?:rejected|aborted) by user"
     r"|(?:operation|tool (?:call|execution)) (?:was )?(?:cancell?ed|denied|rejected)"
     r"|permission (?:to use|for this) .{0,400}(?:denied|rejected)|claude requested permissions?"
-    r"|this command requires approval|pretooluse:\w+ hook|sibling tool call errored|cancelled: parallel)"
+    r"|permission denied$|this command requires approval"
+    r"|pretooluse:\w+ hook|sibling tool call errored|cancelled: parallel)"
 )
 # A test runner's own count, as in `2 failed, 5 passed`.
 _FAILED_COUNT = r"\W*(?:Tests?:? +|\d+ \w+, )*[1-9]\d* (?:failed|failing)(?:,| in | \||\s*$)"

@@ -5,6 +5,7 @@ from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from dejatui.errors import Cancelled, UsageError
@@ -25,7 +26,7 @@ _MOST_WORDS = 16
 _LEADS, _LEADS_BESIDE_NAMED = 24, 6
 """How many prompts and replies are followed, the best first. Fewer, if some command has the words."""
 _REACH = 40
-"""In messages. What was run later than this had other reasons."""
+"""In messages, thinking aside. What was run later than this had other reasons."""
 _COMMANDS_PER_LEAD = 3
 _SESSIONS_PROBED = 4
 _FILLERS = STOP_WORDS - {"up", "down", "all"} | {"run", "command", "use"}
@@ -209,7 +210,8 @@ class _Purpose:
 
     def _following(self, session: int, position: int) -> list[_Use]:
         """A prompt leads to what is run before the next prompt, and a reply to what is run straight after."""
-        parts = self._runs.view.parts(session).between(position, position + _REACH)
+        near = self._runs.view.parts(session).between(position, position + 3 * _REACH)
+        parts = islice((one for one in near if blocks.role_of(one[1]) != "thinking"), _REACH)
         _, lead = next(parts, (0, b""))
         if not lead:
             return []
@@ -223,7 +225,11 @@ class _Purpose:
         if len(missing) == len(self._words):
             return []
         ends = ("user", blocks.role_of(lead))
-        stop = next((at for at, part in parts if blocks.role_of(part) in ends), position + _REACH)
+        stop = position
+        for at, part in parts:
+            if blocks.role_of(part) in ends:
+                break
+            stop = at + 1
         fitting = [
             (len(_lacking(self._words, work)), run)
             for run in self._runs.between(session, position, stop)

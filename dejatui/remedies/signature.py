@@ -15,6 +15,7 @@ _LABELS = ("error:", "error[", "error ts", "fatal", "panic:", "err!", "npm error
 _SYMPTOMS = (
     *("not found", "no such", "denied", "refused", "cannot ", "can't ", "could not", "couldn't", "unable to"),
     *("failed to", "undefined", "timed out", "segmentation fault", "invalid ", "unexpected", "panicked"),
+    *("not permitted", "does not match"),
 )
 _TROUBLE = ("error", "fail", "exception", "fatal", "abort", "killed")
 _SUMMARIES = (
@@ -41,9 +42,16 @@ _TEMPORARY = (
     r"(?<![\w.])(?:/private)?(?:/var/folders|/var/tmp|/tmp)/[^\s'\"`:,)]*"
     r"|(?<![^\s'\"])[^\s'\"]*\\temp\\[^\s'\"`:,)]*"
 )
+_HOME_FOLDERS = (
+    r"(?<![\w.:/\\])(?:(?:/users|/home)/[^\s'\"`:,)/]+|/root|~|[a-z]:[/\\]users)(?:[/\\][^\s'\"`:,)]*)?[/\\]"
+)
+"""A path under someone's home, up to its last name."""
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*+|localhost")
 _QUOTES = str.maketrans(dict.fromkeys('"`\u2018\u2019\u201c\u201d', "'"))
+
+_BREAKS = str.maketrans(dict.fromkeys(f"{_VARIES}':,", " "))
+"""Where a word ends, or the stored line may have a quote that was not typed."""
 
 
 class Signature(NamedTuple):
@@ -53,6 +61,8 @@ class Signature(NamedTuple):
     """That of the line, and of its neighbour where the line says too little by itself."""
     is_whole: bool
     """It was one line of several, so it ends where the message does."""
+    in_any_folder: bool = False
+    """Of a path under a home folder, only the last name counts."""
 
     @property
     def stretches(self) -> list[str]:
@@ -64,9 +74,10 @@ class Signature(NamedTuple):
         lines = list(zip(text.split("\n"), fold(text).split("\n"), strict=True))
         shown = []
         for shape in self.shapes:
-            clue = max(shape.replace(_VARIES, " ").replace("'", " ").split(), key=len, default="")
+            clue = max(shape.translate(_BREAKS).split(), key=len, default="")
             likely = (line for line, folded in lines if clue in folded)
-            shown.append(next((line for line in likely if self._is_in(shape, _shape_of(line))), None))
+            same = (line for line in likely if self._is_in(shape, _shape_of(line, self.in_any_folder)))
+            shown.append(next(same, None))
         return shown[0].strip()[:_LONGEST_LINE] if shown[0] and all(shown) else None
 
     def _is_in(self, sought: str, shape: str) -> bool:
@@ -83,7 +94,7 @@ class Signature(NamedTuple):
         return False
 
 
-def signature_of(text: str) -> Signature | None:
+def signature_of(text: str, *, in_any_folder: bool = False) -> Signature | None:
     """From one line, or from a whole traceback or log. The text must be sanitised."""
     ranked = [(rank, line) for line in text.split("\n") if (rank := _rank(line))]
     if not ranked:
@@ -97,14 +108,15 @@ def signature_of(text: str) -> Signature | None:
     is_cut = len(line) > _LONGEST_LINE
     if is_cut:
         line = line[:_LONGEST_LINE].rpartition(" ")[0] or line[:_LONGEST_LINE]
-    shapes = [_shape_of(line).rstrip(". ")]
+    shapes = [_shape_of(line, in_any_folder).rstrip(". ")]
     is_bare = " " not in line or _letters(shapes[0].partition(":")[2] or shapes[0]) < 2
     if is_bare or line.endswith(":") or _holds(line.lower(), _SUMMARIES):
         near = lines[place + 1 : place + 2] if line.endswith(":") else lines[max(place - 3, 0) : place][::-1]
-        shapes += [shape for one in near if _letters(shape := _shape_of(message_of(one).lstrip("> ")))][:1]
+        beside = (_shape_of(message_of(one).lstrip("> "), in_any_folder) for one in near)
+        shapes += list(filter(_letters, beside))[:1]
     if _letters(shapes[0]) < 2:
         return None
-    return Signature(line, tuple(shapes), len(lines) > 1 and not is_cut)
+    return Signature(line, tuple(shapes), len(lines) > 1 and not is_cut, in_any_folder)
 
 
 def reports_failure(text: str) -> bool:
@@ -128,7 +140,7 @@ def _rank(line: str) -> int:
         return _NOTHING
     message = message_of(line)
     preamble, said = line.removesuffix(message), message.lower()
-    if said.startswith(("warn", "note:", "help:", "hint:", "in ", *_CODE_LINES)) or "│" in line[:8]:
+    if said.startswith(("warn", "note:", "help:", "hint:", "in ", ": # ", *_CODE_LINES)) or "│" in line[:8]:
         return _PLAIN
     if _holds(lower, _SUMMARIES):
         return _SUMMARY
@@ -146,10 +158,12 @@ def _rank(line: str) -> int:
     return _PLAIN if any(map(str.isalpha, lower)) else _NOTHING
 
 
-def _shape_of(line: str) -> str:
+def _shape_of(line: str, in_any_folder: bool) -> str:
     shape = " ".join(fold(line).split())
     if "tmp/" in shape or "/var/folders/" in shape or "\\temp\\" in shape:
         shape = re.sub(_TEMPORARY, _VARIES, shape)
+    if in_any_folder:
+        shape = re.sub(_HOME_FOLDERS, _VARIES + "/", shape)
     if shape.count("-") >= 4:
         shape = re.sub(_UUID, _VARIES, shape)
     shape = _WITH_A_DIGIT.sub(_steadied, shape.translate(_QUOTES))

@@ -7,6 +7,7 @@ from dejatui.index.transcript import Item, Stored
 from dejatui.model import WITHDRAWN
 
 _SPEAKERS = blocks.marks_of("user", "assistant")
+_REFUSED, _SAID = b"The user doesn't want to proceed with this tool use.", b"the user said:"
 
 
 def speeches(
@@ -23,3 +24,13 @@ def speeches(
             if part[0] in _SPEAKERS:
                 yield position, part
         positions = positions[inside:]
+
+
+def is_said_in_refusing(messages: Stored[Item], position: int, part_of: Callable[[Item], bytes]) -> bool:
+    """Whether this is what the user typed on refusing a call, which steers a turn and does not begin one."""
+    before = messages.get(position - 1) if position > 0 else None
+    notice = part_of(before) if before else b""
+    if not notice.startswith(_REFUSED, 1) or blocks.role_of(notice) != "output":
+        return False
+    own = messages.get(position)
+    return notice.partition(b"\n")[0].endswith(_SAID) and bool(own and blocks.role_of(part_of(own)) == "user")
