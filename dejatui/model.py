@@ -12,6 +12,9 @@ ROLES: tuple[Role, ...] = ("user", "assistant", "thinking", "command", "edit", "
 
 CALL_ROLES: frozenset[Role] = frozenset({"command", "edit", "tool"})
 
+REFUSAL_NOTICE = ("The user doesn't want to proceed with this tool use.", "the user said:")
+"""How the first line of an output begins and ends when the next message was typed in refusing its call."""
+
 FileAction = Literal["read", "edit", "write", "delete"]
 
 WITHDRAWN = 1 << 30

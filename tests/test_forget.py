@@ -280,6 +280,24 @@ def test_a_tombstone_list_that_cannot_be_read_is_an_error(content):
     assert (done.returncode, done.stdout, "tombstones" in done.stderr) == (1, "", True)
 
 
+def test_a_transcript_deleted_while_the_command_asks_is_not_forgotten():
+    path = claude("one", "hello")
+    keyboard, terminal = pty.openpty()
+    command = [sys.executable, "-m", "dejatui", "forget", "--query", "hello"]
+    with subprocess.Popen(
+        command, stdin=terminal, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as asking:
+        said = b""
+        while b"[y/N]" not in said and (more := asking.stderr.read1()):
+            said += more
+        os.remove(path)
+        os.write(keyboard, b"y\n")
+        assert b"Nothing was forgotten" in asking.stderr.read()
+    os.close(keyboard)
+    os.close(terminal)
+    assert (asking.returncode, found("hello")) == (1, ["one"])
+
+
 def test_tombstones_may_be_typed_by_hand_and_keep_their_comments():
     for name in ("one", "two words", "three"):
         claude(name, "hello")

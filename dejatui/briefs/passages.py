@@ -1,6 +1,6 @@
 """A query's digest: the passages that match, each with the request before it and the conclusion after."""
 
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from dejatui.briefs.files import changed_in
 from dejatui.briefs.page import Entry, Fragment, Section, clipped, filled, line, size
@@ -166,10 +166,9 @@ class _Findings:
         else:
             found = self._entries[position] = self._tool_entry(position, weight, prompt)
             # What the agent made of it, which the end of a long turn may no longer say.
-            near = (
-                at for at in range(position, position + 3 * _REACTION) if reader.role_at(at) != "thinking"
+            after = takewhile(
+                lambda at: reader.role_at(at) != "user", reader.positions_from(position, _REACTION)
             )
-            after = takewhile(lambda at: reader.role_at(at) != "user", islice(near, _REACTION))
             remark = next((at for at in after if reader.role_at(at) == "assistant"), None)
             if remark is not None and remark not in self._entries:
                 self._entries[remark] = reader.entry(self._speech(remark), weight * 0.6, 250, found)

@@ -1,7 +1,7 @@
 """Reading a few chosen messages of a session, masked, without going through the rest."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dejatui.briefs import cues
@@ -10,7 +10,7 @@ from dejatui.briefs.prose import Sentence, fragments_of, inert, merits_of, sente
 from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.queries.session_work import in_span
-from dejatui.index.queries.speeches import is_said_in_refusing, speeches
+from dejatui.index.queries.speeches import is_said_in_refusing, reach_of, speeches, thinking_aside
 from dejatui.index.terms import Match
 from dejatui.model import WITHDRAWN, Role, Session
 from dejatui.text.assent import is_slight
@@ -95,11 +95,15 @@ class Reader:
     def refuses_at(self, position: int) -> bool:
         return is_said_in_refusing(self._parts, position, bytes)
 
+    def positions_from(self, start: int, most: int) -> Iterator[int]:
+        """Of so many messages, thinking aside."""
+        return (position for position, _ in thinking_aside(self._parts, start, most))
+
     def is_within(self, span: range, most: int) -> bool:
-        """Whether it has no more messages than that. Thinking is not counted, as each call may bring some."""
-        if not most < len(span) <= 3 * most:
+        """Whether it has no more messages than that, thinking aside."""
+        if not most < len(span) <= reach_of(most):
             return len(span) <= most
-        return sum(self.role_at(position) != "thinking" for position in span) <= most
+        return sum(position in span for position in self.positions_from(span.start, most + 1)) <= most
 
     def text_at(self, position: int | None) -> str:
         part = None if position is None else self._parts.get(position)

@@ -8,7 +8,7 @@ from dejatui.cli.arguments import Options, Parser
 from dejatui.cli.confirming import confirm, declare_confirmation
 from dejatui.cli.indexing import update_index, updated_library
 from dejatui.cli.output import iso_time, print_json, session_json, tell
-from dejatui.errors import UsageError
+from dejatui.errors import DejatuiError, UsageError
 from dejatui.text.labels import counted, day_label, first_line, minute_label
 from dejatui.text.sanitise import one_line
 
@@ -55,7 +55,7 @@ def run_forget(options: Options) -> None:
         _list(library, options)
         return
 
-    from dejatui.forget.plan import forget
+    from dejatui.forget.plan import NEW_LOSSES, forget, with_new_losses
 
     whole = _plan(library, options)
     plan = whole if options.session or options.include_only_copies else whole.without_only_copies()
@@ -77,6 +77,8 @@ def run_forget(options: Options) -> None:
         tell([f"Dry run: {amount} would be forgotten. Nothing has changed."])
     elif sessions:
         confirm(options, f"Forget {amount}?")
+        if not options.yes and with_new_losses(library, plan.entries):
+            raise DejatuiError(f"{NEW_LOSSES} Run it again for a new one.")
         forget(library, [entry.keeping(kept) for entry in plan.entries])
         update_index(library, wait=True)
         tell([f"Forgot {amount}. `dejatui forget --list` lists {'the sessions' if going else 'them'}."])

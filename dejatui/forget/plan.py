@@ -18,6 +18,7 @@ from dejatui.notes.places import MEMORY
 from dejatui.text.labels import counted, home_label
 
 FILES_NOTE = "The agents' own files are not touched."
+NEW_LOSSES = "Nothing was forgotten: an undo would now bring back less than this preview said."
 
 
 class Entry(NamedTuple):
@@ -105,6 +106,17 @@ def plan_forget(library: Library, sessions: Iterable[Session], catalog: Catalog 
     return Plan(
         _with_notes(library, entries), tuple(filter(os.path.isdir, [damaged_folder(library.folders)]))
     )
+
+
+def with_new_losses(library: Library, entries: Collection[Entry]) -> dict[str, Entry]:
+    """By id. An agent can delete or rewrite its transcript while the preview is being read."""
+    seen = {entry.session.id: entry for entry in entries}
+    catalog = library.catalog_ignoring([one for one in library.gate.exclusions if not one.dejas])
+    return {
+        now.session.id: then._replace(only_copy=now.only_copy, losses=now.losses)
+        for now in plan_forget(library, [entry.session for entry in entries], catalog).entries
+        if (then := seen.get(now.session.id)) and not set(now.losses) <= set(then.losses)
+    }
 
 
 def forget(library: Library, entries: Collection[Entry], *, wait: bool = True) -> list[Tombstone]:

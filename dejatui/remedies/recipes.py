@@ -5,7 +5,6 @@ from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 from dejatui.errors import Cancelled, UsageError
@@ -13,6 +12,7 @@ from dejatui.index import blocks, terms
 from dejatui.index.library import Library
 from dejatui.index.queries.kin import owner_of
 from dejatui.index.queries.runs import EVERYONE, Run, Runs, of_project
+from dejatui.index.queries.speeches import thinking_aside
 from dejatui.index.reading_commands import READERS
 from dejatui.index.term_schema import TITLE, words_of
 from dejatui.model import Session
@@ -210,8 +210,7 @@ class _Purpose:
 
     def _following(self, session: int, position: int) -> list[_Use]:
         """A prompt leads to what is run before the next prompt, and a reply to what is run straight after."""
-        near = self._runs.view.parts(session).between(position, position + 3 * _REACH)
-        parts = islice((one for one in near if blocks.role_of(one[1]) != "thinking"), _REACH)
+        parts = thinking_aside(self._runs.view.parts(session), position, _REACH)
         _, lead = next(parts, (0, b""))
         if not lead:
             return []

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from dejatui.forget import selectors
 from dejatui.forget.plan import (
+    NEW_LOSSES,
     Entry,
     Plan,
     delete_made_notes,
@@ -14,9 +15,9 @@ from dejatui.forget.plan import (
     note_losses,
     plan_forget,
     standing_copies,
+    with_new_losses,
 )
 from dejatui.forget.undo import Undone, undo_forget
-from dejatui.index.library import Library
 from dejatui.index.note_schema import MEMORY
 from dejatui.index.notes.note import Note
 from dejatui.model import Session
@@ -127,7 +128,7 @@ class ForgetScreen(ChoosingScreen[Row]):
         kept = {row.note.id for row in self.rows.items if row.note and self.key_of(row) not in self.ticks}
         previewed = [row.entry for row in self.ticked if not row.note]
         entries = [entry.keeping(kept) for entry in previewed]
-        if worse := await self.work_out(lambda _: _with_new_losses(host.library, previewed), "Checking"):
+        if worse := await self.work_out(lambda _: with_new_losses(host.library, previewed), "Checking"):
             self._show_again(worse)
             return
         try:
@@ -156,18 +157,7 @@ class ForgetScreen(ChoosingScreen[Row]):
         self.ticks = ticks
         self.rows.move_to(next(place for place, row in enumerate(rows) if row.entry.session.id in changed))
         self.show_state()
-        self.footer.say("Nothing was forgotten: an undo would now bring back less than this preview said.")
-
-
-def _with_new_losses(library: Library, entries: list[Entry]) -> dict[str, Entry]:
-    """By id. An agent can delete or rewrite its transcript while the preview is being read."""
-    seen = {entry.session.id: entry for entry in entries}
-    catalog = library.catalog_ignoring([one for one in library.gate.exclusions if not one.dejas])
-    return {
-        now.session.id: then._replace(only_copy=now.only_copy, losses=now.losses)
-        for now in plan_forget(library, [entry.session for entry in entries], catalog).entries
-        if (then := seen.get(now.session.id)) and not set(now.losses) <= set(then.losses)
-    }
+        self.footer.say(NEW_LOSSES)
 
 
 def _note_key(note: Note) -> str:

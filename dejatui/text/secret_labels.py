@@ -1,16 +1,12 @@
-"""Secrets known by their label: assignments, flags, headers, XML and prose.
-
-The label says how likely a secret is, the form says whether the value could be code or running text,
-and the value has to look the more like a secret the less those two say.
-"""
+"""Finding a label and its value: in assignments, flags, headers, XML and prose."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from dejatui.text import secret_values as values
 from dejatui.text.secret_spans import LINE_NUMBER, QUOTE, Rule, Span, compiled
 from dejatui.text.secret_values import word_set
+from dejatui.text.secret_verdicts import LOOK_AHEAD, Label, Value, is_secret
 
 _PASSWORD = r"pass(?:w(?:or)?d|_?phrase|code)"
 _FOREIGN_PASSWORD = (
@@ -29,7 +25,6 @@ _KEY_QUALIFIERS = word_set("""
     subscription consumer shared service deploy webhook hmac jwt aes crypto application preshared
     unseal recovery
 """)
-_SPOKEN_KEY_QUALIFIERS = (b"api ", b"secret ", b"access ", b"license ", b"unseal ", b"recovery ")
 _TOKEN_QUALIFIERS = _KEY_QUALIFIERS | word_set("refresh bearer session bot oauth personal security github")
 # Before any label, these make it something else.
 _HARMLESS_QUALIFIERS = word_set("""
@@ -78,27 +73,7 @@ _BARE_CHARACTER = (
     r"""|%(?!26|22)|[<"'](?=\w)|\\(?![nrt"'\\\s]|$))"""
 )
 _QUOTE_PAIRS = (("“", "”"), ("‘", "’"), ("「", "」"), ("«", "»"), ("%22", "%22"), ("&quot;", "&quot;"))
-_TYPE_QUANTITY_OR_CONTRACTION = (
-    r"\w*[A-Z0-9]\w*(?:Key|Secret|Token|Password)(?:Types?)?|\d+[-.x]?[a-z-]+|[A-Za-z]+'[a-z]+"
-)
-_BOASTFUL = r"(?i)(?:super|top|very|my|secure|strong|change)"
-# Only this much of a value is read before it is judged.
-_LOOK_AHEAD = 256
 _LONGEST_QUOTED = 8192
-
-
-class _Label(NamedTuple):
-    kind: str
-    sure: bool  # whether it names a credential and nothing else
-    name: str
-    before: bytes  # the rest of its line, in part
-
-
-class _Value(NamedTuple):
-    text: str
-    start: int
-    end: int
-    quoted: bool
 
 
 def read_labelled(
@@ -112,12 +87,12 @@ def read_labelled(
         if separator := compiled(pattern).match(data, word.end(), word.end() + reach):
             value = _value_at(data, separator.end(), form)
             between = b" " if form == "flag" else separator[0]
-            if value and _is_secret(label, form, between, value, data[value.end : value.end + 40]):
+            if value and is_secret(label, form, between, value, data[value.end : value.end + 40]):
                 yield Span(label.kind, value.start, _whole_end(data, value))
             return
 
 
-def _label_at(data: bytes, word: re.Match[bytes]) -> _Label | None:
+def _label_at(data: bytes, word: re.Match[bytes]) -> Label | None:
     line = data[max(0, word.start() - 80) : word.start()].rpartition(b"\n")[2].rpartition(b"\\n")[2]
     before = line.rstrip(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
     line += word[0]
@@ -135,7 +110,7 @@ def _label_at(data: bytes, word: re.Match[bytes]) -> _Label | None:
     if _is_part_of_address(before, name, data[word.end() : word.end() + 2]):
         return None
     if word.lastindex:
-        return _Label("password" if word[1] else "secret", bool(word[1]), name, before)
+        return Label("password" if word[1] else "secret", bool(word[1]), name, before)
     words = [part for part in values.words_of(name) if not part.isdigit()]
     while words and words[-1] in _HARMLESS_SUFFIXES:
         words.pop()
@@ -145,7 +120,7 @@ def _label_at(data: bytes, word: re.Match[bytes]) -> _Label | None:
     if (qualifier in _HARMLESS_QUALIFIERS and last in ("key", "token")) or last in ("pubkey", "publickey"):
         return None
     kind, sure = _kind_of(last, qualifier, words)
-    return _Label(kind, sure and qualifier not in _HARMLESS_QUALIFIERS, name, before) if kind else None
+    return Label(kind, sure and qualifier not in _HARMLESS_QUALIFIERS, name, before) if kind else None
 
 
 def _is_part_of_address(before: bytes, name: str, after: bytes) -> bool:
@@ -180,21 +155,21 @@ def _kind_of(last: str, qualifier: str, words: list[str]) -> tuple[str, bool]:
     return "", False
 
 
-def _value_at(data: bytes, start: int, form: str) -> _Value | None:
+def _value_at(data: bytes, start: int, form: str) -> Value | None:
     value = _enclosed_value(data, start, form)
     if value is None:
         opening = compiled(r"""\\*["'`]|\*\*(?=\w)|""").match(data, start)
         start = opening.end() if opening else start
-        bare = compiled(_BARE_CHARACTER + "+").match(data, start, start + _LOOK_AHEAD)
+        bare = compiled(_BARE_CHARACTER + "+").match(data, start, start + LOOK_AHEAD)
         if not bare or form == "element":
             return None
         text = _trimmed(bare[0].decode(errors="ignore").partition("**")[0])
-        value = _Value(text, start, start + len(text.encode()), quoted=False)
+        value = Value(text, start, start + len(text.encode()), quoted=False)
     # The scheme in `"token": "Bearer ..."` is not part of the secret, which has a rule of its own.
     return value if value.text and not value.text.startswith(("Bearer ", "Basic ", "-----")) else None
 
 
-def _enclosed_value(data: bytes, start: int, form: str) -> _Value | None:
+def _enclosed_value(data: bytes, start: int, form: str) -> Value | None:
     if form == "element":
         pattern = r"()([^<>\n]{1,2000}?)(?:\]\]>)?</"
     elif data[start : start + 1] in b"\"'`\\":
@@ -203,9 +178,9 @@ def _enclosed_value(data: bytes, start: int, form: str) -> _Value | None:
         pair = next((pair for pair in _QUOTE_PAIRS if data.startswith(pair[0].encode(), start)), None)
         if not pair:
             return None
-        pattern = rf"({pair[0]})(.{{1,{_LOOK_AHEAD}}}?){pair[1]}"
+        pattern = rf"({pair[0]})(.{{1,{LOOK_AHEAD}}}?){pair[1]}"
     found = compiled(pattern).match(data, start, start + _LONGEST_QUOTED)
-    return _Value(found[2].decode(errors="ignore"), *found.span(2), quoted=True) if found else None
+    return Value(found[2].decode(errors="ignore"), *found.span(2), quoted=True) if found else None
 
 
 def _trimmed(text: str) -> str:
@@ -216,165 +191,11 @@ def _trimmed(text: str) -> str:
     return text
 
 
-def _whole_end(data: bytes, value: _Value) -> int:
-    if value.quoted or value.end - value.start < _LOOK_AHEAD - 4:
+def _whole_end(data: bytes, value: Value) -> int:
+    if value.quoted or value.end - value.start < LOOK_AHEAD - 4:
         return value.end
     rest = compiled(r"[\w+/=.~-]*").match(data, value.end)
     return rest.end() if rest else value.end
-
-
-def _is_secret(label: _Label, form: str, separator: bytes, value: _Value, after: bytes) -> bool:
-    text = value.text[:_LOOK_AHEAD]
-    tight = separator == b"="
-    # One dash at the start of a line is a diff's.
-    is_flag = label.name.startswith("-" if label.before else "--") and (tight or not separator.strip())
-    is_flag = is_flag and not label.name.startswith(("--no-", "--ask-"))
-    is_environment = tight and label.name.isupper()
-    shortest = 1 if is_flag or (label.kind == "password" and (value.quoted or is_environment)) else 3
-    shortest = 6 if label.name.lower().endswith("psk") else shortest  # also the name of a kind of cipher
-    if len(text) < shortest or values.is_stand_in(text) or values.is_location(text):
-        return False
-    in_shell = is_flag or is_environment
-    if is_flag and text.startswith(("-", "id=")):
-        return False
-    if _is_code(value, after, in_shell):
-        is_setting = in_shell or (label.sure and form == "assignment")
-        return is_setting and not value.quoted and values.has_stray_brackets(text, after, in_shell)
-    if label.name in ("PWD", "OLDPWD", "pwd") and (text[0] == "/" or " " in text or after[:1] == b"`"):
-        return False
-    if label.name.lower() == "pass" and not (tight or value.quoted or is_flag):
-        # A verb, or a test runner's verdict.
-        return label.name == "pass" and separator == b": " and _is_word_with_number(text) and len(text) < 24
-    is_field = tight and label.before.endswith((b"?", b"&", b";"))
-    sure = label.sure or ((is_flag or is_environment or is_field) and label.kind in ("token", "password"))
-    if not sure:
-        return _fits_vague_label(label, form, text, value.quoted, shell=in_shell)
-    if text.isdigit():
-        return len(text) >= (3 if label.kind == "password" else 6) and (form != "mention" or is_flag)
-    if is_flag:
-        talked_about = values.is_prose_word(text) or label.before.lower().endswith((b"the ", b"`"))
-        return not values.is_words(text) or not (talked_about or text.isupper())
-    if form in ("mention", "statement"):
-        return _fits_prose(label, form, separator, value, after)
-    if value.quoted:
-        return _fits_quotes(label, text)
-    return is_environment or is_field or _fits_unquoted(label, separator, text, after)
-
-
-def _is_code(value: _Value, after: bytes, in_shell: bool) -> bool:
-    text = value.text[:_LOOK_AHEAD]
-    if value.quoted:
-        # In `input("Password: ") + f("")` the quote after the label closes a string.
-        return text[0] in " ),;]}\\" or text[-1] in " (" or re.match(r"\+\w.*\+$|\.\w+\(", text) is not None
-    if in_shell and not re.search(r"[(\[]", text) and not ("." in text and values.names_a_secret(text)):
-        return False
-    return values.is_expression(text) or (after[:1] in b"\"'" and text[-1] in "([")
-
-
-def _fits_vague_label(label: _Label, form: str, text: str, quoted: bool, shell: bool) -> bool:
-    """After `key`, `token` and the like, which parsers, caches and dictionaries use too."""
-    if label.kind == "api-key":
-        sent = shell or label.name.isupper() or label.before.endswith((b"?", b"&"))
-        sent = sent or label.before.lower().endswith(_SPOKEN_KEY_QUALIFIERS)
-        if text.startswith("SHA256:") or (values.is_hash_or_uuid(text) and not sent):
-            return False
-        if (
-            sent
-            and not label.name[-1].isdigit()
-            and form != "mention"
-            and _is_word_with_number(text)
-            and text.isalnum()
-        ):
-            return True
-        if (shell or (label.name == "key" and form != "mention")) and re.fullmatch(r"[a-z]{4,}\d{2,}", text):
-            return shell or not quoted
-        return values.is_generated(text) and re.fullmatch(r"[\w+/=.:~-]+", text) is not None
-    if values.is_generated(text):
-        return form != "mention" or label.kind == "token"
-    if label.name.lower().endswith("pat"):  # more often a pattern than a personal access token
-        return False
-    return form != "mention" and _is_word_with_number(text) and not values.names_a_secret(text)
-
-
-def _is_word_with_number(text: str) -> bool:
-    """As `tulip42` is, and `v2`, `32-bit` and `node_1` are not."""
-    if len(text) < 6 or re.fullmatch(
-        r"#[0-9A-Fa-f]{6}|u?int\d+_t|\d\*.*|\d+[-.x]?[A-Za-z-]{1,12}|[A-Za-z_.-]+[_.-]\d|[\d.:TZ-]+|.*\s.*",
-        text,
-    ):
-        return False
-    return bool(re.search(r"\d", text) and re.search(r"[^\W\d_]", text))
-
-
-def _fits_prose(label: _Label, form: str, separator: bytes, value: _Value, after: bytes) -> bool:
-    text = value.text[:_LOOK_AHEAD]
-    if values.is_generated(text):
-        return value.quoted or form == "statement" or bool(re.search(r"\d", text))
-    if b"," in separator and not (label.name.isupper() and after.lstrip(b"\\\"'").startswith(b")")):
-        return False
-    is_password = label.kind == "password"
-    if value.quoted and is_password and not values.names_a_secret(text) and not values.is_sentence(text):
-        is_setter = separator == b"(" and label.name.rpartition(".")[2].lower().startswith(("set", "with"))
-        if (
-            form == "statement"
-            or is_setter
-            or (label.name.isupper() and separator != b"(" and b"=" not in separator)
-        ):
-            return True
-    if (
-        is_password
-        and separator in (b" is ", b" is: ")
-        and text.isalpha()
-        and not values.is_description(text)
-    ):
-        return compiled(r"\.?(?:\n|$)|\. ").match(after) is not None and not values.names_a_secret(text)
-    if form == "mention" and not value.quoted:
-        if re.search(r"[_,(]", text):
-            return False
-        if not is_password:
-            return label.name.isupper() and _is_word_with_number(text)
-    return _is_word_with_number(text) or (is_password and re.search(r"\w[!@#$%^&*]+\w", text) is not None)
-
-
-def _fits_quotes(label: _Label, text: str) -> bool:
-    if values.is_sentence(text) or (not text.isascii() and not re.search(r"[!-~]", text)):
-        return False
-    if not values.is_words(text):
-        return not text.startswith(("{", "^", "(?"))
-    # A constant that spells its own name, as in `ACCESS_TOKEN = "access_token"`, is the name of a field.
-    own, named = set(values.words_of(text)), set(values.words_of(label.name))
-    if (own <= named and len(own) > 1) or own == named or (named <= own and label.kind != "password"):
-        return False
-    return label.kind == "password" or label.name.lower() != "secret" or "-" not in text
-
-
-def _fits_unquoted(label: _Label, separator: bytes, text: str, after: bytes) -> bool:
-    """A plain word may be a variable or the start of a sentence, so it has to stand as a setting does."""
-    if not values.is_words(text):
-        is_numbered_name = re.fullmatch(r"[A-Za-z_]+\d", text) is not None
-        if is_numbered_name and ("_" in text or len(text) < 5 or separator == b" = "):
-            return False
-        return not re.fullmatch(_TYPE_QUANTITY_OR_CONTRACTION, text)
-    if values.is_prose_word(text) or text[0] == "_" or len(text) < 4:
-        return False
-    is_setting = label.name.isupper() and b":" in separator
-    # `SuperSecret` has the look of a type, but is what people choose as a password.
-    is_setting |= label.kind == "password" and b":" in separator and bool(re.match(_BOASTFUL, text))
-    is_camel_case = re.search(r"[a-z][A-Z]", text) and min(map(len, values.words_of(text))) > 1
-    if ("_" in text or is_camel_case) and not is_setting:
-        return False
-    is_resource_name = "-" in text or (label.name == "secret" and separator != b"=")
-    if label.kind != "password" and is_resource_name and not is_setting:
-        return False
-    if separator == b"=":
-        return text != "secret" and re.match(rb"""\s|$|["'&;]|\\n""", after) is not None
-    ends_line = re.match(rb"""[ \t]*(?:\n|\\n|$|#)|["'`]""", after) is not None
-    if b"=" in separator:
-        starts_line = compiled(rf"{LINE_NUMBER}?[+-]?").fullmatch(label.before) is not None
-        return ends_line and starts_line and not label.name.startswith(("self.", "this."))
-    return ends_line and (
-        not label.name.isascii() or not re.search(rb"^[^:]*[A-Za-z] $|:param", label.before)
-    )
 
 
 # After a sure label any value is worth a look.

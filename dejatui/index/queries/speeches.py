@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 
 from dejatui.index import blocks
 from dejatui.index.transcript import Item, Stored
-from dejatui.model import WITHDRAWN
+from dejatui.model import REFUSAL_NOTICE, WITHDRAWN
 
 _SPEAKERS = blocks.marks_of("user", "assistant")
-_REFUSED, _SAID = b"The user doesn't want to proceed with this tool use.", b"the user said:"
+_REFUSED, _SAID = map(str.encode, REFUSAL_NOTICE)
+_THOUGHTS_PER_MESSAGE = 2
 
 
 def speeches(
@@ -24,6 +25,21 @@ def speeches(
             if part[0] in _SPEAKERS:
                 yield position, part
         positions = positions[inside:]
+
+
+def reach_of(messages: int) -> int:
+    """How many positions so many messages may take, with the thinking between them."""
+    return messages * (1 + _THOUGHTS_PER_MESSAGE)
+
+
+def thinking_aside(parts: Stored[bytes], start: int, most: int) -> Iterator[tuple[int, bytes]]:
+    """So many messages from `start` on. Thinking is not counted, as each call may bring some."""
+    for position in range(start, start + reach_of(most)):
+        if not most or (part := parts.get(position)) is None:
+            return
+        if blocks.role_of(part) != "thinking":
+            most -= 1
+            yield position, part
 
 
 def is_said_in_refusing(messages: Stored[Item], position: int, part_of: Callable[[Item], bytes]) -> bool:

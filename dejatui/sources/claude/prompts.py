@@ -2,7 +2,7 @@
 
 import re
 
-from dejatui.model import Role
+from dejatui.model import REFUSAL_NOTICE, Role
 
 REMINDER_START, REMINDER_END = "<system-reminder>", "</system-reminder>"
 
@@ -29,7 +29,7 @@ INJECTED = (
 _REMINDER = re.compile(rf"(?:^|(?<={REMINDER_END})){REMINDER_START}", re.MULTILINE)
 _HOST_CONTEXT = re.compile(r"\s*<(ide_\w+|system[_-]instruction)>(.*?)</\1>", re.DOTALL)
 _REFUSAL = re.compile(
-    r"(The user doesn't want to proceed with this tool use\.[^\n]* the user said:)\s"
+    rf"({re.escape(REFUSAL_NOTICE[0])}[^\n]* {re.escape(REFUSAL_NOTICE[1])})\s"
     r"(?!The user wants to clarify)(.*?)(\n\nNote: The user's next message.*)?",
     re.DOTALL,
 )
